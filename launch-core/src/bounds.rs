@@ -1,0 +1,178 @@
+//! The strictest limits of everything that a launch must satisfy, each with its owner.
+
+use crate::kernel::Kernel;
+use crate::registers::RegisterFile;
+use crate::table::{SHARED_WITHOUT_OPT_IN, TABLE};
+use crate::{Dim3, Gpu, Owner, Target, Targets};
+
+/// A limit, and whose it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bound {
+    /// The most that is allowed.
+    pub limit: u32,
+    /// Who allows no more.
+    pub owner: Owner,
+}
+
+impl Bound {
+    /// The stricter one, and of equals the first, so that a named target keeps the blame.
+    const fn meet(self, other: Self) -> Self {
+        if other.limit < self.limit { other } else { self }
+    }
+
+    const fn join(self, other: Self) -> Self {
+        Self { limit: if other.limit > self.limit { other.limit } else { self.limit }, owner: Owner::AnyGpu }
+    }
+
+    const fn each_axis(limit: Dim3, owner: Owner) -> [Self; 3] {
+        [Self { limit: limit.x, owner }, Self { limit: limit.y, owner }, Self { limit: limit.z, owner }]
+    }
+}
+
+/// What a launch is judged against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    pub(crate) grid: [Bound; 3],
+    pub(crate) block: [Bound; 3],
+    pub(crate) threads: Bound,
+    pub(crate) shared: Bound,
+    pub(crate) param_bytes: Bound,
+    pub(crate) registers_per_thread: Bound,
+    pub(crate) portable_cluster: Bound,
+    pub(crate) cluster: Bound,
+    /// 1 with cooperative launches, 0 without.
+    pub(crate) cooperative: Bound,
+    /// Set when `threads` is as low as it is for the kernel's registers.
+    pub(crate) out_of_registers: Option<RegisterFile>,
+    /// A GPU that cannot run the kernel's PTX.
+    pub(crate) cannot_run: Option<Owner>,
+}
+
+/// Applies `Bound::$combine` to each limit of two sets.
+macro_rules! combine {
+    ($a:ident, $b:ident, $combine:ident) => {
+        Bounds {
+            grid: combine!($a, $b, $combine, grid),
+            block: combine!($a, $b, $combine, block),
+            threads: $a.threads.$combine($b.threads),
+            shared: $a.shared.$combine($b.shared),
+            param_bytes: $a.param_bytes.$combine($b.param_bytes),
+            registers_per_thread: $a.registers_per_thread.$combine($b.registers_per_thread),
+            portable_cluster: $a.portable_cluster.$combine($b.portable_cluster),
+            cluster: $a.cluster.$combine($b.cluster),
+            cooperative: $a.cooperative.$combine($b.cooperative),
+            ..*$a
+        }
+    };
+    ($a:ident, $b:ident, $combine:ident, $axes:ident) => {
+        [$a.$axes[0].$combine($b.$axes[0]), $a.$axes[1].$combine($b.$axes[1]), $a.$axes[2].$combine($b.$axes[2])]
+    };
+}
+
+impl Bounds {
+    /// What at least one GPU allows: all that can be said when no target is named.
+    pub const ANY_GPU: Self = {
+        let (mut any, mut row) = (Self::of_target(Target::at(0)), 0);
+        while row < TABLE.len() {
+            any = any.join(&Self::of_target(Target::at(row)));
+            row += 1;
+        }
+        any
+    };
+
+    pub(crate) const fn of_target(target: Target) -> Self {
+        Self::of_gpu(&Gpu::of_target(target), &Kernel::UNKNOWN)
+    }
+
+    /// The limits of `gpu` for `kernel`, which was compiled for it.
+    pub const fn of_gpu(gpu: &Gpu, kernel: &Kernel) -> Self {
+        let (limits, owner) = (&gpu.limits, gpu.owner);
+        let file = RegisterFile::of(limits);
+        let by_registers = file.most_threads(kernel.registers);
+        let out_of_registers = by_registers < limits.max_threads_per_block as u64;
+        let threads = if out_of_registers { by_registers as u32 } else { limits.max_threads_per_block };
+        Self {
+            grid: Bound::each_axis(limits.max_grid, owner),
+            block: Bound::each_axis(limits.max_block, owner),
+            threads: Bound { limit: threads, owner },
+            shared: Bound { limit: limits.shared_per_block_optin, owner },
+            param_bytes: Bound { limit: limits.max_param_bytes, owner },
+            registers_per_thread: Bound { limit: limits.max_registers_per_thread, owner },
+            portable_cluster: Bound { limit: limits.max_portable_cluster, owner },
+            cluster: Bound { limit: limits.max_cluster, owner },
+            cooperative: Bound { limit: limits.cooperative_launch as u32, owner },
+            out_of_registers: if out_of_registers { Some(file) } else { None },
+            cannot_run: match kernel.built_for {
+                Some(ptx) if !ptx.runs_on(gpu.capability) => Some(owner),
+                _ => None,
+            },
+        }
+    }
+
+    /// The limits of the named targets, or of any GPU.
+    #[inline]
+    pub const fn of_targets(targets: Option<&Targets>) -> &Self {
+        match targets {
+            Some(targets) => &targets.bounds,
+            None => &Self::ANY_GPU,
+        }
+    }
+
+    /// [`Self::of_targets`] for `kernel`. Its registers do not count: each target compiles it anew.
+    pub const fn of_targets_for(targets: Option<&Targets>, kernel: &Kernel) -> Self {
+        let mut bounds = *Self::of_targets(targets);
+        if let (Some(targets), Some(ptx)) = (targets, kernel.built_for) {
+            let mut row = 0;
+            while row < TABLE.len() && bounds.cannot_run.is_none() {
+                let target = Target::at(row);
+                if targets.contains(target) && !ptx.runs_on(target.capability()) {
+                    bounds.cannot_run = Some(Owner::Target(target));
+                }
+                row += 1;
+            }
+        }
+        bounds
+    }
+
+    /// What both allow.
+    pub const fn meet(&self, other: &Self) -> Self {
+        let stricter = if other.threads.limit < self.threads.limit { other } else { self };
+        Self {
+            out_of_registers: stricter.out_of_registers,
+            cannot_run: if self.cannot_run.is_some() { self.cannot_run } else { other.cannot_run },
+            ..combine!(self, other, meet)
+        }
+    }
+
+    const fn join(&self, other: &Self) -> Self {
+        combine!(self, other, join)
+    }
+
+    /// Within the kernel's own bounds too.
+    pub const fn within(mut self, kernel: &Kernel) -> Self {
+        if let Some(limit) = kernel.max_threads
+            && limit < self.threads.limit
+        {
+            self.threads = Bound { limit, owner: Owner::Kernel };
+            self.out_of_registers = None;
+        }
+        match kernel.max_cluster {
+            Some(limit) => self.with_cluster(Bound { limit, owner: Owner::Kernel }),
+            None => self,
+        }
+    }
+
+    /// With clusters no larger than `bound`, portable or not.
+    pub const fn with_cluster(mut self, bound: Bound) -> Self {
+        self.portable_cluster = self.portable_cluster.meet(bound);
+        self.cluster = self.cluster.meet(bound);
+        self
+    }
+
+    /// With only the shared memory that a kernel gets without opting in.
+    #[inline]
+    pub const fn without_opt_in(mut self) -> Self {
+        self.shared = self.shared.meet(Bound { limit: SHARED_WITHOUT_OPT_IN, owner: Owner::LaunchConfig });
+        self
+    }
+}

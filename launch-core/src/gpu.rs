@@ -1,0 +1,40 @@
+//! One GPU: a real device, or a target standing for any device of its kind.
+
+use crate::{Capability, Limits, Owner, Target};
+
+/// A GPU and the limits that it reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gpu {
+    /// Its compute capability.
+    pub capability: Capability,
+    /// Its limits.
+    pub limits: Limits,
+    /// Its multiprocessors. A target does not tell, since its GPUs differ in just this.
+    pub sms: Option<u32>,
+    pub(crate) owner: Owner,
+}
+
+impl Gpu {
+    /// Any GPU of `target`.
+    #[must_use]
+    pub const fn of_target(target: Target) -> Self {
+        Self { capability: target.capability(), limits: *target.limits(), sms: None, owner: Owner::Target(target) }
+    }
+
+    /// How many threads it holds at once: its SMs times the threads of an SM.
+    #[must_use]
+    pub const fn max_resident_threads(&self) -> Option<u64> {
+        match self.sms {
+            Some(sms) => Some(sms as u64 * self.limits.max_threads_per_sm as u64),
+            None => None,
+        }
+    }
+}
+
+/// A device, before its reported limits are filled in. What no device reports, such as allocation
+/// units, stays as in the nearest target that is not newer.
+pub const fn device(ordinal: u32, capability: Capability) -> Gpu {
+    let limits = *Target::nearest_below(capability).limits();
+    Gpu { capability, limits, sms: None, owner: Owner::Device { ordinal, capability } }
+}

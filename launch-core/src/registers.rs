@@ -1,0 +1,49 @@
+//! How a GPU hands out registers.
+
+use crate::limits::WARP;
+use crate::number::{fitting, round_down, round_up};
+use crate::{Limits, RegisterAllocation};
+
+/// The limits that decide whether a block's registers fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RegisterFile {
+    pub(crate) per_block: u32,
+    pub(crate) unit: u32,
+    pub(crate) warp_multiple: u32,
+    pub(crate) allocation: RegisterAllocation,
+}
+
+impl RegisterFile {
+    pub(crate) const fn of(limits: &Limits) -> Self {
+        Self {
+            per_block: limits.registers_per_block,
+            unit: limits.register_allocation_unit,
+            warp_multiple: limits.warp_launch_granularity,
+            allocation: limits.register_allocation,
+        }
+    }
+
+    /// What a warp takes when each thread has `registers`.
+    pub(crate) const fn per_warp(&self, registers: u32) -> u64 {
+        match self.allocation {
+            RegisterAllocation::PerWarp => round_up(registers as u64 * WARP, self.unit as u64),
+            RegisterAllocation::PerBlock => registers as u64 * WARP,
+        }
+    }
+
+    /// The warps that a block of `threads` is charged for.
+    pub(crate) const fn charged_warps(&self, threads: u64) -> u64 {
+        round_up(threads.div_ceil(WARP), self.warp_multiple as u64)
+    }
+
+    /// What a block of `threads` takes.
+    pub(crate) const fn taken(&self, threads: u64, registers: u32) -> u64 {
+        round_up(self.charged_warps(threads).saturating_mul(self.per_warp(registers)), self.unit as u64)
+    }
+
+    /// The largest block whose registers fit.
+    pub(crate) const fn most_threads(&self, registers: u32) -> u64 {
+        let warps = fitting(round_down(self.per_block as u64, self.unit as u64), self.per_warp(registers));
+        round_down(warps, self.warp_multiple as u64).saturating_mul(WARP)
+    }
+}

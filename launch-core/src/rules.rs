@@ -1,0 +1,198 @@
+//! The rules of a launch's shape, one function each. Every level of checking calls these.
+
+use crate::bounds::{Bound, Bounds};
+use crate::kernel::Kernel;
+use crate::plan::Plan;
+use crate::request::{Extent, Key, Request};
+use crate::shape::Shape;
+use crate::violation::Finding;
+use crate::{Axis, Dim3, Owner, Rule};
+
+#[inline(always)]
+pub(crate) const fn at_most(rule: Rule, key: Key, value: u128, bound: Bound) -> Option<Finding> {
+    if value > bound.limit as u128 {
+        Some(Finding::new(rule, key, value, bound.limit as u64, bound.owner))
+    } else {
+        None
+    }
+}
+
+/// A size is a `u64`, which no limit exceeds.
+pub(crate) const fn representable(request: &Request, bounds: &Bounds, key: Key) -> Option<Finding> {
+    let Some(Extent { unfit: Some(unfit), .. }) = request.size(key) else { return None };
+    let bound = match key {
+        Key::Grid => Some(bounds.grid[unfit.axis as usize]),
+        Key::Block => Some(bounds.block[unfit.axis as usize]),
+        Key::Shared => Some(bounds.shared),
+        Key::Cluster => Some(cluster_bound(request, bounds)),
+        _ => None,
+    };
+    let finding = match bound {
+        _ if unfit.value.is_negative() => {
+            let least = !matches!(key, Key::Shared | Key::Elements) as u64;
+            Finding::new(Rule::NegativeSize, key, 0, least, Owner::AnyGpu)
+        }
+        Some(bound) => Finding::new(Rule::OversizedNumber, key, 0, bound.limit as u64, bound.owner),
+        None => Finding::new(Rule::OversizedNumber, key, 0, u64::MAX, Owner::AnyGpu),
+    };
+    let axis = if matches!(key, Key::Shared) { None } else { Some(unfit.axis) };
+    Some(Finding { value: unfit.value, axis, ..finding })
+}
+
+#[inline(always)]
+pub(crate) const fn nonzero(key: Key, size: &Extent, axis: Axis) -> Option<Finding> {
+    if size.axes[axis as usize] == 0 {
+        Some(Finding::new(Rule::ZeroSize, key, 0, 1, Owner::AnyGpu).on(axis))
+    } else {
+        None
+    }
+}
+
+#[inline(always)]
+const fn axis_within(rule: Rule, key: Key, size: &Extent, bounds: &[Bound; 3], axis: Axis) -> Option<Finding> {
+    match at_most(rule, key, size.axes[axis as usize] as u128, bounds[axis as usize]) {
+        Some(finding) => Some(finding.on(axis)),
+        None => nonzero(key, size, axis),
+    }
+}
+
+#[inline(always)]
+pub(crate) const fn grid_axis(grid: &Extent, bounds: &Bounds, axis: Axis) -> Option<Finding> {
+    axis_within(Rule::GridAxis, Key::Grid, grid, &bounds.grid, axis)
+}
+
+#[inline(always)]
+pub(crate) const fn block_axis(block: &Extent, bounds: &Bounds, axis: Axis) -> Option<Finding> {
+    axis_within(Rule::BlockAxis, Key::Block, block, &bounds.block, axis)
+}
+
+/// The product of a block's axes is limited by the GPU, by the kernel's registers and by `.maxntid`.
+#[inline(always)]
+pub(crate) const fn block_threads(block: &Extent, bounds: &Bounds) -> Option<Finding> {
+    let rule = match (bounds.out_of_registers, bounds.threads.owner) {
+        (Some(_), _) => Rule::Registers,
+        (None, Owner::Kernel) => Rule::LaunchBounds,
+        (None, _) => Rule::ThreadsPerBlock,
+    };
+    at_most(rule, Key::Block, block.volume(), bounds.threads)
+}
+
+#[inline(always)]
+pub(crate) const fn shared(dynamic: u64, static_shared: u32, bounds: &Bounds) -> Option<Finding> {
+    at_most(Rule::SharedMemory, Key::Shared, dynamic as u128 + static_shared as u128, bounds.shared)
+}
+
+#[inline(always)]
+const fn equal(rule: Rule, key: Key, size: &Extent, required: Dim3) -> Option<Finding> {
+    let (required, mut axis) = (Extent::of(required).axes, 0);
+    while axis < 3 {
+        if size.known[axis] && size.axes[axis] != required[axis] {
+            return Some(
+                Finding::new(rule, key, size.axes[axis] as u128, required[axis], Owner::Kernel).on(Axis::ALL[axis]),
+            );
+        }
+        axis += 1;
+    }
+    None
+}
+
+#[inline(always)]
+pub(crate) const fn required_block(plan: &Plan, kernel: &Kernel) -> Option<Finding> {
+    match kernel.required_block {
+        Some(required) if !plan.block.may_be_one() => equal(Rule::RequiredBlock, Key::Block, &plan.block, required),
+        _ => None,
+    }
+}
+
+/// A sized grid has a thread for each of `elements`.
+#[inline(always)]
+pub(crate) const fn coverage(request: &Request, plan: &Plan, axis: Axis) -> Option<Finding> {
+    let (Some(grid), Some(elements)) = (request.size(Key::Grid), &request.elements) else { return None };
+    let at = axis as usize;
+    let threads = grid.axes[at] as u128 * plan.block.axes[at] as u128;
+    if grid.known[at] && plan.block.known[at] && !plan.is_empty && threads < elements.axes[at] as u128 {
+        Some(Finding::new(Rule::Coverage, Key::Grid, threads, elements.axes[at], Owner::Launch).on(axis))
+    } else {
+        None
+    }
+}
+
+/// A `LaunchConfig` has no way to say that nothing is to be launched.
+pub(crate) const fn not_empty(request: &Request, axis: Axis) -> Option<Finding> {
+    let Some(elements) = &request.elements else { return None };
+    match nonzero(Key::Elements, elements, axis) {
+        Some(finding) => Some(Finding { owner: Owner::LaunchConfig, ..finding }),
+        None => None,
+    }
+}
+
+pub(crate) const fn registers_per_thread(kernel: &Kernel, bounds: &Bounds) -> Option<Finding> {
+    at_most(Rule::RegistersPerThread, Key::Target, kernel.registers as u128, bounds.registers_per_thread)
+}
+
+pub(crate) const fn runs_ptx(kernel: &Kernel, bounds: &Bounds) -> Option<Finding> {
+    let (Some(ptx), Some(owner)) = (kernel.built_for, bounds.cannot_run) else { return None };
+    let Some(capability) = owner.capability() else { return None };
+    Some(Finding::new(Rule::PtxTarget, Key::Target, ptx.capability.number() as u128, capability.number() as u64, owner))
+}
+
+pub(crate) const fn required_cluster(plan: &Plan, kernel: &Kernel) -> Option<Finding> {
+    match (&plan.cluster, kernel.required_cluster) {
+        (Some(cluster), Some(required)) => equal(Rule::RequiredCluster, Key::Cluster, cluster, required),
+        (None, _) if kernel.needs_cluster => {
+            Some(Finding::new(Rule::MissingCluster, Key::Cluster, 0, 1, Owner::Kernel))
+        }
+        _ => None,
+    }
+}
+
+pub(crate) const fn cluster_bound(request: &Request, bounds: &Bounds) -> Bound {
+    if request.non_portable_cluster { bounds.cluster } else { bounds.portable_cluster }
+}
+
+/// A cluster of one block is no cluster, so a GPU without them runs it too.
+pub(crate) const fn cluster_size(request: &Request, cluster: &Extent, bounds: &Bounds) -> Option<Finding> {
+    let bound = cluster_bound(request, bounds);
+    let rule = if bound.limit == 0 { Rule::ClusterUnsupported } else { Rule::ClusterSize };
+    if cluster.may_be_one() { None } else { at_most(rule, Key::Cluster, cluster.volume(), bound) }
+}
+
+pub(crate) const fn cluster_divides(grid: &Extent, step: &Extent, axis: Axis) -> Option<Finding> {
+    let (blocks, step) = (grid.axes[axis as usize], step.axes[axis as usize]);
+    if grid.known[axis as usize] && !blocks.is_multiple_of(step) {
+        Some(Finding::new(Rule::ClusterDividesGrid, Key::Grid, blocks as u128, step, Owner::Launch).on(axis))
+    } else {
+        None
+    }
+}
+
+pub(crate) const fn cooperative_supported(request: &Request, bounds: &Bounds) -> Option<Finding> {
+    at_most(Rule::CooperativeUnsupported, Key::Cooperative, request.cooperative as u128, bounds.cooperative)
+}
+
+/// Every block of a cooperative launch is resident at once.
+pub(crate) const fn cooperative_fits(request: &Request, plan: &Plan, resident: Option<Bound>) -> Option<Finding> {
+    match resident {
+        Some(resident) if request.cooperative && !plan.is_empty => {
+            at_most(Rule::CooperativeGrid, Key::Grid, plan.grid.volume(), resident)
+        }
+        _ => None,
+    }
+}
+
+impl Bounds {
+    /// Whether an [ordinary](Request::ordinary) launch is legal: the same rules, with no record of
+    /// which one failed.
+    #[inline(always)]
+    pub const fn admit(&self, shape: &Shape, static_shared: u32) -> bool {
+        let (grid, block) = (Extent::of(shape.grid), Extent::of(shape.block));
+        grid_axis(&grid, self, Axis::X).is_none()
+            && grid_axis(&grid, self, Axis::Y).is_none()
+            && grid_axis(&grid, self, Axis::Z).is_none()
+            && block_axis(&block, self, Axis::X).is_none()
+            && block_axis(&block, self, Axis::Y).is_none()
+            && block_axis(&block, self, Axis::Z).is_none()
+            && block_threads(&block, self).is_none()
+            && shared(shape.shared as u64, static_shared, self).is_none()
+    }
+}

@@ -1,0 +1,56 @@
+//! Messages about arguments.
+
+use crate::Rule;
+use crate::arguments::{Argument, Kind, Parameter};
+use crate::text::Text;
+use crate::violation::Finding;
+
+pub(super) const fn mismatch(text: &mut Text, index: usize, given: &Argument, parameter: &Parameter) {
+    describe(text.str("argument ").num(index as u64 + 1).str(" is "), given.kind, given.size as u64);
+    if parameter.name.is_empty() {
+        text.str(", but the kernel's parameter ").num(index as u64 + 1);
+    } else {
+        text.str(", but the kernel's parameter `").str(parameter.name).str("`");
+    }
+    describe(text.str(" takes "), parameter.kind, parameter.size as u64).help();
+    match (parameter.kind, parameter.size) {
+        (Kind::Float, 4) => text.str("pass an `f32`; a literal needs its suffix, as in `2.0f32`"),
+        (Kind::Float, 8) => text.str("pass an `f64`"),
+        (Kind::Integer, 1) => text.str("pass a `u8`, an `i8` or a `bool`"),
+        (Kind::Integer, 2) => text.str("pass a `u16` or an `i16`"),
+        (Kind::Integer, 4) => text.str("pass a `u32` or an `i32`; `u32::try_from(n)?` converts a `usize`"),
+        (Kind::Integer, 8) => text.str("pass a buffer if it is a pointer, or else a `usize`, a `u64` or an `i64`"),
+        (_, 4) => text.str("pass a value of 4 bytes: an `f32` for a `float`, an `i32` for an `int`"),
+        (_, 8) => text
+            .str("pass a value of 8 bytes: a buffer for a pointer, an `f64` for a `double`, a `usize` for a `size_t`"),
+        (_, size) => text
+            .str("pass a value of ")
+            .count(size as u128, "byte")
+            .str("; a struct needs `#[repr(C)]` and the same fields"),
+    };
+}
+
+const fn describe(text: &mut Text, kind: Kind, size: u64) -> &mut Text {
+    let what = match kind {
+        Kind::Integer => "an integer",
+        Kind::Float => "a float",
+        Kind::Pointer => "a pointer",
+        Kind::Bytes => "a value",
+    };
+    text.str(what).str(" of ").count(size as u128, "byte")
+}
+
+pub(super) const fn totals(text: &mut Text, finding: &Finding) {
+    let (value, limit) = (finding.value.magnitude(), finding.limit as u128);
+    if matches!(finding.rule, Rule::ArgumentBytes) {
+        text.str("the arguments take ").count(value, "byte").but_allows(finding.owner, finding.limit);
+        text.help().str("copy large values into a device buffer, and pass that");
+        return;
+    }
+    text.str("the launch has ").count(value, "argument").str(", but the kernel takes ").wide(limit).help();
+    if value < limit {
+        text.str("add ").count(limit - value, "argument").str(" to `args`; `None` is a null pointer");
+    } else {
+        text.str("remove ").count(value - limit, "argument").str(" from `args`");
+    }
+}

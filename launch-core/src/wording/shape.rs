@@ -1,0 +1,143 @@
+//! The first line of a message about a shape: the value, the limit, and whose limit it is.
+
+use crate::case::Case;
+use crate::kernel::Portability;
+use crate::plan::Plan;
+use crate::request::{Choice, Extent, Key};
+use crate::text::Text;
+use crate::violation::Finding;
+use crate::{Owner, Rule};
+
+pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
+    let Finding { rule, key, limit, owner, .. } = *finding;
+    let (plan, value) = (case.plan(), finding.value.magnitude());
+    let axis = match finding.axis {
+        Some(axis) => axis.name(),
+        None => "",
+    };
+    match rule {
+        Rule::NegativeSize => {
+            lone_number(text, finding, axis).str(", but the least that it can be is ").num(limit);
+        }
+        Rule::OversizedNumber if matches!(key, Key::Elements) => {
+            lone_number(text, finding, axis).str(", but the most that it can be is ").num(limit);
+        }
+        Rule::OversizedNumber => {
+            lone_number(text, finding, axis).but_allows(owner, limit);
+        }
+        Rule::ZeroSize => {
+            subject(text, key, case, &plan).str(" has 0 on ").str(axis);
+            text.str(", but ").owner(owner).str(" needs at least 1 on each axis");
+        }
+        Rule::GridAxis | Rule::BlockAxis => {
+            let noun = if matches!(rule, Rule::GridAxis) { "block" } else { "thread" };
+            subject(text, key, case, &plan).str(" has ").count(value, noun).str(" on ").str(axis);
+            text.but_allows(owner, limit).str(" on ").str(axis);
+        }
+        Rule::ThreadsPerBlock | Rule::LaunchBounds | Rule::Registers => {
+            has(subject(text, key, case, &plan), &plan.block).count(value, "thread");
+            text.but_allows(owner, limit).str(" per block");
+            if matches!(rule, Rule::Registers) {
+                text.str(" for a kernel of ").count(case.kernel.registers as u128, "register").str(" a thread");
+            }
+        }
+        Rule::RegistersPerThread => {
+            text.str("the kernel has ").count(value, "register").str(" a thread").but_allows(owner, limit);
+        }
+        Rule::RequiredBlock | Rule::RequiredCluster => {
+            let required =
+                if matches!(key, Key::Block) { case.kernel.required_block } else { case.kernel.required_cluster };
+            subject(text, key, case, &plan).str(" has ").wide(value).str(" on ").str(axis);
+            if let Some(required) = required {
+                text.str(", but the kernel requires exactly ").axes(&Extent::of(required));
+            }
+        }
+        Rule::Coverage => {
+            subject(text, key, case, &plan).str(" of block ").axes(&plan.block).str(" covers ").count(value, "thread");
+            text.str(" on ").str(axis).str(", but `elements` has ").num(limit).str(" on ").str(axis);
+        }
+        Rule::SharedMemory => {
+            text.str("shared memory is ").count(value, "byte");
+            if case.kernel.static_shared != 0 {
+                text.str(" (")
+                    .num(case.kernel.static_shared as u64)
+                    .str(" static + ")
+                    .num(plan.shared)
+                    .str(" dynamic)");
+            }
+            text.but_allows(owner, limit).str(" per block");
+        }
+        Rule::ClusterUnsupported | Rule::ClusterSize => {
+            if let Some(cluster) = &plan.cluster {
+                has(subject(text, key, case, &plan), cluster).count(value, "block");
+            }
+            if limit == 0 {
+                text.str(", but ").owner(owner).str(" has no clusters");
+            } else {
+                let is_portable = limit < case.bounds.cluster.limit as u64;
+                text.but_allows(owner, limit).str(if is_portable { " per portable cluster" } else { " per cluster" });
+            }
+        }
+        Rule::ClusterDividesGrid => {
+            subject(text, key, case, &plan).str(" has ").count(value, "block").str(" on ").str(axis);
+            subject(text.str(", but "), Key::Cluster, case, &plan).str(" needs a multiple of ").num(limit);
+        }
+        Rule::MissingCluster => {
+            text.str("the launch has no cluster, but the kernel needs one (`.explicitcluster`)");
+        }
+        Rule::CooperativeUnsupported => {
+            text.str("the launch is cooperative, but ").owner(owner).str(" has no cooperative launches");
+        }
+        Rule::CooperativeGrid => {
+            subject(text.str("cooperative "), key, case, &plan).str(" has ").count(value, "block");
+            text.str(", but ").owner(owner).str(" holds ").num(limit).str(" of them at once");
+        }
+        Rule::PtxTarget => ptx_target(text, case, owner),
+        Rule::ArgumentCount | Rule::ArgumentSize | Rule::ArgumentType | Rule::ArgumentBytes => {}
+    }
+}
+
+/// `grid.x is -1`.
+const fn lone_number<'t>(text: &'t mut Text, finding: &Finding, axis: &str) -> &'t mut Text {
+    text.str(finding.key.name()).str(if axis.is_empty() { "" } else { "." }).str(axis);
+    text.str(if finding.value.is_negative() { " is -" } else { " is " }).wide(finding.value.magnitude())
+}
+
+/// `block (32, 32, 1)`, and where the size came from if the program did not write it.
+const fn subject<'t>(text: &'t mut Text, key: Key, case: &Case, plan: &Plan) -> &'t mut Text {
+    let request = &case.request;
+    match (key, &request.elements, &plan.cluster) {
+        (Key::Grid, Some(elements), _) if matches!(request.grid, Choice::Omitted) => {
+            text.str("grid ").axes(&plan.grid).str(" for elements ").axes(elements)
+        }
+        (Key::Grid, ..) => text.str("grid ").axes(&plan.grid),
+        (Key::Elements, Some(elements), _) => text.str("elements ").axes(elements),
+        (Key::Cluster, _, Some(cluster)) => {
+            text.str(if request.cluster.is_some() { "cluster " } else { "the kernel's cluster " }).axes(cluster)
+        }
+        _ => text.str("block ").axes(&plan.block),
+    }
+}
+
+const fn has<'t>(text: &'t mut Text, size: &Extent) -> &'t mut Text {
+    text.str(if size.is_known() && size.volume() != u128::MAX { " has " } else { " has at least " })
+}
+
+const fn ptx_target(text: &mut Text, case: &Case, owner: Owner) {
+    let Some(ptx) = case.kernel.built_for else { return };
+    text.str("the PTX is built for sm_").num(ptx.capability.number() as u64).str(ptx.suffix());
+    text.str(", but ")
+        .owner(owner)
+        .str(" cannot run that")
+        .help()
+        .str("it runs on sm_")
+        .num(ptx.capability.number() as u64);
+    text.str(match ptx.portability {
+        Portability::Later => " and later GPUs",
+        Portability::Family => " and later GPUs of its family",
+        Portability::Exact => " alone",
+    });
+    if let Some(capability) = owner.capability() {
+        text.str("; for this one, build it with `nvcc -ptx -arch=sm_").num(capability.number() as u64).str("`");
+    }
+}
