@@ -1,0 +1,91 @@
+//! Reads the declaration of a parameter or a variable, after its state space.
+
+use launch_core::__private::Kind;
+
+use crate::error::Fault;
+use crate::lexer::{Lexer, Token};
+
+/// The type that the names of one declaration share.
+#[derive(Clone, Copy)]
+pub(crate) struct Type {
+    /// `None` for a type whose size PTX does not tell, such as `.texref`.
+    size: Option<u64>,
+    kind: Kind,
+}
+
+pub(crate) struct Variable<'a> {
+    pub(crate) name: &'a [u8],
+    /// `None` if it is not certain.
+    pub(crate) size: Option<u64>,
+    pub(crate) kind: Kind,
+}
+
+/// Reads the directives before the name: `.align 8 .b8`, `.v2 .f32`, `.u64 .ptr .global .align 1`.
+pub(crate) fn read_type(lexer: &mut Lexer<'_>) -> Result<Type, Fault> {
+    let (mut lanes, mut scalar) = (1, None);
+    while let Token::Directive(directive) = lexer.peek()? {
+        lexer.next()?;
+        match directive {
+            b".align" => _ = lexer.integer()?,
+            b".attribute" if lexer.eat(b'(')? => lexer.skip_group(b'(', b')', "an attribute")?,
+            b".v2" => lanes = 2,
+            b".v4" => lanes = 4,
+            b".v8" => lanes = 8,
+            _ => scalar = scalar.or(scalar_type(directive)),
+        }
+    }
+    Ok(match scalar {
+        Some(scalar) if lanes == 1 => scalar,
+        _ => Type { size: scalar.and_then(|scalar| scalar.size).map(|size| size * lanes), kind: Kind::Bytes },
+    })
+}
+
+fn scalar_type(directive: &[u8]) -> Option<Type> {
+    let (kind, bits) = match directive {
+        b".f16x2" | b".bf16x2" => (Kind::Bytes, &b"32"[..]),
+        // Rust has no 16-bit float, so its bits may well come as a `u16`.
+        b".f16" | b".bf16" => (Kind::Bytes, &b"16"[..]),
+        [b'.', b'b', bits @ ..] => (Kind::Bytes, bits),
+        [b'.', b'u' | b's', bits @ ..] => (Kind::Integer, bits),
+        [b'.', b'f', bits @ ..] => (Kind::Float, bits),
+        _ => return None,
+    };
+    let size = match bits {
+        b"8" => 1,
+        b"16" => 2,
+        b"32" => 4,
+        b"64" => 8,
+        b"128" => 16,
+        _ => return None,
+    };
+    Some(Type { size: Some(size), kind })
+}
+
+/// Reads a name and its array dimensions, if a name is next.
+pub(crate) fn read_variable<'a>(lexer: &mut Lexer<'a>, of: Type) -> Result<Option<Variable<'a>>, Fault> {
+    let Token::Name(name) = lexer.peek()? else { return Ok(None) };
+    lexer.next()?;
+    let mut variable = Variable { name, size: of.size, kind: of.kind };
+    while lexer.eat(b'[')? {
+        let mut length = lexer.integer()?;
+        if !lexer.eat(b']')? {
+            length = None;
+            lexer.skip_group(b'[', b']', "an array's size")?;
+        }
+        variable.size = variable.size.zip(length).and_then(|(size, length)| size.checked_mul(length));
+        variable.kind = Kind::Bytes;
+    }
+    Ok(Some(variable))
+}
+
+/// Reads a type and each name that follows it.
+pub(crate) fn read_variables<'a>(lexer: &mut Lexer<'a>, mut each: impl FnMut(Variable<'a>)) -> Result<(), Fault> {
+    let of = read_type(lexer)?;
+    while let Some(variable) = read_variable(lexer, of)? {
+        each(variable);
+        if !lexer.eat(b',')? {
+            break;
+        }
+    }
+    Ok(())
+}

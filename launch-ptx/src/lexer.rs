@@ -1,0 +1,164 @@
+//! Splits PTX into tokens, skipping comments.
+
+use crate::error::{Cause, Fault};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Token<'a> {
+    /// `.entry`, with its dot. `.param.u64` is two of them.
+    Directive(&'a [u8]),
+    /// An identifier, or an instruction with no modifier.
+    Name(&'a [u8]),
+    /// An instruction with modifiers, such as `ld.shared::cta.f32`, or a register such as `%tid.x`.
+    Dotted(&'a [u8]),
+    Number(&'a [u8]),
+    String,
+    Punct(u8),
+    End,
+}
+
+#[derive(Clone)]
+pub(crate) struct Lexer<'a> {
+    text: &'a [u8],
+    at: usize,
+    /// Where the last token started.
+    pub(crate) start: usize,
+}
+
+/// The bytes that may follow the first of a name.
+const IN_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$');
+        byte += 1;
+    }
+    table
+};
+
+impl<'a> Lexer<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Self {
+        Self { text, at: 0, start: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn next(&mut self) -> Result<Token<'a>, Fault> {
+        loop {
+            self.skip_while(|byte| byte <= b' ');
+            self.start = self.at;
+            let Some(&first) = self.text.get(self.at) else { return Ok(Token::End) };
+            self.at += 1;
+            return Ok(match (first, self.text.get(self.at)) {
+                (b'/', Some(b'/')) => {
+                    self.skip_while(|byte| byte != b'\n' && byte != b'\r');
+                    continue;
+                }
+                (b'/', Some(b'*')) => {
+                    let length = self.text[self.at + 1..].windows(2).position(|pair| pair == b"*/");
+                    self.at += length.ok_or_else(|| self.fault(Cause::Truncated("a comment")))? + 3;
+                    continue;
+                }
+                (b'"', _) => self.string()?,
+                (b'.', _) => {
+                    self.skip_name();
+                    Token::Directive(self.lexeme())
+                }
+                (b'0'..=b'9', _) => {
+                    self.skip_while(|byte| IN_NAME[usize::from(byte)] || byte == b'.');
+                    Token::Number(self.lexeme())
+                }
+                _ if IN_NAME[usize::from(first)] || first == b'%' => self.word(),
+                _ => Token::Punct(first),
+            });
+        }
+    }
+
+    pub(crate) fn peek(&self) -> Result<Token<'a>, Fault> {
+        self.clone().next()
+    }
+
+    /// Takes the next token if it is `punct`.
+    pub(crate) fn eat(&mut self, punct: u8) -> Result<bool, Fault> {
+        let found = self.peek()? == Token::Punct(punct);
+        if found {
+            self.next()?;
+        }
+        Ok(found)
+    }
+
+    /// The next token as an integer, in any base of PTX.
+    pub(crate) fn integer(&mut self) -> Result<Option<u64>, Fault> {
+        let Token::Number(text) = self.peek()? else { return Ok(None) };
+        self.next()?;
+        let (digits, radix) = match text.strip_suffix(b"U").unwrap_or(text) {
+            [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
+            [b'0', b'b' | b'B', digits @ ..] => (digits, 2),
+            digits @ [b'0', ..] => (digits, 8),
+            digits => (digits, 10),
+        };
+        Ok(u64::from_str_radix(&String::from_utf8_lossy(digits), radix).ok())
+    }
+
+    /// Skips past the `close` that matches the `open` just read.
+    pub(crate) fn skip_group(&mut self, open: u8, close: u8, what: &'static str) -> Result<(), Fault> {
+        let (offset, mut depth) = (self.start, 1usize);
+        while depth > 0 {
+            match self.next()? {
+                Token::Punct(punct) if punct == open => depth += 1,
+                Token::Punct(punct) if punct == close => depth -= 1,
+                Token::End => return Err(Fault { cause: Cause::Truncated(what), offset }),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// `cause`, at the last token.
+    pub(crate) fn fault(&self, cause: Cause) -> Fault {
+        Fault { cause, offset: self.start }
+    }
+
+    /// The fault of finding no `what` next. At the end of the text, that is truncation.
+    pub(crate) fn expected(&self, what: &'static str) -> Fault {
+        let mut ahead = self.clone();
+        match ahead.next() {
+            Ok(Token::End) => self.fault(Cause::Truncated("a statement")),
+            Ok(_) => ahead.fault(Cause::Expected(what)),
+            Err(fault) => fault,
+        }
+    }
+
+    #[inline]
+    fn word(&mut self) -> Token<'a> {
+        self.skip_name();
+        if self.text.get(self.at) != Some(&b'.') {
+            return Token::Name(self.lexeme());
+        }
+        self.skip_while(|byte| IN_NAME[usize::from(byte)] || byte == b'.' || byte == b':');
+        Token::Dotted(self.lexeme())
+    }
+
+    /// PTX strings have no escapes that matter here: a Windows path may end in a backslash.
+    fn string(&mut self) -> Result<Token<'a>, Fault> {
+        self.skip_while(|byte| byte != b'"' && byte != b'\n');
+        if self.at == self.text.len() {
+            return Err(self.fault(Cause::Truncated("a string")));
+        }
+        self.at += 1;
+        Ok(Token::String)
+    }
+
+    #[inline]
+    fn skip_name(&mut self) {
+        self.skip_while(|byte| IN_NAME[usize::from(byte)]);
+    }
+
+    #[inline]
+    fn skip_while(&mut self, keep: impl Fn(u8) -> bool) {
+        let rest = &self.text[self.at..];
+        self.at += rest.iter().position(|&byte| !keep(byte)).unwrap_or(rest.len());
+    }
+
+    #[inline]
+    fn lexeme(&self) -> &'a [u8] {
+        &self.text[self.start..self.at]
+    }
+}
