@@ -22,6 +22,12 @@ impl Gpu {
         Self { capability: target.capability(), limits: *target.limits(), sms: None, owner: Owner::Target(target) }
     }
 
+    /// How a [`Violation`](crate::Violation) of its limits names it.
+    #[must_use]
+    pub const fn owner(&self) -> Owner {
+        self.owner
+    }
+
     /// How many threads it holds at once: its SMs times the threads of an SM.
     #[must_use]
     pub const fn max_resident_threads(&self) -> Option<u64> {

@@ -1,0 +1,124 @@
+//! Writes the module of a `kernels!`.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+
+use super::facts::{code, declaration, docs, target};
+use super::parse::Syntax;
+use super::source::{LOADED, Source};
+use crate::errors::Errors;
+use crate::syntax::Crate;
+
+pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenStream {
+    let Syntax { attributes, visibility, name, path, .. } = syntax;
+    let Source { given, absolute, text_start, module, fields: field_names } = source;
+    // A raw identifier serves for the keywords of every edition.
+    let fields: Vec<Ident> = field_names.iter().map(|field| Ident::new_raw(field, Span::call_site())).collect();
+    let ptx_names = module.entries.iter().map(|entry| &entry.name);
+    let (docs, declarations) = (module.entries.iter().map(docs), module.entries.iter().map(declaration));
+    let (version, ptx_target, indexes) = (module.version.to_string(), target(module.target), 0..fields.len());
+    let about = format!("The kernels of {}, built for {}.", code(given), module.target);
+    let loaded = Ident::new(LOADED, Span::call_site());
+    quote! {
+        #(#attributes)*
+        #[doc = ""]
+        #[doc = #about]
+        #visibility mod #name {
+            use #krate::__private as __launch;
+            use #krate::cudarc::driver as __driver;
+
+            // These two tell cargo what to watch: the variables of the path, and the file.
+            const _: &str = #path;
+            static PTX: &[u8] = ::core::include_bytes!(#absolute);
+
+            const TARGET: __launch::PtxTarget = #ptx_target;
+            static MODULE: __launch::Module = __launch::Module {
+                path: #given,
+                ptx: PTX.split_at(#text_start).1,
+                version: #version,
+                target: TARGET,
+                kernels: &[#(__launch::Names { ptx: #ptx_names, field: #field_names }),*],
+            };
+
+            /// A type for each kernel, which carries its facts to `launch!`.
+            pub mod kernel {
+                #(
+                    /// Stands for the kernel in the field of this name.
+                    #[derive(Debug)]
+                    pub enum #fields {}
+                )*
+            }
+
+            #(impl __launch::Declared for kernel::#fields {
+                const DECLARATION: ::core::option::Option<&'static __launch::Declaration> =
+                    ::core::option::Option::Some(&#declarations);
+            })*
+
+            /// The kernels, loaded into a context.
+            pub struct Kernels {
+                #(#[doc = #docs] pub #fields: #krate::Kernel<kernel::#fields>,)*
+                #loaded: __launch::Loaded,
+            }
+
+            /// Loads the kernels into `context`.
+            ///
+            /// # Errors
+            ///
+            /// If the GPU cannot run the PTX, or the driver refuses it.
+            #[track_caller]
+            pub fn load(
+                context: &::std::sync::Arc<__driver::CudaContext>,
+            ) -> ::core::result::Result<Kernels, #krate::LaunchError> {
+                __launch::Loaded::new(context, &MODULE).map(typed)
+            }
+
+            fn typed(loaded: __launch::Loaded) -> Kernels {
+                Kernels { #(#fields: loaded.kernel(#indexes),)* #loaded: loaded }
+            }
+
+            impl Kernels {
+                /// cudarc's own handle of the module.
+                #[must_use]
+                pub fn module(&self) -> &::std::sync::Arc<__driver::CudaModule> {
+                    self.#loaded.module()
+                }
+
+                /// The kernel with this field name or PTX name. Its launches are checked at run time.
+                #[must_use]
+                pub fn get(&self, name: &str) -> ::core::option::Option<&__driver::CudaFunction> {
+                    self.#loaded.get(name)
+                }
+            }
+
+            impl ::core::clone::Clone for Kernels {
+                fn clone(&self) -> Self {
+                    typed(::core::clone::Clone::clone(&self.#loaded))
+                }
+            }
+
+            impl ::core::fmt::Debug for Kernels {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    ::core::fmt::Debug::fmt(&self.#loaded, f)
+                }
+            }
+        }
+    }
+}
+
+/// A module whose `Kernels` is the error itself, so that its uses raise no others.
+pub(super) fn stand_in(krate: &Crate, syntax: &Syntax, errors: Errors) -> TokenStream {
+    let Syntax { attributes, visibility, name, .. } = syntax;
+    let errors = errors.into_iter().map(syn::Error::into_compile_error);
+    quote! {
+        #(#attributes)*
+        #visibility mod #name {
+            pub type Kernels = (#(#errors,)*);
+
+            pub fn load(
+                _: &::std::sync::Arc<#krate::cudarc::driver::CudaContext>,
+            ) -> ::core::result::Result<Kernels, #krate::LaunchError> {
+                ::core::unreachable!()
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Finds and reads the PTX of a `kernels!`, and names its fields.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use launch_ptx::Module;
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, ExprLit, Lit, Token};
+
+use super::parse::Syntax;
+use crate::errors::Errors;
+use crate::syntax::ungroup;
+
+/// The private field of `Kernels`.
+pub(super) const LOADED: &str = "__loaded";
+
+/// Names that no field can have, even as a raw identifier.
+const RESERVED: &[&str] = &["self", "Self", "super", "crate", "_", LOADED];
+
+pub(super) struct Source {
+    /// The path as the program gave it.
+    pub(super) given: String,
+    pub(super) absolute: String,
+    pub(super) text_start: usize,
+    pub(super) module: Module,
+    /// One for each of the module's entries.
+    pub(super) fields: Vec<String>,
+}
+
+impl Source {
+    pub(super) fn read(syntax: &Syntax, errors: &mut Errors) -> syn::Result<Self> {
+        let given = evaluate(&syntax.path)?;
+        let root = std::env::var("CARGO_MANIFEST_DIR").unwrap_or_default();
+        let fail = |cause: &dyn std::fmt::Display| Error::new_spanned(&syntax.path, format!("`{given}`: {cause}"));
+        let absolute = std::path::absolute(Path::new(&root).join(&given)).map_err(|error| fail(&error))?;
+        let bytes = launch_ptx::read(&absolute).map_err(|error| {
+            match absolute.exists() || Path::new(&given).is_absolute() {
+                true => fail(&error),
+                false => fail(&format_args!("{error}\nhelp: the path starts at the crate's root, beside `Cargo.toml`")),
+            }
+        })?;
+        let module = launch_ptx::scan(&bytes).map_err(|error| fail(&error))?;
+        let (absolute, text_start) = (absolute.to_string_lossy().into_owned(), launch_ptx::text_start(&bytes));
+        Ok(Self { fields: fields(syntax, &module, errors), given, absolute, text_start, module })
+    }
+}
+
+/// The value of a string literal, or of `concat!` and `env!` of such.
+fn evaluate(expr: &Expr) -> syn::Result<String> {
+    let wrong = || Error::new_spanned(expr, "expected a path: a string literal, or `concat!` and `env!` of such");
+    let call = match ungroup(expr) {
+        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => return Ok(text.value()),
+        Expr::Macro(call) => &call.mac,
+        _ => return Err(wrong()),
+    };
+    let parts = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
+    match (call.path.segments.last(), parts.first()) {
+        (Some(name), _) if name.ident == "concat" => parts.iter().map(evaluate).collect(),
+        (Some(name), Some(variable)) if name.ident == "env" => {
+            let variable = evaluate(variable)?;
+            let help =
+                if variable == "OUT_DIR" { "\nhelp: cargo sets it only for a crate that has a `build.rs`" } else { "" };
+            std::env::var(&variable).map_err(|error| Error::new_spanned(expr, format!("`{variable}`: {error}{help}")))
+        }
+        _ => Err(wrong()),
+    }
+}
+
+fn fields(syntax: &Syntax, module: &Module, errors: &mut Errors) -> Vec<String> {
+    let mut fields = launch_ptx::field_names(&module.entries, RESERVED);
+    let (mut renamed, mut aliases) = (HashSet::new(), Vec::new());
+    for alias in &syntax.aliases {
+        match module.find(&alias.kernel.value()) {
+            Ok(at) if renamed.insert(at) => aliases.push((at, alias)),
+            Ok(_) => errors.add(&alias.kernel, "this kernel has an alias already"),
+            Err(error) => errors.add(&alias.kernel, error),
+        }
+    }
+    let kept = fields.iter().enumerate().filter(|(at, _)| !renamed.contains(at));
+    let mut taken: HashSet<String> = kept.map(|(_, name)| name.clone()).chain([LOADED.to_owned()]).collect();
+    for (at, alias) in aliases {
+        let name = alias.name.unraw().to_string();
+        if taken.insert(name.clone()) {
+            fields[at] = name;
+        } else {
+            errors.add(&alias.name, format!("another kernel's field is called `{name}`"));
+        }
+    }
+    fields
+}

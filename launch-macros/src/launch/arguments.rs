@@ -1,0 +1,94 @@
+//! Writes the arguments and the stream of a launch so that their borrows fit together.
+
+use std::collections::HashSet;
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::Expr;
+
+use crate::syntax::{Underline, as_ident, is_const_path, peel, ungroup};
+
+/// The arguments of `written`, unless it is a list or a tuple held elsewhere. `(x)` is one argument.
+pub(super) fn tuple(written: &Expr) -> Option<Vec<&Expr>> {
+    match (ungroup(written), peel(written)) {
+        (_, Expr::Tuple(tuple)) => Some(tuple.elems.iter().collect()),
+        (Expr::Paren(_), only) => Some(vec![only]),
+        _ => None,
+    }
+}
+
+fn is_none(argument: &Expr) -> bool {
+    as_ident(argument).is_some_and(|name| name == "None")
+}
+
+fn is_variable(argument: &Expr) -> bool {
+    as_ident(argument).is_some() && !is_none(argument) && !is_const_path(argument)
+}
+
+/// Whether `argument` may hold a `&mut`, so that it must be evaluated after whatever reads the buffer.
+pub(super) fn comes_last(argument: &Expr) -> bool {
+    match peel(argument) {
+        Expr::Reference(reference) => reference.mutability.is_some(),
+        Expr::Call(call) => as_ident(&call.func).is_some_and(|name| name == "Some") && call.args.iter().any(comes_last),
+        other => is_variable(other),
+    }
+}
+
+/// `argument`, reborrowed if it is a place that may hold a `&mut`.
+pub(super) fn reborrowed(argument: &Expr) -> TokenStream {
+    let at = Underline::of(argument);
+    match peel(argument) {
+        none if is_none(none) => quote!(__launch::Null::None),
+        place if is_variable(place) || matches!(place, Expr::Field(_)) => {
+            at.method(at.parens(place), "__launch_reborrow", quote!())
+        }
+        _ => argument.to_token_stream(),
+    }
+}
+
+/// One argument of a tuple, as a leaf of the list.
+pub(super) fn leaf(argument: &Expr) -> TokenStream {
+    let at = Underline::of(argument);
+    at.method(at.call("argument", reborrowed(argument)), "__launch_classify", quote!())
+}
+
+/// The leaves as a balanced tree, so that any number stay within rustc's recursion limit.
+pub(super) fn tree(leaves: &[Ident]) -> TokenStream {
+    match leaves {
+        [] => quote!(__launch::NoArgs),
+        [only] => quote!(#only),
+        _ => {
+            let (first, second) = leaves.split_at(leaves.len() / 2);
+            let (first, second) = (tree(first), tree(second));
+            quote!(__launch::Pair(#first, #second))
+        }
+    }
+}
+
+/// Whether `stream` may borrow from something that `arguments` borrow mutably, as `y.stream()` does.
+/// A variable or a field is borrowed by itself, so it never needs its count of references raised.
+pub(super) fn may_borrow_from(stream: &Expr, arguments: &[&Expr]) -> bool {
+    fn is_place(expr: &Expr) -> bool {
+        match peel(expr) {
+            Expr::Reference(reference) => is_place(&reference.expr),
+            Expr::Field(field) => is_place(&field.base),
+            other => matches!(other, Expr::Path(_)),
+        }
+    }
+    let mentioned = words(stream.to_token_stream());
+    !is_place(stream) && arguments.iter().any(|late| !words(late.to_token_stream()).is_disjoint(&mentioned))
+}
+
+fn words(tokens: TokenStream) -> HashSet<Ident> {
+    let (mut pending, mut words) = (vec![tokens], HashSet::new());
+    while let Some(tokens) = pending.pop() {
+        for token in tokens {
+            match token {
+                TokenTree::Ident(word) => _ = words.insert(word),
+                TokenTree::Group(group) => pending.push(group.stream()),
+                _ => {}
+            }
+        }
+    }
+    words
+}

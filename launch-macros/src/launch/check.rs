@@ -1,0 +1,90 @@
+//! Writes the part of an expansion that const evaluation judges. None of it runs.
+
+use launch_core::__private::Key;
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::Expr;
+
+use super::Macro;
+use super::arguments::tuple;
+use super::model::{Call, Entry, Value};
+use super::request::{Stage, request, targets};
+use super::term::Level;
+use crate::syntax::Underline;
+
+/// The statements that judge `call`, given its evaluated `kernel` and `arguments`.
+pub(super) fn check(call: &Call, kernel: &Ident, arguments: &Ident) -> TokenStream {
+    let has_consts = call.entries.iter().any(Entry::has_consts);
+    let (request, targets) = (request(call, |entry| entry.value(Stage::Const)), targets(call));
+    let (shape, signature) = (local("shape"), local("signature"));
+    let blames = call.entries.iter().flat_map(blame_shape);
+    if call.kind == Macro::Config {
+        let judged = evaluate(quote!(__launch::judge_config(#request, #targets)), blames, None, &shape);
+        return if has_consts {
+            quote!(let #shape = __launch::Token::NEW; _ = async move { #judged };)
+        } else {
+            quote!()
+        };
+    }
+
+    // Two constants, since arguments of a generic type would put the shape's check off too.
+    let kernel_expr = call.kernel.as_ref();
+    let judged_shape =
+        evaluate(quote!(__launch::judge_shape(#request, #targets, #has_consts)), blames, kernel_expr, &shape);
+    let written = call.get(Key::Args);
+    let judged_arguments = written.is_none_or(|entry| !entry.is_blamed).then(|| {
+        let written = written.map(|entry| &entry.written);
+        let items = written.and_then(tuple).unwrap_or_default();
+        let blames = items.into_iter().enumerate().map(|(at, item)| blame(Key::Args, Some(at), item));
+        evaluate(quote!(__launch::judge_arguments(#targets)), blames, written.or(kernel_expr), &signature)
+    });
+    quote! {
+        let (#shape, #signature) = (#kernel.token, #kernel.token.with(&#arguments));
+        _ = async move { #judged_shape #judged_arguments };
+    }
+}
+
+pub(super) fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// A `const` block that raises the error of `verdict` at the first of `blames` that it concerns, or
+/// else at `fallback`.
+fn evaluate(
+    verdict: TokenStream,
+    blames: impl Iterator<Item = TokenStream>,
+    fallback: Option<&Expr>,
+    token: &Ident,
+) -> TokenStream {
+    let at = Underline::of(&fallback);
+    let settle = at.method(Ident::new("verdict", at.first), "settle", quote!());
+    quote_spanned! {Span::mixed_site()=>
+        __launch::evaluate([const { let verdict = #verdict; #(#blames;)* #settle }, #token, #token, #token, #token]);
+    }
+}
+
+/// Where const evaluation may find fault with `entry`: each const axis, then the whole value.
+fn blame_shape(entry: &Entry) -> Vec<TokenStream> {
+    let mut blames = Vec::new();
+    match &entry.value {
+        Value::Axes(axes) if axes.iter().all(|axis| matches!(axis.level, Level::Runtime(_))) => return blames,
+        Value::Axes(axes) if axes.len() > 1 => {
+            let consts = axes.iter().enumerate().filter(|(_, axis)| matches!(axis.level, Level::Const(_)));
+            blames.extend(consts.map(|(at, axis)| blame(entry.key, Some(at), &axis.written)));
+        }
+        Value::Whole(size) if matches!(size.level, Level::Runtime(_)) => return blames,
+        Value::Auto | Value::Expression | Value::Invalid => return blames,
+        _ => {}
+    }
+    blames.push(blame(entry.key, None, &entry.written));
+    blames
+}
+
+fn blame(key: Key, item: Option<usize>, tokens: &Expr) -> TokenStream {
+    let (at, key) = (Underline::of(tokens), format_ident!("{}", format!("{key:?}"), span = Span::mixed_site()));
+    let verdict = Ident::new("verdict", at.first);
+    match item.map(Literal::usize_unsuffixed) {
+        Some(item) => at.method(verdict, "blame_item", quote!(__launch::Key::#key, #item)),
+        None => at.method(verdict, "blame", quote!(__launch::Key::#key)),
+    }
+}

@@ -1,0 +1,63 @@
+//! Judges what the literals of a call decide, by the rules of `launch-core`.
+
+use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Request, place};
+use launch_core::Axis;
+
+use super::Macro;
+use super::model::{Call, Entry, Value};
+use super::term::{Level, Term};
+use crate::errors::Errors;
+use crate::target::Target;
+
+pub(super) fn judge(call: &mut Call, errors: &mut Errors) {
+    let targets = match call.target() {
+        // Only const evaluation can say whose limit is broken, and find a fix for all of them.
+        Some(Target::Const(_)) => return,
+        Some(Target::Named(rows)) => rows.targets(),
+        None => None,
+    };
+    let case = match call.kind {
+        Macro::Launch => Case::new(request(call), *Bounds::of_targets(targets.as_ref()), Kernel::UNKNOWN),
+        Macro::Config => Case::config(request(call), targets.as_ref()),
+    };
+    for violation in case.violations() {
+        let place = place(&violation);
+        let Some(entry) = call.entries.iter_mut().find(|entry| entry.key == place.key) else { continue };
+        entry.is_blamed = true;
+        let axis = match (&entry.value, place.item) {
+            (Value::Axes(axes), Some(axis)) => axes.get(axis),
+            _ => None,
+        };
+        errors.add(axis.map_or(&entry.written, |axis| &axis.written), violation);
+    }
+}
+
+fn request(call: &Call) -> Request {
+    let choice = |key| match call.get(key) {
+        None => Choice::Omitted,
+        Some(Entry { value: Value::Auto, .. }) => Choice::Auto,
+        Some(entry) => Choice::Sized(extent(entry)),
+    };
+    let flag = |key| match call.get(key).map(|entry| &entry.value) {
+        None => Some(false),
+        Some(Value::Flag(Term { level: Level::Literal(flag), .. })) => Some(*flag),
+        Some(_) => None,
+    };
+    Request {
+        grid: choice(Key::Grid),
+        elements: call.get(Key::Elements).map(extent),
+        block: choice(Key::Block),
+        shared: call.get(Key::Shared).map_or(Request::EMPTY.shared, extent),
+        cluster: call.get(Key::Cluster).map(extent),
+        non_portable_cluster: flag(Key::NonPortableCluster).unwrap_or(true),
+        cooperative: flag(Key::Cooperative).unwrap_or(false),
+    }
+}
+
+fn extent(entry: &Entry) -> Extent {
+    let Value::Axes(axes) = &entry.value else { return Extent::UNKNOWN };
+    axes.iter().zip(Axis::ALL).fold(Extent::new([1; 3]), |extent, (term, axis)| match term.level {
+        Level::Literal(value) => extent.with(axis, value),
+        _ => extent.without(axis),
+    })
+}

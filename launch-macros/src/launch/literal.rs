@@ -1,0 +1,96 @@
+//! Exact arithmetic on integer literals.
+
+use launch_core::Number;
+use quote::ToTokens;
+use syn::{BinOp, Error, LitInt};
+
+/// An integer, with the suffix that its type has if any literal in it had one.
+#[derive(Clone)]
+pub(super) struct Literal {
+    pub(super) value: Number,
+    suffix: String,
+}
+
+impl Literal {
+    /// The literal, negated first if `negative`, since `-128i8` is in range and `128i8` is not.
+    pub(super) fn read(literal: &LitInt, negative: bool, at: &impl ToTokens) -> syn::Result<Self> {
+        let (digits, suffix) = (literal.base10_digits(), literal.suffix().to_owned());
+        let value = match (negative, digits.parse::<i128>()) {
+            (false, Ok(value)) => Some(Number::from_i128(value)),
+            (false, Err(_)) => digits.parse().ok().map(Number::from_u128),
+            (true, _) => format!("-{digits}").replace("--", "").parse().ok().map(Number::from_i128),
+        };
+        let value =
+            value.ok_or_else(|| Error::new_spanned(at, format!("{digits} is too large for any integer type")))?;
+        Self { value, suffix }.within_type(at)
+    }
+
+    pub(super) fn negate(self, at: &impl ToTokens) -> syn::Result<Self> {
+        let value = self.signed().and_then(i128::checked_neg).ok_or_else(|| overflow(at))?;
+        Self { value: Number::from_i128(value), ..self }.within_type(at)
+    }
+
+    pub(super) fn apply(self, operator: &BinOp, right: Self, at: &impl ToTokens) -> syn::Result<Self> {
+        let (a, b) = self.signed().zip(right.signed()).ok_or_else(|| overflow(at))?;
+        let is_shift = matches!(operator, BinOp::Shl(_) | BinOp::Shr(_));
+        let value = match operator {
+            BinOp::Div(_) | BinOp::Rem(_) if b == 0 => {
+                return Err(Error::new_spanned(at, format!("`{}` divides by zero", at.to_token_stream())));
+            }
+            BinOp::Add(_) => a.checked_add(b),
+            BinOp::Sub(_) => a.checked_sub(b),
+            BinOp::Mul(_) => a.checked_mul(b),
+            BinOp::Div(_) => a.checked_div(b),
+            BinOp::Rem(_) => a.checked_rem(b),
+            BinOp::Shl(_) => u32::try_from(b).ok().and_then(|by| a.checked_mul(2i128.checked_pow(by)?)),
+            BinOp::Shr(_) => u32::try_from(b).ok().and_then(|by| a.checked_shr(by)),
+            BinOp::BitAnd(_) => Some(a & b),
+            BinOp::BitOr(_) => Some(a | b),
+            _ => Some(a ^ b),
+        };
+        let suffix = if is_shift || !self.suffix.is_empty() { self.suffix } else { right.suffix };
+        Self { value: Number::from_i128(value.ok_or_else(|| overflow(at))?), suffix }.within_type(at)
+    }
+
+    fn signed(&self) -> Option<i128> {
+        match self.value.is_negative() {
+            true => 0i128.checked_sub_unsigned(self.value.magnitude()),
+            false => self.value.magnitude().try_into().ok(),
+        }
+    }
+
+    /// Rust would refuse or wrap a value that its suffix cannot hold, so it is never given a meaning.
+    fn within_type(self, at: &impl ToTokens) -> syn::Result<Self> {
+        let (is_signed, bits) = match self.suffix.split_at_checked(1) {
+            None => return Ok(self),
+            Some((sign @ ("i" | "u"), "size")) => (sign == "i", 64),
+            Some((sign @ ("i" | "u"), bits @ ("8" | "16" | "32" | "64" | "128"))) => {
+                (sign == "i", bits.parse().unwrap_or(128))
+            }
+            Some(_) => {
+                let message = format!("`{}` is not an integer, and a size must be one", at.to_token_stream());
+                return Err(Error::new_spanned(at, message));
+            }
+        };
+        let most = u128::MAX >> (128 - bits + u32::from(is_signed));
+        let fits = match self.value.is_negative() {
+            true => is_signed && self.value.magnitude() - 1 <= most,
+            false => self.value.magnitude() <= most,
+        };
+        if fits {
+            Ok(self)
+        } else {
+            Err(Error::new_spanned(at, format!("{} does not fit in `{}`", self.value, self.suffix)))
+        }
+    }
+}
+
+/// The operators of the grammar of constant sizes.
+pub(super) fn is_arithmetic(operator: &BinOp) -> bool {
+    use BinOp::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Shl, Shr, Sub};
+    matches!(operator, Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | Shl(_) | Shr(_) | BitAnd(_) | BitOr(_) | BitXor(_))
+}
+
+fn overflow(at: &impl ToTokens) -> Error {
+    Error::new_spanned(at, format!("`{}` overflows 128 bits, far past any limit", at.to_token_stream()))
+}

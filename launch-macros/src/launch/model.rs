@@ -1,0 +1,195 @@
+//! A call with its keys resolved and its values classified.
+
+use launch_core::__private::Key;
+use launch_core::Number;
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use syn::Expr;
+
+use super::Macro;
+use super::parse::{Pair, Syntax};
+use super::term::{Level, Term};
+use crate::errors::Errors;
+use crate::syntax::{as_ident, peel, ungroup};
+use crate::target::Target;
+
+/// `launch_config!` takes the first five.
+const KEYS: [Key; 10] = [
+    Key::Grid,
+    Key::Elements,
+    Key::Block,
+    Key::Shared,
+    Key::Target,
+    Key::Stream,
+    Key::Args,
+    Key::Cluster,
+    Key::NonPortableCluster,
+    Key::Cooperative,
+];
+
+pub(super) struct Call {
+    pub(super) kind: Macro,
+    pub(super) kernel: Option<Expr>,
+    /// In the order written, and each key once.
+    pub(super) entries: Vec<Entry>,
+    /// Values of wrong keys. They are still mentioned, so that rustc finds their variables used.
+    pub(super) strays: Vec<Expr>,
+    /// Whether a key could not even be guessed, so that any further error might follow from it.
+    pub(super) is_garbled: bool,
+}
+
+pub(super) struct Entry {
+    pub(super) key: Key,
+    pub(super) written: Expr,
+    pub(super) value: Value,
+    /// Whether an error has been reported for it, so that const evaluation must leave it alone.
+    pub(super) is_blamed: bool,
+}
+
+pub(super) enum Value {
+    Auto,
+    /// One to three axes, or the bytes of `shared`.
+    Axes(Vec<Term<Number>>),
+    /// A size whose type tells its axes. It is never a literal.
+    Whole(Term<Number>),
+    Flag(Term<bool>),
+    Target(Target),
+    /// `stream` and `args`, which are rustc's to check.
+    Expression,
+    /// An error has been reported for it.
+    Invalid,
+}
+
+impl Call {
+    pub(super) fn new(kind: Macro, syntax: Syntax, errors: &mut Errors) -> Self {
+        let mut call = Self { kind, kernel: syntax.kernel, entries: Vec::new(), strays: Vec::new(), is_garbled: false };
+        let mut guessed = Vec::new();
+        for Pair { key: name, value: written } in syntax.pairs {
+            match call.keys().iter().find(|key| name == key.name()) {
+                Some(&key) if call.get(key).is_none() => {
+                    let before = errors.len();
+                    let value = read(kind, key, &written, errors);
+                    call.entries.push(Entry { key, written, value, is_blamed: errors.len() > before });
+                }
+                Some(&key) => {
+                    errors.add(&name, format!("`{name}` is given twice\nhelp: keep one of them"));
+                    call.stray(key, &written);
+                }
+                None => match call.unknown_key(&name, errors) {
+                    Some(key) => {
+                        call.stray(key, &written);
+                        guessed.push(Entry { key, written, value: Value::Invalid, is_blamed: true });
+                    }
+                    None => call.is_garbled = true,
+                },
+            }
+        }
+        for guess in guessed {
+            if call.get(guess.key).is_none() && call.keys().contains(&guess.key) {
+                call.entries.push(guess);
+            }
+        }
+        call.require_keys(errors);
+        call
+    }
+
+    pub(super) fn get(&self, key: Key) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.key == key)
+    }
+
+    pub(super) fn target(&self) -> Option<&Target> {
+        match &self.get(Key::Target)?.value {
+            Value::Target(target) => Some(target),
+            _ => None,
+        }
+    }
+
+    fn keys(&self) -> &'static [Key] {
+        if self.kind == Macro::Launch { &KEYS } else { &KEYS[..5] }
+    }
+
+    fn stray(&mut self, key: Key, written: &Expr) {
+        let is_ours =
+            |token| matches!(token, proc_macro2::TokenTree::Ident(word) if word == "auto" || word == "runtime");
+        if key != Key::Target && !written.to_token_stream().into_iter().any(is_ours) {
+            self.strays.push(written.clone());
+        }
+    }
+
+    /// Reports `name`, and gives the key that it most likely means.
+    fn unknown_key(&self, name: &Ident, errors: &mut Errors) -> Option<Key> {
+        if let Some(&key) = KEYS.iter().find(|key| name == key.name()) {
+            errors.add(name, format!("a `LaunchConfig` has no place for `{name}`\nhelp: `launch!` takes it"));
+            return Some(key);
+        }
+        let typed = name.to_string().to_lowercase();
+        let likeness = |key: &Key| strsim::jaro_winkler(&typed, key.name());
+        let nearest = self.keys().iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let nearest = nearest.filter(|key| likeness(key) > 0.8);
+        let help = match nearest {
+            Some(key) => format!("did you mean `{}`?", key.name()),
+            None => {
+                format!("the keys are `{}`", self.keys().iter().map(|key| key.name()).collect::<Vec<_>>().join("`, `"))
+            }
+        };
+        errors.add(name, format!("unknown key `{name}`\nhelp: {help}"));
+        nearest
+    }
+
+    /// Whether `launch!` needs a `block` depends on the kernel's type, so const evaluation asks that.
+    fn require_keys(&mut self, errors: &mut Errors) {
+        if self.is_garbled {
+            return;
+        }
+        let whole_call = TokenStream::new();
+        if self.get(Key::Grid).is_none() && self.get(Key::Elements).is_none() {
+            let help = "add `elements = n` for a thread for each of n items, or `grid = n` for n blocks";
+            errors.add(&whole_call, format!("missing key `grid` or `elements`\nhelp: {help}"));
+        }
+        if self.kind == Macro::Config && self.get(Key::Block).is_none() {
+            errors.add(&whole_call, "missing key `block`\nhelp: add `block = 256`");
+        }
+    }
+}
+
+fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
+    let is_auto = as_ident(written).is_some_and(|word| word == "auto");
+    match key {
+        Key::Stream | Key::Args => Value::Expression,
+        Key::Target => Value::Target(Target::read(written, errors)),
+        Key::NonPortableCluster | Key::Cooperative => Value::Flag(Term::flag(written, errors)),
+        Key::Grid | Key::Block if is_auto && kind == Macro::Launch => Value::Auto,
+        Key::Grid | Key::Block if is_auto => {
+            errors
+                .add(written, "`auto` needs the kernel and the GPU, which a `LaunchConfig` lacks\nhelp: use `launch!`");
+            Value::Invalid
+        }
+        _ if is_auto => {
+            errors.add(written, format!("`{}` cannot be `auto`; only `grid` and `block` can", key.name()));
+            Value::Invalid
+        }
+        Key::Shared => Value::Axes(vec![Term::number(written, errors)]),
+        Key::Grid | Key::Block | Key::Elements | Key::Cluster => read_size(key, written, errors),
+    }
+}
+
+fn read_size(key: Key, written: &Expr, errors: &mut Errors) -> Value {
+    let axes = match peel(written) {
+        Expr::Tuple(tuple) => &tuple.elems,
+        Expr::Array(array) => &array.elems,
+        _ => {
+            let term = Term::number(written, errors);
+            return if matches!(term.level, Level::Literal(_)) { Value::Axes(vec![term]) } else { Value::Whole(term) };
+        }
+    };
+    if !(1..=3).contains(&axes.len()) {
+        let help = if axes.is_empty() { "write `n`, `(x, y)` or `(x, y, z)`" } else { "multiply two axes into one" };
+        errors.add(written, format!("`{}` has {} axes, but a size has 1 to 3\nhelp: {help}", key.name(), axes.len()));
+        return Value::Invalid;
+    }
+    if let Some(auto) = axes.iter().map(ungroup).find(|axis| as_ident(axis).is_some_and(|word| word == "auto")) {
+        errors.add(auto, "`auto` stands for a whole `grid` or `block`, not for one axis");
+        return Value::Invalid;
+    }
+    Value::Axes(axes.iter().map(|axis| Term::number(axis, errors)).collect())
+}

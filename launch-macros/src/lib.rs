@@ -1,0 +1,36 @@
+//! The procedural halves of the macros of `launch-runtime`, which documents them and pins this
+//! crate's version. Each takes the path of that crate and a `;` before the user's tokens.
+
+#![forbid(unsafe_code)]
+
+mod errors;
+mod kernels;
+mod launch;
+mod syntax;
+mod target;
+
+use proc_macro::TokenStream;
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn launch(input: TokenStream) -> TokenStream {
+    syntax::expand(input.into(), |krate, input| launch::expand(krate, launch::Macro::Launch, input)).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn launch_config(input: TokenStream) -> TokenStream {
+    syntax::expand(input.into(), |krate, input| launch::expand(krate, launch::Macro::Config, input)).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn targets(input: TokenStream) -> TokenStream {
+    syntax::expand(input.into(), target::expand).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn kernels(input: TokenStream) -> TokenStream {
+    syntax::expand(input.into(), kernels::expand).into()
+}

@@ -1,0 +1,157 @@
+//! Arguments that are collected at run time.
+
+use std::borrow::BorrowMut;
+use std::ffi::c_void;
+use std::fmt;
+use std::mem::MaybeUninit;
+
+use cudarc::driver::{CudaStream, DeviceRepr, DriverError};
+use launch_core::__private::Argument;
+
+use super::buffer::{Buffer, BufferMut, Null, Pointer};
+use super::value::kind_of;
+use super::{ArgList, ForeignBuffer, KernelArg, Seen, Signature};
+
+/// A list of arguments built at run time, for `launch!(.., args = list)`.
+///
+/// It takes what a tuple takes (see [`KernelArg`]), and is checked against the kernel in the same
+/// way. Pass `&mut list` to launch with it again. Buffers stay borrowed for `'a`.
+///
+/// ```no_run
+/// # use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice};
+/// use launch_runtime::{Args, LaunchError, launch};
+///
+/// fn copy(kernel: &CudaFunction, out: &mut CudaSlice<f32>, strides: &[usize]) -> Result<(), LaunchError> {
+///     let n = out.len();
+///     let mut args = Args::new();
+///     args.push(out).push(n);
+///     for stride in strides {
+///         args.push(stride);
+///     }
+///     unsafe { launch!(kernel, elements = n, block = auto, args = args) }?;
+///     Ok(())
+/// }
+/// ```
+#[derive(Default)]
+pub struct Args<'a> {
+    entries: Vec<Entry<'a>>,
+    /// The bytes of all values, each starting on a word of its own.
+    words: Vec<Word>,
+    /// Room for the driver's table, so that a launch allocates nothing.
+    pointers: Vec<*mut c_void>,
+}
+
+type Word = MaybeUninit<u128>;
+
+/// Room for most kernels' arguments, so that a list seldom grows.
+const USUAL_LEN: usize = 16;
+
+pub(super) enum Entry<'a> {
+    Value { argument: Argument, first_word: usize },
+    Read(Pointer<Option<&'a (dyn Buffer + 'a)>>),
+    Write(Pointer<Option<&'a mut (dyn BufferMut + 'a)>>),
+}
+
+impl<'a> Args<'a> {
+    /// An empty list.
+    #[must_use]
+    pub fn new() -> Self {
+        Self {
+            entries: Vec::with_capacity(USUAL_LEN),
+            words: Vec::with_capacity(USUAL_LEN),
+            pointers: Vec::with_capacity(USUAL_LEN),
+        }
+    }
+
+    /// Appends an argument. A value's bytes are copied now, even if it is passed by reference.
+    pub fn push<Form>(&mut self, argument: impl KernelArg<'a, Form>) -> &mut Self {
+        argument.push_onto(self);
+        self
+    }
+
+    /// Appends a null pointer, as a bare `None` does in a tuple.
+    pub fn push_null(&mut self) -> &mut Self {
+        self.push(Null::None)
+    }
+
+    /// How many arguments it has.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether it has none.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub(super) fn push_value<T: DeviceRepr>(&mut self, value: &T) {
+        let first_word = self.words.len();
+        self.words.resize(first_word + size_of::<T>().div_ceil(size_of::<Word>()), Word::uninit());
+        let room = self.words[first_word..].as_mut_ptr().cast::<u8>();
+        // SAFETY: `room` has at least the bytes of a `T`, and may hold uninitialised ones.
+        unsafe { room.copy_from_nonoverlapping(std::ptr::from_ref(value).cast(), size_of::<T>()) };
+        self.push_entry(Entry::Value { argument: Argument::of::<T>(kind_of::<T>()), first_word });
+    }
+
+    #[inline]
+    pub(super) fn push_entry(&mut self, entry: Entry<'a>) {
+        self.entries.push(entry);
+        self.pointers.push(std::ptr::null_mut());
+    }
+}
+
+impl fmt::Debug for Args<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Args").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+macro_rules! arg_list {
+    ($($type:ty),+) => {$(
+        // SAFETY: `bind` fills `pointers`, which has a slot for each entry, with the addresses of
+        // their bytes. All of these are on the heap.
+        unsafe impl<'a> ArgList for $type {
+            const SIGNATURE: Signature = Signature::Unknown;
+
+            type Pointers = *mut *mut c_void;
+
+            fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
+                for entry in &self.entries {
+                    match entry {
+                        Entry::Value { argument, .. } => visit(Seen { argument: *argument, stream: None }),
+                        Entry::Read(buffer) => buffer.each(visit),
+                        Entry::Write(buffer) => buffer.each(visit),
+                    }
+                }
+            }
+
+            fn bind(&mut self, stream: &CudaStream) -> Result<Self::Pointers, ForeignBuffer> {
+                let Args { entries, words, pointers } = BorrowMut::<Args<'a>>::borrow_mut(self);
+                for (entry, pointer) in entries.iter_mut().zip(&mut *pointers) {
+                    *pointer = match entry {
+                        Entry::Value { first_word, .. } => words.as_mut_ptr().wrapping_add(*first_word).cast(),
+                        Entry::Read(buffer) => buffer.bind(stream)?,
+                        Entry::Write(buffer) => buffer.bind(stream)?,
+                    };
+                }
+                Ok(if pointers.is_empty() { std::ptr::null_mut() } else { pointers.as_mut_ptr() })
+            }
+
+            fn table(pointers: &mut Self::Pointers) -> *mut *mut c_void {
+                *pointers
+            }
+
+            fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
+                self.entries.iter().try_for_each(|entry| match entry {
+                    Entry::Value { .. } => Ok(()),
+                    Entry::Read(buffer) => buffer.record(stream),
+                    Entry::Write(buffer) => buffer.record(stream),
+                })
+            }
+        }
+    )+};
+}
+
+arg_list!(Args<'a>, &mut Args<'a>);

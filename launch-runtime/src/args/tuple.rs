@@ -1,0 +1,127 @@
+//! Arguments whose types are known, as a tree: it takes any number, and needs no allocation.
+
+use cudarc::driver::{CudaStream, DriverError};
+
+use super::{ArgList, Args, ForeignBuffer, KernelArg, Seen, Signature};
+
+/// No arguments.
+pub struct NoArgs;
+
+// SAFETY: no visits and no pointers.
+unsafe impl ArgList for NoArgs {
+    const SIGNATURE: Signature = Signature::Empty;
+
+    type Pointers = ();
+
+    #[inline]
+    fn each<'s>(&'s self, _: &mut impl FnMut(Seen<'s>)) {}
+
+    #[inline]
+    fn bind(&mut self, _: &CudaStream) -> Result<(), ForeignBuffer> {
+        Ok(())
+    }
+
+    #[inline]
+    fn record(&self, _: &CudaStream) -> Result<(), DriverError> {
+        Ok(())
+    }
+}
+
+/// The arguments of `A`, then those of `B`.
+#[repr(C)]
+pub struct Pair<A, B>(pub A, pub B);
+
+// SAFETY: only leaves and pairs are paired, and `repr(C)` lays their pointers out as one array.
+unsafe impl<A: ArgList, B: ArgList> ArgList for Pair<A, B> {
+    const SIGNATURE: Signature = Signature::Both(&A::SIGNATURE, &B::SIGNATURE);
+
+    type Pointers = Pair<A::Pointers, B::Pointers>;
+
+    #[inline]
+    fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
+        self.0.each(visit);
+        self.1.each(visit);
+    }
+
+    #[inline]
+    fn bind(&mut self, stream: &CudaStream) -> Result<Self::Pointers, ForeignBuffer> {
+        Ok(Pair(self.0.bind(stream)?, self.1.bind(stream)?))
+    }
+
+    #[inline]
+    fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
+        self.0.record(stream)?;
+        self.1.record(stream)
+    }
+}
+
+/// The value of `args =` where it is not written as a tuple.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a list of a kernel's arguments",
+    label = "not a list of arguments",
+    note = "write a tuple, as in `args = (&mut y,)`, or pass an `Args` by value or by `&mut`"
+)]
+pub trait IntoArgList<Forms> {
+    type List: ArgList;
+
+    fn into_list(self) -> Self::List;
+}
+
+/// The arguments that `list` holds.
+#[inline]
+pub fn argument_list<Forms, L: IntoArgList<Forms>>(list: L) -> L::List {
+    list.into_list()
+}
+
+macro_rules! lists {
+    ($($type:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl IntoArgList<()> for $type {
+            type List = Self;
+
+            #[inline]
+            fn into_list(self) -> Self {
+                self
+            }
+        }
+    )+};
+}
+
+lists!(Args<'_>, &mut Args<'_>);
+
+/// Implements the trait for a tuple in a variable, of each length up to that given.
+macro_rules! tuples {
+    () => {
+        #[diagnostic::do_not_recommend]
+        impl IntoArgList<()> for () {
+            type List = NoArgs;
+
+            #[inline]
+            fn into_list(self) -> NoArgs {
+                NoArgs
+            }
+        }
+    };
+    ($first:ident $form:ident $($rest:ident $forms:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<'a, $form, $first: KernelArg<'a, $form> $(, $forms, $rest: KernelArg<'a, $forms>)*>
+            IntoArgList<(&'a (), $form, $($forms,)*)> for ($first, $($rest,)*)
+        {
+            type List = tuples!(@type $first $($rest)*);
+
+            #[inline]
+            #[expect(non_snake_case, reason = "each value is named for its type")]
+            fn into_list(self) -> Self::List {
+                let ($first, $($rest,)*) = self;
+                tuples!(@value $first $($rest)*)
+            }
+        }
+        tuples!($($rest $forms)*);
+    };
+    (@type) => { NoArgs };
+    (@type $first:ident $($rest:ident)*) => { Pair<$first::Leaf, tuples!(@type $($rest)*)> };
+    (@value) => { NoArgs };
+    (@value $first:ident $($rest:ident)*) => { Pair($first.leaf(), tuples!(@value $($rest)*)) };
+}
+
+tuples!(A FA B FB C FC D FD E FE F FF G FG H FH I FI J FJ K FK L FL);

@@ -1,0 +1,120 @@
+//! Borrows the kernel and the stream of a call from whatever holds them.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use cudarc::driver::{CudaFunction, CudaStream};
+
+use crate::compile_time::Token;
+use crate::typed::{Declared, Kernel, Untyped};
+
+/// Something that leads to a kernel. `Path` is inferred, and keeps the impls from overlapping.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel",
+    label = "not a kernel",
+    note = "pass a `CudaFunction`, anything that derefs to one, or a kernel from `kernels!`"
+)]
+pub trait AsKernel<Path> {
+    type Declared: Declared;
+
+    fn function(&self) -> &CudaFunction;
+}
+
+pub enum Direct {}
+pub struct Through<Path>(PhantomData<Path>);
+
+#[diagnostic::do_not_recommend]
+impl AsKernel<Direct> for CudaFunction {
+    type Declared = Untyped;
+
+    #[inline]
+    fn function(&self) -> &CudaFunction {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<K: Declared> AsKernel<Direct> for Kernel<K> {
+    type Declared = K;
+
+    #[inline]
+    fn function(&self) -> &CudaFunction {
+        Kernel::function(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<Path, D: Deref<Target: AsKernel<Path>>> AsKernel<Through<Path>> for D {
+    type Declared = <D::Target as AsKernel<Path>>::Declared;
+
+    #[inline]
+    fn function(&self) -> &CudaFunction {
+        (**self).function()
+    }
+}
+
+/// A borrowed kernel, with what is declared of it in its type.
+pub struct KernelRef<'a, K> {
+    pub(crate) function: &'a CudaFunction,
+    /// Carries `K` to const evaluation.
+    pub token: Token<K>,
+}
+
+/// The kernel that `holder` leads to.
+#[inline]
+pub fn kernel<Path, H: AsKernel<Path>>(holder: &H) -> KernelRef<'_, H::Declared> {
+    KernelRef { function: holder.function(), token: Token::NEW }
+}
+
+/// The value of `stream =`, by deref coercion.
+#[inline]
+pub fn stream(stream: &CudaStream) -> Option<&CudaStream> {
+    Some(stream)
+}
+
+/// Ends the borrow of the buffer that a stream came from, so that `&mut` of it can be an argument.
+pub trait Detach {
+    /// What keeps the stream alive.
+    type Held<'a>
+    where
+        Self: 'a;
+
+    /// The stream, by its own count of references if it has one.
+    fn __launch_detach(&self) -> Self::Held<'_>;
+}
+
+impl Detach for Arc<CudaStream> {
+    type Held<'a> = Self;
+
+    #[inline]
+    fn __launch_detach(&self) -> Self {
+        Arc::clone(self)
+    }
+}
+
+impl Detach for CudaStream {
+    type Held<'a> = &'a Self;
+
+    #[inline]
+    fn __launch_detach(&self) -> &Self {
+        self
+    }
+}
+
+/// Identity methods, for what only a method call can do.
+pub trait Borrowing: Sized {
+    /// Reborrows a `&mut` variable, which a generic function would move.
+    #[inline]
+    fn __launch_reborrow(self) -> Self {
+        self
+    }
+
+    /// Stands in where the inherent method of this name, for primitive numbers, does not apply.
+    #[inline]
+    fn __launch_classify(self) -> Self {
+        self
+    }
+}
+
+impl<T> Borrowing for T {}

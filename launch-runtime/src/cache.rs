@@ -1,0 +1,151 @@
+//! Keeps each kernel's facts, so that the driver is asked once.
+//!
+//! A `CUfunction` is an address, which the driver gives to another kernel once its module is
+//! unloaded. So the registry holds a clone of each function, which keeps its module loaded, and
+//! starts a new epoch before it lets any go. Each thread indexes the facts that it has used and drops
+//! that index when the epoch changes, so a launch takes no lock.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cudarc::driver::sys::{self, CUstreamCaptureMode, CUstreamCaptureStatus};
+use cudarc::driver::{CudaFunction, CudaStream};
+
+use crate::error::Failure;
+use crate::facts::Facts;
+
+/// The kernels after which the registry starts again.
+const CAPACITY: usize = 2048;
+
+type ByAddress<V> = HashMap<usize, V, BuildHasherDefault<AddressHasher>>;
+
+/// One multiplication: the keys are the driver's addresses, not anyone's input.
+#[derive(Default)]
+struct AddressHasher(u64);
+
+impl Hasher for AddressHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_usize(usize::from(byte)));
+    }
+
+    #[inline]
+    fn write_usize(&mut self, address: usize) {
+        let product = u128::from(self.0 ^ address as u64) * 0x9e37_79b9_7f4a_7c15;
+        self.0 = product as u64 ^ (product >> 64) as u64;
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+struct Held {
+    facts: Arc<Facts>,
+    _keeps_address: CudaFunction,
+}
+
+struct Index {
+    epoch: u64,
+    facts: ByAddress<Arc<Facts>>,
+}
+
+static REGISTRY: Mutex<ByAddress<Held>> = Mutex::new(HashMap::with_hasher(BuildHasherDefault::new()));
+/// Changed only while the registry is locked.
+static EPOCH: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static INDEX: RefCell<Index> =
+        const { RefCell::new(Index { epoch: 0, facts: HashMap::with_hasher(BuildHasherDefault::new()) }) };
+}
+
+fn registry() -> MutexGuard<'static, ByAddress<Held>> {
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `read` of the facts of `function`, if this thread has them at hand.
+#[inline]
+pub(crate) fn with_indexed<R>(function: &CudaFunction, read: impl FnOnce(&Arc<Facts>) -> R) -> Option<R> {
+    let look_up = |index: &RefCell<Index>| {
+        let index = index.try_borrow().ok().filter(|index| index.epoch == EPOCH.load(Ordering::Acquire))?;
+        index.facts.get(&function.cu_function().addr()).map(read)
+    };
+    INDEX.try_with(look_up).ok().flatten()
+}
+
+/// The facts of `function`, which is about to be launched on `stream`.
+pub(crate) fn facts(function: &CudaFunction, stream: Option<&CudaStream>) -> Result<Arc<Facts>, Failure> {
+    if let Some(facts) = with_indexed(function, Arc::clone) {
+        return Ok(facts);
+    }
+    let address = function.cu_function().addr();
+    let mut registry = registry();
+    let mut evicted = None;
+    let facts = match registry.get(&address) {
+        Some(held) => Arc::clone(&held.facts),
+        None => {
+            let facts = Arc::new(Facts::read(function)?);
+            if registry.len() >= CAPACITY && !stream.is_some_and(is_capturing) {
+                evicted = Some(start_epoch(&mut registry));
+            }
+            registry.insert(address, Held { facts: Arc::clone(&facts), _keeps_address: function.clone() });
+            facts
+        }
+    };
+    let epoch = EPOCH.load(Ordering::Acquire);
+    drop(registry);
+    if let Some(evicted) = evicted {
+        release(evicted);
+    }
+
+    // A thread that is exiting has no index any more, and goes through the registry each time.
+    _ = INDEX.try_with(|index| {
+        let Ok(mut index) = index.try_borrow_mut() else { return };
+        if index.epoch != epoch {
+            index.facts.clear();
+            index.epoch = epoch;
+        }
+        index.facts.insert(address, Arc::clone(&facts));
+    });
+    Ok(facts)
+}
+
+/// Unloading a module ends a graph capture, so eviction waits for a launch outside one.
+fn is_capturing(stream: &CudaStream) -> bool {
+    // SAFETY: the stream is alive while it is borrowed.
+    let status = unsafe { cudarc::driver::result::stream::is_capturing(stream.cu_stream()) };
+    status != Ok(CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE)
+}
+
+fn start_epoch(registry: &mut ByAddress<Held>) -> ByAddress<Held> {
+    EPOCH.fetch_add(1, Ordering::Release);
+    std::mem::take(registry)
+}
+
+/// Drops the functions, and with them each module that the program has dropped. In relaxed mode that
+/// does not disturb a capture on any stream.
+fn release(evicted: ByAddress<Held>) {
+    if evicted.is_empty() {
+        return;
+    }
+    let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+    // SAFETY: a kernel was loaded, so there is a driver. It swaps `mode` with this thread's.
+    let mut swap = || unsafe { sys::cuThreadExchangeStreamCaptureMode(&raw mut mode) }.result();
+    let swapped = swap();
+    drop(evicted);
+    _ = swapped.and_then(|()| swap());
+}
+
+/// Forgets what [`launch!`](crate::launch) has learned about kernels.
+///
+/// To be sure that an address still means the same kernel, `launch!` keeps each kernel that it has
+/// seen loaded, with its module and its context. It lets go of all of them when it meets more than
+/// 2048. Call this to free a dropped module or context at once, or after changing a kernel's
+/// attributes through cudarc. Launches on other threads may go on meanwhile.
+pub fn clear_cache() {
+    let evicted = start_epoch(&mut registry());
+    release(evicted);
+}

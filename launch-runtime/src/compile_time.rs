@@ -1,0 +1,209 @@
+//! The checks that const evaluation runs for a call site.
+
+use std::marker::PhantomData;
+
+use launch_core::__private::{
+    ArgumentBytes, Bounds, Case, Choice, Kernel, Key, Parameter, Place, Request, Rows, Text, argument_count, message,
+    place,
+};
+use launch_core::{Targets, Violation};
+
+use crate::args::{ArgList, Signature};
+use crate::typed::Declared;
+
+/// A set of targets that a macro spelled out. rustc folds each distinct set once for a crate.
+pub struct Named<const ROWS: u64>;
+
+impl<const ROWS: u64> Named<ROWS> {
+    /// The set.
+    pub const TARGETS: Targets = Rows(ROWS).targets().expect("the macros name at least one target");
+}
+
+/// The value of `target =`.
+#[inline]
+pub const fn named(targets: &Targets) -> Option<&Targets> {
+    Some(targets)
+}
+
+/// Carries the type of a run-time value into a `const` block, by inference.
+pub struct Token<T>(PhantomData<fn() -> T>);
+
+impl<T> Token<T> {
+    /// A token for whichever type is inferred.
+    pub const NEW: Self = Self(PhantomData);
+
+    /// A token for this kernel with these arguments.
+    #[inline]
+    pub fn with<A>(self, _: &A) -> Token<(T, A)> {
+        Token::NEW
+    }
+}
+
+impl<T> Clone for Token<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Token<T> {}
+
+/// Makes `cargo check` evaluate a `const` block whose types are inferred. It is called, in an
+/// `async` block that never runs, as `evaluate([const { .. }, token, token, token, token])`.
+///
+/// `cargo check` evaluates few constants in function bodies. But it optimises coroutines, to lay them
+/// out, and the optimiser evaluates the first of five or more array elements to see whether they
+/// repeat. Should rustc stop doing so, the same errors come from `cargo build`; a test pins this.
+pub fn evaluate<T>(_: [Token<T>; 5]) {}
+
+/// The violations of one call, to be raised as one error on the tokens of the first.
+pub struct Verdict<T> {
+    report: Option<Report>,
+    token: Token<T>,
+}
+
+struct Report {
+    text: Text,
+    place: Place,
+    left_out: u128,
+}
+
+/// Room for the line that counts the errors which did not fit.
+const LAST_LINE: usize = 64;
+
+impl<T> Verdict<T> {
+    const LEGAL: Self = Self { report: None, token: Token::NEW };
+
+    const fn add_text(&mut self, words: &str, place: Place) {
+        match &mut self.report {
+            None => {
+                let mut text = Text::new();
+                text.str(words);
+                self.report = Some(Report { text, place, left_out: 0 });
+            }
+            Some(report) if report.text.room() < words.len() + LAST_LINE => report.left_out += 1,
+            Some(report) => _ = report.text.str("\nalso: ").str(words),
+        }
+    }
+
+    const fn add(&mut self, violation: Option<Violation>) {
+        if let Some(violation) = &violation {
+            self.add_text(message(violation).as_str(), place(violation));
+        }
+    }
+
+    const fn add_all(&mut self, case: &Case) {
+        let mut violations = case.violations();
+        while let Some(violation) = violations.pop() {
+            self.add(Some(violation));
+        }
+    }
+
+    /// Raises the error here if it blames the value of `key`.
+    #[track_caller]
+    pub const fn blame(&self, key: Key) {
+        if matches!(&self.report, Some(report) if report.place.key as u8 == key as u8) {
+            self.settle();
+        }
+    }
+
+    /// Raises the error here if it blames this axis or argument of `key`.
+    #[track_caller]
+    pub const fn blame_item(&self, key: Key, item: usize) {
+        if matches!(&self.report, Some(Report { place: Place { item: Some(blamed), .. }, .. }) if *blamed == item) {
+            self.blame(key);
+        }
+    }
+
+    /// Raises the error here, whatever it blames.
+    #[track_caller]
+    pub const fn settle(&self) -> Token<T> {
+        let Some(report) = &self.report else { return self.token };
+        let mut text = Text::new();
+        text.str(report.text.as_str());
+        if report.left_out > 0 {
+            text.str("\nalso: ").wide(report.left_out).str(" more, shown once these are fixed");
+        }
+        panic!("{}", text.as_str())
+    }
+}
+
+/// Judges the shape of a `launch!`. Unless it `has_consts`, the macro has judged all but the kernel.
+pub const fn judge_shape<K: Declared>(request: Request, targets: Option<&Targets>, has_consts: bool) -> Verdict<K> {
+    let mut verdict = Verdict::LEGAL;
+    let kernel = match K::DECLARATION {
+        Some(declaration) => &declaration.facts,
+        None => &Kernel::UNKNOWN,
+    };
+    if matches!(request.block, Choice::Omitted) && kernel.required_block.is_none() {
+        verdict.add_text(
+            "missing key `block`\nhelp: add `block = 256`, or `block = auto`; only a kernel from `kernels!` that has `.reqntid` needs none",
+            Place { key: Key::Block, item: None },
+        );
+    }
+    if has_consts || K::DECLARATION.is_some() {
+        verdict.add_all(&Case::new(request, Bounds::of_targets_for(targets, kernel), *kernel));
+    }
+    verdict
+}
+
+/// Judges the shape of a `launch_config!`.
+pub const fn judge_config(request: Request, targets: Option<&Targets>) -> Verdict<()> {
+    let mut verdict = Verdict::LEGAL;
+    verdict.add_all(&Case::config(request, targets));
+    verdict
+}
+
+/// Judges the arguments of a `launch!`.
+pub const fn judge_arguments<K: Declared, A: ArgList>(targets: Option<&Targets>) -> Verdict<(K, A)> {
+    let mut verdict = Verdict::LEGAL;
+    let parameters = match K::DECLARATION {
+        Some(declaration) => declaration.parameters,
+        None => None,
+    };
+    if matches!(A::SIGNATURE, Signature::Unknown) {
+        return verdict;
+    }
+    let Totals { count, bytes } = Totals::of::<A>();
+    if let Some(parameters) = parameters {
+        // With one argument missing, those after it would all be wrong too.
+        match argument_count(count, parameters.len()) {
+            None => _ = compare(&A::SIGNATURE, parameters, 0, &mut verdict),
+            wrong => verdict.add(wrong),
+        }
+    }
+    verdict.add(bytes.violation(Bounds::of_targets(targets)));
+    verdict
+}
+
+/// Compares the arguments of `signature` with `parameters` from `index` on, and gives the next index.
+const fn compare<T>(signature: &Signature, parameters: &[Parameter], index: usize, verdict: &mut Verdict<T>) -> usize {
+    match signature {
+        Signature::One(argument) => {
+            verdict.add(argument.violation(index, &parameters[index]));
+            index + 1
+        }
+        Signature::Both(first, second) => {
+            compare(second, parameters, compare(first, parameters, index, verdict), verdict)
+        }
+        Signature::Empty | Signature::Unknown => index,
+    }
+}
+
+struct Totals {
+    count: usize,
+    bytes: ArgumentBytes,
+}
+
+impl Totals {
+    const fn of<A: ArgList>() -> Self {
+        Self { count: 0, bytes: ArgumentBytes::ZERO }.then(&A::SIGNATURE)
+    }
+
+    const fn then(self, signature: &Signature) -> Self {
+        match signature {
+            Signature::One(argument) => Self { count: self.count + 1, bytes: self.bytes.then(*argument) },
+            Signature::Both(first, second) => self.then(first).then(second),
+            Signature::Empty | Signature::Unknown => self,
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Checked shapes for cudarc's own builder.
+
+use std::panic::Location;
+
+use cudarc::driver::LaunchConfig;
+use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Request};
+use launch_core::{Axis, Targets};
+
+use crate::error::{Failure, Subject};
+use crate::size::{extent, number};
+use crate::{Integer, LaunchError, Size};
+
+/// The keys of [`launch_config!`](crate::launch_config!), for the function of the same name.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Sizes {
+    request: Request,
+    targets: Option<Targets>,
+}
+
+impl Sizes {
+    /// This many blocks of that many threads.
+    pub fn grid(grid: impl Size, block: impl Size) -> Self {
+        let (grid, block) = (Choice::Sized(extent(&grid)), Choice::Sized(extent(&block)));
+        Self { request: Request { grid, block, ..Request::EMPTY }, targets: None }
+    }
+
+    /// The fewest such blocks that have a thread for each of `elements`.
+    pub fn elements(elements: impl Size, block: impl Size) -> Self {
+        let request = Request { block: Choice::Sized(extent(&block)), ..Request::EMPTY };
+        Self { request, targets: None }.covering(elements)
+    }
+
+    /// Which must have a thread for each of `elements`.
+    pub fn covering(mut self, elements: impl Size) -> Self {
+        self.request.elements = Some(extent(&elements));
+        self
+    }
+
+    /// With this many bytes of dynamic shared memory.
+    pub fn shared(mut self, bytes: impl Integer) -> Self {
+        self.request.shared = Extent::new([0, 1, 1]).with(Axis::X, number(&bytes));
+        self
+    }
+
+    /// Which must be legal on all of `targets`.
+    pub fn target(mut self, targets: Targets) -> Self {
+        self.targets = Some(targets);
+        self
+    }
+}
+
+/// [`launch_config!`](crate::launch_config!) as a function, with every check at run time.
+///
+/// ```
+/// use launch_runtime::{Rule, Sizes, launch_config};
+///
+/// let config = launch_config(Sizes::elements((1920, 1080), (32, 8)).target("sm_75..".parse()?))?;
+/// assert_eq!(config.grid_dim, (60, 135, 1));
+///
+/// let error = launch_config(Sizes::grid(1, (64, 64))).unwrap_err();
+/// assert_eq!(error.violations()[0].rule(), Rule::ThreadsPerBlock);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::Illegal`](crate::ErrorKind::Illegal), with every violation.
+#[track_caller]
+pub fn launch_config(sizes: Sizes) -> Result<LaunchConfig, LaunchError> {
+    config(sizes.request, sizes.targets.as_ref())
+}
+
+/// Checks a shape. It is inlined so that a site's constants fold away.
+#[inline(always)]
+#[track_caller]
+pub fn config(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
+    match request.ordinary(&Kernel::UNKNOWN) {
+        Some(shape) if Bounds::of_targets(targets).without_opt_in().admit(&shape, 0) => Ok(LaunchConfig {
+            grid_dim: shape.grid.into(),
+            block_dim: shape.block.into(),
+            shared_mem_bytes: shape.shared,
+        }),
+        _ => Err(refusal(&{ request }, targets, Location::caller())),
+    }
+}
+
+#[cold]
+fn refusal(request: &Request, targets: Option<&Targets>, location: &'static Location<'static>) -> LaunchError {
+    let violations = Case::config(*request, targets).violations().collect();
+    LaunchError::new(Failure::Illegal(violations), Subject::Config, location)
+}

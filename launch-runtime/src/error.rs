@@ -1,0 +1,198 @@
+//! Why a launch did not happen.
+
+use std::error::Error;
+use std::fmt;
+use std::panic::Location;
+
+use cudarc::driver::DriverError;
+use cudarc::driver::sys::CUresult;
+use launch_core::{Rule, Violation};
+
+use crate::driver::Extended;
+
+/// `CUDA_ERROR_INVALID_CLUSTER_SIZE`, which cudarc names only from CUDA 11.8.
+pub(crate) const INVALID_CLUSTER_SIZE: u32 = 912;
+
+/// A launch that was refused, by the checks or by the driver.
+///
+/// It displays the kernel, the call site, and each violation with its fix. `Debug` shows the same, so
+/// that `unwrap` and `main` print words.
+///
+/// ```
+/// use launch_runtime::{Axis, ErrorKind, Rule, launch_config};
+///
+/// let rows = 70_000;
+/// let error = launch_config!(grid = (1, rows), block = 256, target = sm_80).unwrap_err();
+/// let violation = error.violations()[0];
+/// assert_eq!(error.kind(), ErrorKind::Illegal);
+/// assert_eq!((violation.rule(), violation.axis()), (Rule::GridAxis, Some(Axis::Y)));
+/// assert_eq!((violation.value().to_u64(), violation.limit()), (Some(70_000), 65535));
+/// assert_eq!(violation.owner().to_string(), "sm_80");
+/// ```
+pub struct LaunchError(Box<Details>);
+
+struct Details {
+    failure: Failure,
+    subject: Subject,
+    location: &'static Location<'static>,
+}
+
+/// What sort of trouble a [`LaunchError`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The launch breaks the rules in [`LaunchError::violations`]. The driver has not seen it.
+    Illegal,
+    /// No stream could be chosen, or a stream or a buffer belongs to another context. The driver has
+    /// not seen the launch.
+    Stream,
+    /// The driver failed, with the error that is this one's `source`.
+    Driver,
+    /// There is no driver, or no such GPU.
+    NoGpu,
+}
+
+/// What was being done.
+pub(crate) enum Subject {
+    Kernel(Option<String>),
+    Config,
+    Module(&'static str),
+    Gpu(usize),
+}
+
+pub(crate) enum Failure {
+    Illegal(Vec<Violation>),
+    Stream(StreamFault),
+    /// The driver refused the launch itself.
+    Refused {
+        error: DriverError,
+        launch: Extended,
+    },
+    /// The driver refused PTX of this `.version`.
+    Load {
+        error: DriverError,
+        version: &'static str,
+    },
+    Driver(DriverError),
+    NoDriver,
+    NoSuchGpu {
+        count: i32,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum StreamFault {
+    Several,
+    NoBuffer,
+    ForeignStream { named: bool },
+    ForeignBuffer,
+}
+
+impl Failure {
+    pub(crate) fn unless_legal(violations: impl Iterator<Item = Violation>) -> Result<(), Self> {
+        let violations: Vec<_> = violations.collect();
+        if violations.is_empty() { Ok(()) } else { Err(Self::Illegal(violations)) }
+    }
+}
+
+impl From<DriverError> for Failure {
+    fn from(error: DriverError) -> Self {
+        Self::Driver(error)
+    }
+}
+
+impl From<StreamFault> for Failure {
+    fn from(fault: StreamFault) -> Self {
+        Self::Stream(fault)
+    }
+}
+
+impl LaunchError {
+    #[cold]
+    pub(crate) fn new(failure: Failure, subject: Subject, location: &'static Location<'static>) -> Self {
+        Self(Box::new(Details { failure, subject, location }))
+    }
+
+    /// What sort of trouble it is.
+    #[must_use]
+    pub fn kind(&self) -> ErrorKind {
+        match self.0.failure {
+            Failure::Illegal(_) => ErrorKind::Illegal,
+            Failure::Stream(_) => ErrorKind::Stream,
+            Failure::Refused { .. } | Failure::Load { .. } | Failure::Driver(_) => ErrorKind::Driver,
+            Failure::NoDriver | Failure::NoSuchGpu { .. } => ErrorKind::NoGpu,
+        }
+    }
+
+    /// Each rule that the launch breaks: at least one for [`ErrorKind::Illegal`], and else none.
+    #[must_use]
+    pub fn violations(&self) -> &[Violation] {
+        match &self.0.failure {
+            Failure::Illegal(violations) => violations,
+            _ => &[],
+        }
+    }
+
+    /// The kernel's name in its PTX. Of a plain `CudaFunction`, drivers tell it from CUDA 12.3.
+    #[must_use]
+    pub fn kernel(&self) -> Option<&str> {
+        match &self.0.subject {
+            Subject::Kernel(name) => name.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The call site. In a `#[track_caller]` function, it is that function's caller.
+    #[must_use]
+    pub fn location(&self) -> &'static Location<'static> {
+        self.0.location
+    }
+
+    /// The driver's own error, or the code nearest to what it would have said, for a function that
+    /// must return one. The message is lost, so log it first.
+    #[must_use]
+    pub fn into_driver_error(self) -> DriverError {
+        DriverError(match self.0.failure {
+            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => error.0,
+            Failure::Illegal(violations) => match violations.first().map(Violation::rule) {
+                Some(Rule::Registers | Rule::RegistersPerThread) => CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+                Some(Rule::CooperativeGrid) => CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+                Some(Rule::CooperativeUnsupported | Rule::ClusterUnsupported) => CUresult::CUDA_ERROR_NOT_SUPPORTED,
+                Some(Rule::PtxTarget) => CUresult::CUDA_ERROR_INVALID_PTX,
+                _ => CUresult::CUDA_ERROR_INVALID_VALUE,
+            },
+            Failure::Stream(StreamFault::ForeignStream { .. }) => CUresult::CUDA_ERROR_INVALID_HANDLE,
+            Failure::Stream(StreamFault::ForeignBuffer) => CUresult::CUDA_ERROR_INVALID_CONTEXT,
+            Failure::Stream(_) => CUresult::CUDA_ERROR_INVALID_VALUE,
+            Failure::NoDriver | Failure::NoSuchGpu { .. } => CUresult::CUDA_ERROR_NO_DEVICE,
+        })
+    }
+}
+
+impl Error for LaunchError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match &self.0.failure {
+            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Debug for LaunchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for LaunchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { failure, subject, location } = &*self.0;
+        match subject {
+            Subject::Kernel(Some(name)) => write!(f, "cannot launch `{name}` at {location}: {failure}"),
+            Subject::Kernel(None) => write!(f, "cannot launch the kernel at {location}: {failure}"),
+            Subject::Config => write!(f, "illegal launch at {location}: {failure}"),
+            Subject::Module(path) => write!(f, "cannot load `{path}` at {location}: {failure}"),
+            Subject::Gpu(ordinal) => write!(f, "cannot read GPU {ordinal}: {failure}"),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The function behind `launch!`.
+//!
+//! Most launches are ordinary: sized, legal, and of a kernel that this thread has seen. They take a
+//! short path that asks the rules only for yes or no. Every other launch, and every refusal, takes
+//! the general one.
+
+use std::panic::Location;
+
+use cudarc::driver::CudaStream;
+use launch_core::__private::{Bounds, Kernel, Request, Shape};
+use launch_core::Targets;
+
+use crate::args::ArgList;
+use crate::borrow::KernelRef;
+use crate::call::{Call, same_context};
+use crate::driver::Extended;
+use crate::error::{Failure, StreamFault};
+use crate::judge::judge;
+use crate::submit::submit;
+use crate::typed::Declared;
+use crate::{LaunchError, Launched, cache};
+
+/// Checks and launches. It is inlined so that a site's constants fold into its shape.
+///
+/// # Safety
+///
+/// As for `launch!`.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn launch<K: Declared, A: ArgList>(
+    kernel: KernelRef<'_, K>,
+    request: Request,
+    targets: Option<&Targets>,
+    stream: Option<&CudaStream>,
+    mut args: A,
+) -> Result<Launched, LaunchError> {
+    let call =
+        Call { function: kernel.function, declaration: K::DECLARATION, targets, stream, location: Location::caller() };
+    let declared = K::DECLARATION.map_or(&Kernel::UNKNOWN, |declaration| &declaration.facts);
+    if let Some(shape) = request.ordinary(declared)
+        // SAFETY: by the caller's promise.
+        && let Some(outcome) = unsafe { ordinary(&call, shape, &mut args) }
+    {
+        return outcome.map(|()| Launched { shape, cluster: None });
+    }
+    // SAFETY: by the caller's promise. The copy keeps the request out of memory on the short path.
+    unsafe { general(&call, &{ request }, &mut args) }
+}
+
+/// `None` if the launch needs the general path. Nothing has happened then.
+///
+/// # Safety
+///
+/// As for `launch!`.
+#[inline(never)]
+unsafe fn ordinary<A: ArgList>(call: &Call<'_>, shape: Shape, args: &mut A) -> Option<Result<(), LaunchError>> {
+    // SAFETY: `args` outlives this function.
+    let route = unsafe { call.route(args) }.ok()?;
+    let context = cache::with_indexed(call.function, |facts| {
+        let static_shared = facts.kernel.static_shared;
+        let is_legal = facts.bounds.admit(&shape, static_shared)
+            && call.targets.is_none_or(|targets| Bounds::of_targets(Some(targets)).admit(&shape, static_shared))
+            && facts.allows_shared(shape.shared)
+            && !facts.kernel.is_clustered()
+            && same_context(route, facts)
+            && call.arguments_fit(args, facts);
+        is_legal.then_some(facts.context)
+    })??;
+    let launch = Extended { shape, cluster: None, cooperative: false };
+    // SAFETY: the context was just compared, and the rest is the caller's promise.
+    Some(unsafe { submit(call.function, context, route, &launch, args) }.map_err(|failure| call.error(failure)))
+}
+
+/// # Safety
+///
+/// As for `launch!`.
+#[inline(never)]
+unsafe fn general<A: ArgList>(call: &Call<'_>, request: &Request, args: &mut A) -> Result<Launched, LaunchError> {
+    let mut attempt = || -> Result<Launched, Failure> {
+        // SAFETY: `args` outlives this function.
+        let route = unsafe { call.route(args) };
+        let facts = cache::facts(call.function, route.unwrap_or(None))?;
+        let wrong = if call.arguments_fit(args, &facts) { Vec::new() } else { call.argument_violations(args, &facts) };
+        let launched = judge(call, request, &facts, wrong)?;
+        let route = route?;
+        if !same_context(route, &facts) {
+            return Err(StreamFault::ForeignStream { named: call.stream.is_some() }.into());
+        }
+        if !launched.is_skipped() {
+            let launch =
+                Extended { shape: launched.shape, cluster: launched.cluster, cooperative: request.cooperative };
+            // SAFETY: the context was just compared, and the rest is the caller's promise.
+            unsafe { submit(call.function, facts.context, route, &launch, args) }?;
+        }
+        Ok(launched)
+    };
+    attempt().map_err(|failure| call.error(failure))
+}
