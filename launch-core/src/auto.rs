@@ -39,12 +39,27 @@ impl Case {
         }
         match best {
             Some(best) => best,
-            // No block helps. Take a legal one, so that the error blames the key that is at fault.
-            None => {
-                let threads = min(PREFERRED[0], max(self.bounds.threads.limit as u64, 1));
-                self.with_block(self.arrange(Extent::new([1; 3]), 1 << threads.ilog2()))
-            }
+            None => self.with_any_block(gpus),
         }
+    }
+
+    /// Tries every block of powers of two: a cooperative grid may fit only with few idle threads.
+    const fn with_any_block(self, gpus: &[Gpu]) -> Self {
+        const POWERS: u32 = 11;
+        let mut next = 0;
+        while self.request.cooperative && next < POWERS.pow(3) {
+            let powers = [POWERS - 1 - next / POWERS.pow(2), next / POWERS % POWERS, next % POWERS];
+            let block = Extent::new([1 << powers[0], 1 << powers[1], 1 << powers[2]]);
+            if block.volume() <= self.bounds.threads.limit as u128
+                && self.with_block(block).with_resident_on(gpus).is_legal()
+            {
+                return self.with_block(block);
+            }
+            next += 1;
+        }
+        // No block helps. Take a legal one, so that the error blames the key that is at fault.
+        let threads = min(PREFERRED[0], max(self.bounds.threads.limit as u64, 1));
+        self.with_block(self.arrange(Extent::new([1; 3]), 1 << threads.ilog2()))
     }
 
     /// Settles `grid = auto`, and lets a cooperative grid be judged, now that the GPU is known to

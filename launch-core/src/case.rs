@@ -72,12 +72,14 @@ impl Case {
         // A grid derived from a wrong block says nothing new.
         let is_derived = matches!(self.request.grid, Choice::Omitted);
         let judge_grid = !is_derived || (block_is_legal && !plan.is_empty);
+        // The message for one short axis shows them all.
+        let mut may_fall_short = block_is_legal;
         let (step, mut next) = (plan.grid_step(&self.kernel), 0);
         while next < 3 {
             let axis = Axis::ALL[next];
             if judge_grid && found.add(rules::grid_axis(&plan.grid, &self.bounds, axis)) {
-                if block_is_legal {
-                    found.add(rules::coverage(&self.request, &plan, axis));
+                if may_fall_short {
+                    may_fall_short = found.add(rules::coverage(&self.request, &plan, axis));
                 }
                 if cluster_is_legal && plan.cluster.is_some() {
                     found.add(rules::cluster_divides(&plan.grid, &step, axis));

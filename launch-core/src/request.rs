@@ -124,8 +124,9 @@ impl Extent {
         }
     }
 
+    /// Whether every axis is known.
     #[inline]
-    pub(crate) const fn is_known(&self) -> bool {
+    pub const fn is_known(&self) -> bool {
         self.known[0] && self.known[1] && self.known[2]
     }
 

@@ -22,10 +22,6 @@ impl Errors {
         self.0.len()
     }
 
-    pub(crate) fn into_iter(self) -> impl Iterator<Item = syn::Error> {
-        self.0.into_iter()
-    }
-
     /// The errors as an item. rustc then goes on to check the code around it.
     pub(crate) fn into_item(self) -> TokenStream {
         if self.0.is_empty() {
@@ -37,7 +33,7 @@ impl Errors {
 
     /// The errors as an expression. rustc then says no more about the function around it.
     pub(crate) fn into_expression(self) -> TokenStream {
-        let errors = self.into_iter().map(syn::Error::into_compile_error);
+        let errors = self.0.into_iter().map(syn::Error::into_compile_error);
         quote!({ #(#errors)* })
     }
 }

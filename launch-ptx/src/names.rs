@@ -56,6 +56,16 @@ impl Entry {
     }
 }
 
+/// Its names, for a list to choose from.
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.signature() {
+            Some(signature) => write!(f, "{signature}, or {}", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
 /// A distinct name for each kernel, made of ASCII letters, digits and `_`.
 ///
 /// It is the kernel's demangled path, or its name in the PTX where paths would collide. A name that
@@ -129,13 +139,9 @@ impl Module {
         if let [only] = found[..] {
             return Ok(only);
         }
-        let describe = |entry: &Entry| match entry.signature() {
-            Some(signature) => format!("{signature}, or {}", entry.name),
-            None => entry.name.clone(),
-        };
         let choices = match found.is_empty() {
-            true => self.entries.iter().map(describe).collect(),
-            false => found.iter().map(|&at| describe(&self.entries[at])).collect(),
+            true => self.entries.iter().map(Entry::to_string).collect(),
+            false => found.iter().map(|&at| self.entries[at].to_string()).collect(),
         };
         Err(NameError { name: name.into(), is_ambiguous: !found.is_empty(), choices })
     }

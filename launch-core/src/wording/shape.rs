@@ -53,8 +53,13 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
             }
         }
         Rule::Coverage => {
-            subject(text, key, case, &plan).str(" of block ").axes(&plan.block).str(" covers ").count(value, "thread");
-            text.str(" on ").str(axis).str(", but `elements` has ").num(limit).str(" on ").str(axis);
+            subject(text, key, case, &plan).str(" of block ").axes(&plan.block).str(" covers ");
+            subject(
+                covered(text, &plan).str(" threads, too few on ").str(axis).str(" for "),
+                Key::Elements,
+                case,
+                &plan,
+            );
         }
         Rule::SharedMemory => {
             text.str("shared memory is ").count(value, "byte");
@@ -117,6 +122,21 @@ const fn subject<'t>(text: &'t mut Text, key: Key, case: &Case, plan: &Plan) -> 
         }
         _ => text.str("block ").axes(&plan.block),
     }
+}
+
+/// The threads of a launch on each axis.
+const fn covered<'t>(text: &'t mut Text, plan: &Plan) -> &'t mut Text {
+    let mut axis = 0;
+    while axis < 3 {
+        text.str(if axis == 0 { "(" } else { ", " });
+        if plan.grid.known[axis] && plan.block.known[axis] {
+            text.wide(plan.grid.axes[axis] as u128 * plan.block.axes[axis] as u128);
+        } else {
+            text.str("_");
+        }
+        axis += 1;
+    }
+    text.str(")")
 }
 
 const fn has<'t>(text: &'t mut Text, size: &Extent) -> &'t mut Text {

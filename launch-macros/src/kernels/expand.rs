@@ -108,11 +108,11 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
 /// A module whose `Kernels` is the error itself, so that its uses raise no others.
 pub(super) fn stand_in(krate: &Crate, syntax: &Syntax, errors: Errors) -> TokenStream {
     let Syntax { attributes, visibility, name, .. } = syntax;
-    let errors = errors.into_iter().map(syn::Error::into_compile_error);
+    let errors = errors.into_expression();
     quote! {
         #(#attributes)*
         #visibility mod #name {
-            pub type Kernels = (#(#errors,)*);
+            pub type Kernels = [(); #errors];
 
             pub fn load(
                 _: &::std::sync::Arc<#krate::cudarc::driver::CudaContext>,

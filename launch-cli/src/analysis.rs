@@ -1,0 +1,152 @@
+//! Judges the launch on each GPU, by the rules of `launch-core`.
+
+use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Plan, Request, place};
+use launch_core::{Gpu, Occupancy, Violation};
+
+use crate::flags::Flags;
+use crate::gpus::Described;
+
+pub(crate) struct Analysis {
+    /// Against the least limits of all the GPUs, so that each fix suits them all.
+    pub(crate) violations: Vec<Violation>,
+    pub(crate) plan: Plan,
+    pub(crate) recommended: Extent,
+    /// Whether the block is the recommended one because the flags gave none.
+    pub(crate) block_is_ours: bool,
+    /// Whether the flags say how large the grid is, so that waves mean something.
+    pub(crate) has_grid: bool,
+    pub(crate) gpus: Vec<OnGpu>,
+    pub(crate) assumptions: Vec<String>,
+    request: Request,
+    kernel: Kernel,
+}
+
+/// The launch on one GPU.
+pub(crate) struct OnGpu {
+    pub(crate) gpu: Gpu,
+    pub(crate) name: Option<String>,
+    pub(crate) violations: Vec<Violation>,
+    /// `None` if such a block cannot launch there.
+    pub(crate) occupancy: Option<Occupancy>,
+}
+
+impl OnGpu {
+    fn new(gpu: Gpu, name: Option<String>, request: Request, kernel: Kernel) -> Self {
+        let case = Case::new(request, Bounds::of_gpu(&gpu, &kernel), kernel).with_resident_on(&[gpu]);
+        let violations: Vec<_> = case.violations().collect();
+        let block_fails =
+            violations.iter().any(|found| matches!(place(found).key, Key::Block | Key::Shared | Key::Target));
+        let occupancy = Some(case.occupancy(&gpu, case.plan().block.volume()));
+        Self { gpu, name, violations, occupancy: occupancy.filter(|found| !block_fails && found.blocks_per_sm > 0) }
+    }
+
+    pub(crate) fn blocks_per_sm(&self) -> u32 {
+        self.occupancy.map_or(0, |occupancy| occupancy.blocks_per_sm)
+    }
+
+    pub(crate) fn threads_per_sm(&self) -> u32 {
+        self.occupancy.map_or(0, |occupancy| occupancy.threads_per_sm)
+    }
+
+    /// The share of an SM's threads that the launch fills, in whole percent.
+    pub(crate) fn percent(&self) -> u64 {
+        u64::from(self.threads_per_sm()) * 100 / u64::from(self.gpu.limits.max_threads_per_sm)
+    }
+
+    pub(crate) fn resident_blocks(&self) -> Option<u64> {
+        Some(u64::from(self.gpu.sms?) * u64::from(self.blocks_per_sm()))
+    }
+
+    pub(crate) fn resident_threads(&self) -> Option<u64> {
+        Some(u64::from(self.gpu.sms?) * u64::from(self.threads_per_sm()))
+    }
+
+    /// How many times a legal launch of `plan` fills the GPU.
+    pub(crate) fn waves(&self, plan: &Plan) -> Option<u128> {
+        let resident = self.resident_blocks().filter(|&blocks| blocks > 0 && self.violations.is_empty())?;
+        Some(plan.shape()?.grid.volume().div_ceil(resident.into()))
+    }
+}
+
+impl Analysis {
+    pub(crate) fn new(flags: &Flags, described: Vec<Described>, kernel: Kernel) -> Self {
+        let gpus: Vec<Gpu> = described.iter().map(|described| described.gpu).collect();
+        let bounds = gpus.iter().map(|gpu| Bounds::of_gpu(gpu, &kernel)).reduce(|all, one| all.meet(&one));
+        let judge = |request| Case::new(request, bounds.unwrap_or(Bounds::ANY_GPU), kernel).with_auto_block(&gpus);
+
+        let asked = request(flags, &kernel);
+        let case = judge(asked).with_resident_on(&gpus);
+        // With no elements to tell its rank, the recommendation takes that of the block that was given.
+        let like_block =
+            asked.size(Key::Block).map(|block| Extent::new(block.axes().map(|axis| if axis > 1 { 1024 } else { 1 })));
+        let open = match asked.elements {
+            None if like_block.is_some() => Request { elements: like_block, grid: Choice::Auto, ..asked },
+            _ => asked,
+        };
+
+        let mut assumptions = assumptions(flags, &gpus, &case.plan());
+        for assumption in described.iter().flat_map(|described| &described.assumptions) {
+            if !assumptions.contains(assumption) {
+                assumptions.push(assumption.clone());
+            }
+        }
+        Self {
+            violations: case.violations().collect(),
+            plan: case.plan(),
+            recommended: judge(Request { block: Choice::Auto, ..open }).plan().block,
+            block_is_ours: asked.block == Choice::Auto,
+            has_grid: flags.grid.is_some() || flags.elements.is_some(),
+            gpus: described
+                .into_iter()
+                .map(|Described { gpu, name, .. }| OnGpu::new(gpu, name, case.request, kernel))
+                .collect(),
+            assumptions,
+            request: case.request,
+            kernel,
+        }
+    }
+
+    /// The same kernel and shared memory with a block of `threads`, on the GPU that it fills least.
+    pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
+        let is_required = self.kernel.required_block.filter(|block| block.volume() == threads.into());
+        let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
+        let request = Request { block, shared: self.request.shared, ..Request::EMPTY };
+        self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, request, self.kernel)).min_by_key(OnGpu::percent)
+    }
+}
+
+fn request(flags: &Flags, kernel: &Kernel) -> Request {
+    let mut request = Request {
+        grid: flags.grid.unwrap_or(Choice::Omitted),
+        elements: flags.elements,
+        block: flags.block.unwrap_or(Choice::Auto),
+        shared: Extent::new([flags.shared, 1, 1]),
+        cluster: flags.cluster,
+        non_portable_cluster: flags.non_portable_cluster,
+        cooperative: flags.cooperative,
+    };
+    if flags.grid.is_none() && flags.elements.is_none() {
+        // A wrong cluster is one mistake, so the grid that stands in for it has no zero.
+        let one_cluster = Plan::of(&request, kernel).grid_step(kernel).axes().map(|axis| axis.max(1));
+        request.grid = Choice::Sized(Extent::new(one_cluster));
+    }
+    request
+}
+
+fn assumptions(flags: &Flags, gpus: &[Gpu], plan: &Plan) -> Vec<String> {
+    let lacks_sms = gpus.iter().any(|gpu| gpu.sms.is_none());
+    let applying = [
+        (
+            flags.registers.is_none(),
+            "registers do not limit the kernel; `nvcc -Xptxas -v` prints the number for --registers",
+        ),
+        (
+            flags.static_shared.is_none() && flags.ptx.is_none(),
+            "the kernel has no `__shared__` arrays; give their bytes with --static-shared",
+        ),
+        (lacks_sms, "nothing about the number of SMs, so figures are for one SM; give it with --sms"),
+        (lacks_sms && flags.cooperative, "the cooperative grid fits on the GPU, which only --sms can tell"),
+        (plan.cluster.is_some(), "clusters pack as single blocks do; a real GPU may hold fewer, and `launch!` asks it"),
+    ];
+    applying.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()
+}

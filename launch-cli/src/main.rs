@@ -1,0 +1,49 @@
+//! `launch-check`: is this launch legal, and how much of the GPU does it fill?
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod chart;
+mod flags;
+mod gpus;
+mod json;
+mod kernel;
+mod printout;
+mod report;
+mod values;
+
+use std::error::Error;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::analysis::Analysis;
+use crate::flags::Flags;
+
+/// Input that cannot be judged, with its cause.
+type BadInput = Box<dyn Error + Send + Sync>;
+
+const ILLEGAL: u8 = 1;
+/// clap exits with this too.
+const BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    run(&Flags::parse()).unwrap_or_else(|error| {
+        _ = writeln!(anstream::stderr(), "{}error:{0:#} {error}", report::BAD);
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+fn run(flags: &Flags) -> Result<ExitCode, BadInput> {
+    let analysis = Analysis::new(flags, gpus::gather(flags)?, kernel::gather(flags)?);
+    let written = match flags.json {
+        true => writeln!(std::io::stdout(), "{:#}", json::object(&analysis)),
+        false => write!(anstream::stdout(), "{}", report::Report(&analysis)),
+    };
+    match written {
+        // A reader that has seen enough does not change the verdict.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the report: {error}").into()),
+        _ => Ok(if analysis.violations.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(ILLEGAL) }),
+    }
+}

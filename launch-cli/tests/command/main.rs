@@ -1,0 +1,51 @@
+//! `launch-check`, run as a user runs it. `INSTA_UPDATE=always` rewrites the snapshots.
+//!
+//! The printouts are written for these tests, in the wording of each CUDA version.
+
+mod printouts;
+mod reports;
+mod verdicts;
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+const PTX: &str = "../tests/kernels/directives.ptx";
+
+struct Outcome {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn command(flags: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_launch-check"));
+    command.args(flags.split_whitespace()).current_dir(env!("CARGO_MANIFEST_DIR"));
+    command.env_remove("CLICOLOR_FORCE").env_remove("COLUMNS");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn run(flags: &str, input: impl AsRef<[u8]>) -> Outcome {
+    let mut child = command(flags).spawn().unwrap();
+    // The command may stop reading at its limit.
+    _ = child.stdin.take().unwrap().write_all(input.as_ref());
+    let output = child.wait_with_output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Outcome { status: output.status.code().unwrap(), stdout, stderr }
+}
+
+#[track_caller]
+fn json(flags: &str, input: impl AsRef<[u8]>) -> Value {
+    let outcome = run(&format!("{flags} --json"), input);
+    let object: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{flags}: {}", outcome.stderr));
+    assert_eq!(outcome.status, i32::from(object["legal"] == false));
+    object
+}
+
+#[track_caller]
+fn bad_input(flags: &str, input: impl AsRef<[u8]>, cause: &str) {
+    let Outcome { status, stdout, stderr } = run(flags, input);
+    assert!(status == 2 && stdout.is_empty() && stderr.contains(cause), "{flags}: {status} {stderr}");
+}
