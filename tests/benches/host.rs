@@ -1,0 +1,111 @@
+//! The host's time for a launch over the stand-in driver, which does next to nothing.
+
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    println!("skipped: the stand-in driver is built for Linux alone");
+}
+
+#[cfg(target_os = "linux")]
+fn main() {
+    linux::main();
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::hint::black_box;
+    use std::sync::Arc;
+
+    use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg};
+    use launch_runtime::{Args, launch};
+    use launch_tests::kernel;
+    use launch_tests::race::{nanoseconds_each, race};
+    use launch_tests::stand_in::{Device, context};
+
+    const LAUNCHES: usize = 20_000;
+    const ROUNDS: usize = 201;
+
+    /// Times launches of five arguments and a dynamic size, over `kernels` in rotation.
+    struct Bench<'a> {
+        stream: &'a CudaStream,
+        kernels: &'a [CudaFunction],
+        buffers: [CudaSlice<f32>; 3],
+    }
+
+    macro_rules! contenders {
+        ($($name:ident($f:ident, $stream:ident, $y:ident, $a:ident, $b:ident, $n:ident) $body:block)+) => {$(
+            fn $name(&mut self) -> f64 {
+                let ($stream, [$y, $a, $b], mut rotation) = (self.stream, &mut self.buffers, self.kernels.iter().cycle());
+                nanoseconds_each(LAUNCHES, |at| {
+                    let ($f, $n) = (rotation.next().unwrap(), black_box(1000 + at));
+                    unsafe { $body }.unwrap();
+                })
+            }
+        )+};
+    }
+
+    impl<'a> Bench<'a> {
+        fn new(stream: &'a Arc<CudaStream>, kernels: &'a [CudaFunction]) -> Self {
+            Self { stream, kernels, buffers: [0; 3].map(|_| stream.alloc_zeros(1).unwrap()) }
+        }
+
+        contenders! {
+            builder(f, stream, y, a, b, n) {
+                let config = LaunchConfig { grid_dim: (n.div_ceil(256) as u32, 1, 1), block_dim: (256, 1, 1), shared_mem_bytes: 0 };
+                stream.launch_builder(f).arg(&mut *y).arg(&*a).arg(&*b).arg(&2f32).arg(&n).launch(config)
+            }
+            ours(f, stream, y, a, b, n) {
+                launch!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
+            }
+            auto(f, stream, y, a, b, n) {
+                launch!(f, stream = stream, elements = n, block = auto, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
+            }
+            list(f, stream, y, a, b, n) {
+                let mut list = Args::new();
+                list.push(&mut *y).push(&*a).push(&*b).push(2f32).push(n);
+                launch!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = list)
+            }
+        }
+    }
+
+    fn against_the_builder(title: &str, mut bench: Bench<'_>) {
+        let contenders = [Bench::builder, Bench::ours, Bench::auto, Bench::list];
+        let [builder, ours, auto, list] = race(ROUNDS, |contender| contenders[contender](&mut bench));
+        println!("{title}: the builder takes {:.1} ns", builder.median());
+        for (name, laps) in [("launch!", ours), ("with block = auto", auto), ("with a new Args", list)] {
+            println!("  {name}: {:.1} ns, ratio {}", laps.median(), laps.over(&builder));
+        }
+    }
+
+    pub(super) fn main() {
+        let shared = context(Device::Sm90);
+        let kernels: Vec<_> = (0..1000).map(|_| kernel(&shared, "u64 u64 u64 f32 u64", "", "")).collect();
+        let (stream, eight) = (shared.default_stream(), &kernels[..8]);
+        against_the_builder("default stream", Bench::new(&stream, eight));
+
+        let mut benches = [Bench::new(&stream, eight), Bench::new(&stream, &kernels)];
+        let [few, many] = race(ROUNDS, |contender| benches[contender].ours());
+        println!("1000 kernels against 8: {:.1} ns, ratio {}", many.median(), many.over(&few));
+
+        // Each thread has its own `CudaContext` of the one GPU, since cudarc writes to that on each call.
+        let on_threads = |count: usize| {
+            let work = || {
+                let stream = context(Device::Sm90).default_stream();
+                let mut bench = Bench::new(&stream, eight);
+                (0..20).map(|_| bench.ours()).sum::<f64>() / 20.0
+            };
+            std::thread::scope(|scope| {
+                let threads: Vec<_> = (0..count).map(|_| scope.spawn(work)).collect();
+                threads.into_iter().map(|thread| thread.join().unwrap()).fold(0.0, f64::max)
+            })
+        };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        let [alone, together] = race(31, |contender| on_threads([1, threads][contender]));
+        println!(
+            "{threads} threads against 1, same kernels: {:.1} ns, ratio {}",
+            together.median(),
+            together.over(&alone)
+        );
+
+        against_the_builder("created stream, with events", Bench::new(&shared.new_stream().unwrap(), eight));
+    }
+}

@@ -1,0 +1,29 @@
+//! Reads the tables in `data/`, which have no quoted fields.
+
+use std::collections::HashMap;
+
+use launch_runtime::Dim3;
+
+#[derive(Debug)]
+pub struct Row<'a>(HashMap<&'a str, &'a str>);
+
+pub fn rows(table: &str) -> Vec<Row<'_>> {
+    let (header, lines) = table.split_once('\n').unwrap();
+    lines.lines().map(|line| Row(header.trim().split(',').zip(line.split(',')).collect())).collect()
+}
+
+impl<'a> Row<'a> {
+    pub fn text(&self, column: &str) -> &'a str {
+        self.0[column]
+    }
+
+    pub fn number(&self, column: &str) -> u32 {
+        self.text(column).parse().unwrap()
+    }
+
+    /// `4x2x1`, or nothing.
+    pub fn size(&self, column: &str) -> Option<Dim3> {
+        let mut axes = self.text(column).split('x').map(|axis| axis.parse().ok());
+        Some(Dim3::new(axes.next()??, axes.next()??, axes.next()??))
+    }
+}

@@ -1,0 +1,46 @@
+//! What the tests and the benchmarks share.
+
+pub mod csv;
+pub mod race;
+pub mod scratch;
+#[cfg(target_os = "linux")]
+pub mod stand_in;
+
+use std::sync::Arc;
+
+use launch_runtime::cudarc::driver::{CudaContext, CudaFunction};
+use launch_runtime::cudarc::nvrtc::Ptx;
+use launch_runtime::{LaunchError, Violation};
+
+/// Loads a kernel `k` with these parameter types, such as `"u64 f32"`, directives and body.
+pub fn kernel(context: &Arc<CudaContext>, parameters: &str, directives: &str, body: &str) -> CudaFunction {
+    let declare = |(at, kind): (usize, &str)| match kind.strip_prefix("bytes") {
+        Some(length) => format!(".param .align 4 .b8 p{at}[{length}]"),
+        None => format!(".param .{kind} p{at}"),
+    };
+    let parameters = parameters.split_whitespace().enumerate().map(declare).collect::<Vec<_>>().join(", ");
+    let header = ".version 8.0\n.target sm_90\n.address_size 64";
+    let ptx = format!("{header}\n.visible .entry k({parameters})\n{directives}\n{{\n{body}\nret;\n}}\n");
+    context.load_module(Ptx::from_src(ptx)).unwrap().load_function("k").unwrap()
+}
+
+/// The one violation of a refused launch.
+#[track_caller]
+pub fn violation<T: std::fmt::Debug>(outcome: Result<T, LaunchError>) -> Violation {
+    let error = outcome.expect_err("the launch was accepted");
+    assert_eq!(error.violations().len(), 1, "{error}");
+    error.violations()[0]
+}
+
+/// Asserts that a launch was refused for this rule alone, with this value and limit, and gives the message.
+#[track_caller]
+pub fn refused<T: std::fmt::Debug>(
+    outcome: Result<T, LaunchError>,
+    rule: launch_runtime::Rule,
+    value: u64,
+    limit: u64,
+) -> String {
+    let found = violation(outcome);
+    assert_eq!((found.rule(), found.value().to_u64(), found.limit()), (rule, Some(value), limit), "{found}");
+    found.to_string()
+}

@@ -1,0 +1,57 @@
+//! Puts the stand-in driver in the place of libcuda, for this process.
+
+use std::sync::{Arc, OnceLock};
+
+use launch_runtime::cudarc::driver::CudaContext;
+use libloading::Library;
+
+/// The stand-in's GPUs, by ordinal.
+#[derive(Clone, Copy)]
+pub enum Device {
+    Sm90,
+    Sm86,
+    Sm89,
+    Sm80,
+    Sm75,
+    Future,
+}
+
+static DRIVER: OnceLock<Library> = OnceLock::new();
+
+fn load(age: &str) -> &'static Library {
+    // SAFETY: the stand-in runs no code when it is loaded.
+    DRIVER.get_or_init(|| unsafe { Library::new(format!("{}/{age}/libcuda.so", env!("OUT_DIR"))) }.unwrap())
+}
+
+/// Makes this process's driver one from before CUDA 11.8. Call it before anything else.
+pub fn use_old_driver() {
+    load("old");
+}
+
+pub fn context(device: Device) -> Arc<CudaContext> {
+    load("current");
+    CudaContext::new(device as usize).unwrap()
+}
+
+/// The calls that `work` makes on this thread: launches, waits, records, attributes and unloads.
+pub fn calls(work: impl FnOnce()) -> Vec<String> {
+    type Each = unsafe extern "C" fn(&mut Vec<String>, *const u8, usize);
+    unsafe extern "C" fn push(lines: &mut Vec<String>, line: *const u8, length: usize) {
+        // SAFETY: the stand-in passes a live string.
+        lines.push(String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(line, length) }).into_owned());
+    }
+    let (driver, mut lines) = (load("current"), Vec::new());
+    // SAFETY: these are the signatures in `stand-in/src/log.rs`.
+    unsafe { driver.get::<extern "C" fn()>("stand_in_start_log") }.unwrap()();
+    work();
+    // SAFETY: as above.
+    unsafe {
+        driver.get::<unsafe extern "C" fn(&mut Vec<String>, Each)>("stand_in_end_log").unwrap()(&mut lines, push)
+    };
+    lines
+}
+
+/// Those of [`calls`] that start with `word`.
+pub fn calls_to(word: &str, work: impl FnOnce()) -> Vec<String> {
+    calls(work).into_iter().filter(|line| line.starts_with(word)).collect()
+}

@@ -1,0 +1,137 @@
+//! A kernel's attributes, read from its PTX. `.maxnreg` gives its registers.
+
+use std::ffi::{CString, c_int};
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use crate::device::{self, DEVICES};
+use crate::{Code, INVALID_VALUE, SUCCESS, give};
+
+pub struct Function {
+    pub(crate) name: CString,
+    pub(crate) device: usize,
+    pub(crate) parameters: Vec<usize>,
+    pub(crate) required_block: Vec<c_int>,
+    pub(crate) dynamic_shared: AtomicI32,
+    registers: c_int,
+    max_threads: c_int,
+    static_shared: c_int,
+    required_cluster: Vec<c_int>,
+    needs_cluster: bool,
+    #[cfg_attr(old_driver, expect(dead_code))]
+    max_cluster: c_int,
+    non_portable: AtomicI32,
+}
+
+/// The numbers after `directive`, filled up to three with ones; none if it is absent.
+fn numbers(text: &str, directive: &str) -> Vec<c_int> {
+    let Some((_, rest)) = text.split_once(directive) else { return Vec::new() };
+    let found =
+        rest.split([' ', ',', '\n', '\r', ']']).filter(|word| !word.is_empty()).map_while(|word| word.parse().ok());
+    found.chain([1; 3]).take(3).collect()
+}
+
+fn parameter_size(declaration: &str) -> usize {
+    let bits = declaration.split_whitespace().find_map(|word| word.strip_prefix('.')?.get(1..)?.parse::<usize>().ok());
+    bits.unwrap() / 8 * numbers(declaration, "[").first().map_or(1, |&length| length as usize)
+}
+
+impl Function {
+    /// Reads what follows `.entry `.
+    pub(crate) fn parse(text: &str) -> Self {
+        let (name, rest) = text.split_once('(').unwrap();
+        let (parameters, rest) = rest.split_once(')').unwrap();
+        let (header, body) = rest.split_once('{').unwrap();
+        let registers = numbers(header, ".maxnreg").first().copied().unwrap_or(8);
+        let by_registers = 65536 / ((registers + 7) / 8 * 256) / 4 * 4 * 32;
+        let declared = numbers(header, ".maxntid").into_iter().reduce(|a, b| a * b);
+        let static_shared = body.split_once(".shared .align").map_or(0, |(_, rest)| numbers(rest, "[")[0]);
+        Self {
+            name: CString::new(name.trim()).unwrap(),
+            device: device::current(),
+            parameters: parameters.split(".param ").skip(1).map(parameter_size).collect(),
+            required_block: numbers(header, ".reqntid"),
+            dynamic_shared: AtomicI32::new(49152 - static_shared),
+            registers,
+            max_threads: declared.unwrap_or(1024).min(by_registers).min(1024),
+            static_shared,
+            required_cluster: numbers(header, ".reqnctapercluster"),
+            needs_cluster: header.contains(".explicitcluster"),
+            max_cluster: numbers(header, ".maxclusterrank").first().copied().unwrap_or(16),
+            non_portable: AtomicI32::new(0),
+        }
+    }
+
+    pub(crate) fn blocks_per_sm(&self, threads: c_int, shared: c_int) -> c_int {
+        let device = &DEVICES[self.device];
+        if shared > self.dynamic_shared.load(Ordering::Relaxed) {
+            return 0;
+        }
+        let by_shared = device.shared_per_sm / (shared + self.static_shared + device.reserved()).max(1);
+        (device.threads_per_sm / 32 / ((threads + 31) / 32)).min(device.blocks_per_sm).min(by_shared)
+    }
+
+    #[cfg(not(old_driver))]
+    pub(crate) fn largest_cluster(&self) -> c_int {
+        if self.non_portable.load(Ordering::Relaxed) == 0 { 8 } else { 16 }
+    }
+
+    #[cfg(not(old_driver))]
+    pub(crate) fn allows_cluster(&self, blocks: c_int) -> bool {
+        blocks <= self.largest_cluster().min(self.max_cluster)
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuFuncGetAttribute(out: *mut c_int, attribute: c_int, function: &Function) -> Code {
+    log!("get attribute {attribute}");
+    let value = match attribute {
+        0 => function.max_threads,
+        1 => function.static_shared,
+        4 => function.registers,
+        8 => function.dynamic_shared.load(Ordering::Relaxed),
+        _ if cfg!(old_driver) => return INVALID_VALUE,
+        10 => function.needs_cluster.into(),
+        11..=13 => function.required_cluster.get(attribute as usize - 11).copied().unwrap_or(0),
+        _ => return INVALID_VALUE,
+    };
+    unsafe { give(out, value) }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuFuncSetAttribute(function: &Function, attribute: c_int, value: c_int) -> Code {
+    log!("set attribute {attribute} to {value}");
+    match attribute {
+        8 if value + function.static_shared <= DEVICES[function.device].shared_optin() => &function.dynamic_shared,
+        14 if !cfg!(old_driver) => &function.non_portable,
+        _ => return INVALID_VALUE,
+    }
+    .store(value, Ordering::Relaxed);
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    out: *mut c_int,
+    function: &Function,
+    threads: c_int,
+    shared: usize,
+) -> Code {
+    unsafe { give(out, function.blocks_per_sm(threads, shared as c_int)) }
+}
+
+#[cfg(not(old_driver))]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuFuncGetName(out: *mut *const std::ffi::c_char, function: &Function) -> Code {
+    unsafe { give(out, function.name.as_ptr()) }
+}
+
+#[cfg(not(old_driver))]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuFuncGetParamInfo(
+    function: &Function,
+    index: usize,
+    _: *mut usize,
+    size: *mut usize,
+) -> Code {
+    function.parameters.get(index).map_or(INVALID_VALUE, |&bytes| unsafe { give(size, bytes) })
+}

@@ -1,0 +1,122 @@
+//! Launches, which are logged with the bytes of their arguments.
+
+use std::ffi::c_int;
+use std::sync::atomic::Ordering;
+
+use crate::function::Function;
+use crate::{Code, INVALID_HANDLE, INVALID_VALUE, SUCCESS, device};
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub struct Config {
+    grid: [c_int; 3],
+    block: [c_int; 3],
+    shared: c_int,
+    stream: usize,
+    attributes: *const Attribute,
+    attribute_count: u32,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C, align(8))]
+pub struct Attribute {
+    id: u32,
+    padding: u32,
+    value: [c_int; 16],
+}
+
+type Table = *const *const u8;
+
+#[inline(always)]
+unsafe fn launch(function: &Function, config: &Config, table: Table, mode: &str) -> Code {
+    let Config { grid, block, shared, stream, .. } = config;
+    let block_is_wrong = !function.required_block.is_empty() && function.required_block != block && *block != [1; 3];
+    if block_is_wrong || *shared > function.dynamic_shared.load(Ordering::Relaxed) {
+        log!("refused");
+        return INVALID_VALUE;
+    }
+    if *stream == 0 && device::current() != function.device {
+        return INVALID_HANDLE;
+    }
+    let bytes = |(at, &size): (usize, &usize)| unsafe { std::slice::from_raw_parts(*table.add(at), size) };
+    let arguments = || function.parameters.iter().enumerate().map(bytes).collect::<Vec<_>>();
+    log!("launch {:?} {grid:?} {block:?} shared={shared} stream={stream}{mode} {:?}", function.name, arguments());
+    SUCCESS
+}
+
+macro_rules! plain_launches {
+    ($($name:ident = $mode:literal),+) => {$(
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(
+            function: &Function,
+            grid_x: c_int, grid_y: c_int, grid_z: c_int,
+            block_x: c_int, block_y: c_int, block_z: c_int,
+            shared: c_int,
+            stream: usize,
+            table: Table,
+        ) -> Code {
+            let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+            let config = Config { grid, block, shared, stream, attributes: std::ptr::null(), attribute_count: 0 };
+            unsafe { launch(function, &config, table, $mode) }
+        }
+    )+};
+}
+
+plain_launches!(cuLaunchKernel = "", cuLaunchCooperativeKernel = " cooperative");
+
+#[cfg(not(old_driver))]
+mod clusters {
+    use super::{Code, Config, Function, Table, c_int, launch};
+    use crate::device::DEVICES;
+    use crate::{INVALID_CLUSTER_SIZE, give};
+
+    impl Config {
+        fn attribute(&self, id: u32) -> Option<&[c_int]> {
+            // SAFETY: a config points to that many attributes.
+            let attributes = unsafe { std::slice::from_raw_parts(self.attributes, self.attribute_count as usize) };
+            attributes.iter().find(|attribute| attribute.id == id).map(|attribute| &attribute.value[..3])
+        }
+
+        fn cluster(&self) -> &[c_int] {
+            self.attribute(4).unwrap_or(&[1; 3])
+        }
+
+        /// The blocks of its cluster, if the driver accepts that.
+        fn cluster_blocks(&self, function: &Function) -> Option<c_int> {
+            let divides = self.grid.iter().zip(self.cluster()).all(|(grid, cluster)| grid % cluster == 0);
+            Some(self.cluster().iter().product()).filter(|&blocks| divides && function.allows_cluster(blocks))
+        }
+    }
+
+    #[unsafe(no_mangle)]
+    pub unsafe extern "C" fn cuLaunchKernelEx(config: &Config, function: &Function, table: Table) -> Code {
+        if config.cluster_blocks(function).is_none() {
+            log!("refused");
+            return INVALID_CLUSTER_SIZE;
+        }
+        let cooperative = if config.attribute(2).is_some_and(|value| value[0] != 0) { " cooperative" } else { "" };
+        unsafe { launch(function, config, table, &format!("{cooperative} cluster={:?}", config.cluster())) }
+    }
+
+    #[unsafe(no_mangle)]
+    pub unsafe extern "C" fn cuOccupancyMaxActiveClusters(
+        out: *mut c_int,
+        function: &Function,
+        config: &Config,
+    ) -> Code {
+        let per_sm = function.blocks_per_sm(config.block.iter().product(), config.shared).min(8);
+        let resident = per_sm * DEVICES[function.device].sms;
+        config.cluster_blocks(function).map_or(INVALID_CLUSTER_SIZE, |blocks| unsafe { give(out, resident / blocks) })
+    }
+
+    #[unsafe(no_mangle)]
+    pub unsafe extern "C" fn cuOccupancyMaxPotentialClusterSize(
+        out: *mut c_int,
+        function: &Function,
+        config: &Config,
+    ) -> Code {
+        config
+            .cluster_blocks(function)
+            .map_or(INVALID_CLUSTER_SIZE, |_| unsafe { give(out, function.largest_cluster()) })
+    }
+}

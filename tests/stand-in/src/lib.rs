@@ -1,0 +1,42 @@
+//! A stand-in for libcuda, so that tests run the real launch path with no GPU. It runs no kernel.
+//!
+//! It logs the calls that matter, gives the addresses of unloaded kernels to new ones, and refuses
+//! only what a launch's checks cannot know or must arrange. With `--cfg old_driver` it lacks
+//! everything newer than CUDA 11.4.
+//!
+//! Each function has the signature and the safety contract of its namesake in `cuda.h`.
+
+#![allow(non_snake_case, clippy::missing_safety_doc)]
+
+/// Logs a call, at the cost of one load while nobody listens.
+macro_rules! log {
+    ($($format:tt)+) => {
+        if $crate::log::ANYONE_LISTENS.load(std::sync::atomic::Ordering::Relaxed) {
+            $crate::log::write(format!($($format)+));
+        }
+    };
+}
+
+mod device;
+mod function;
+mod launch;
+mod log;
+mod module;
+mod stream;
+
+/// `CUresult`.
+type Code = u32;
+
+const SUCCESS: Code = 0;
+const INVALID_VALUE: Code = 1;
+const INVALID_HANDLE: Code = 400;
+const NOT_FOUND: Code = 500;
+#[cfg(not(old_driver))]
+const INVALID_CLUSTER_SIZE: Code = 912;
+
+/// Writes a call's result.
+unsafe fn give<T>(out: *mut T, value: T) -> Code {
+    // SAFETY: the caller of the driver passes room for the result.
+    unsafe { out.write(value) };
+    SUCCESS
+}

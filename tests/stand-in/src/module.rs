@@ -1,0 +1,52 @@
+//! Loads and unloads modules.
+
+use std::ffi::{CStr, c_char};
+use std::sync::Mutex;
+
+use crate::function::Function;
+use crate::{Code, NOT_FOUND, SUCCESS, give};
+
+pub struct Module(Vec<*mut Function>);
+
+/// The addresses of unloaded kernels. The last is the next to be used, as with the real driver.
+static FREE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+const UNSUPPORTED_PTX_VERSION: Code = 222;
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuModuleLoadData(out: *mut *mut Module, text: *const c_char) -> Code {
+    let text = unsafe { CStr::from_ptr(text) }.to_string_lossy();
+    if text.contains(".version 99") {
+        return UNSUPPORTED_PTX_VERSION;
+    }
+    if !text.is_ascii() {
+        return crate::INVALID_VALUE;
+    }
+    let place = |function| match FREE.lock().unwrap().pop() {
+        Some(address) => {
+            // SAFETY: the address is that of a leaked box whose kernel is unloaded.
+            unsafe { *(address as *mut Function) = function };
+            address as *mut Function
+        }
+        None => Box::into_raw(Box::new(function)),
+    };
+    let functions = text.split(".entry ").skip(1).map(Function::parse).map(place).collect();
+    unsafe { give(out, Box::into_raw(Box::new(Module(functions)))) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuModuleUnload(module: *mut Module) -> Code {
+    log!("unload");
+    let Module(functions) = *unsafe { Box::from_raw(module) };
+    FREE.lock().unwrap().extend(functions.into_iter().map(|function| function as usize));
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuModuleGetFunction(out: *mut *mut Function, module: &Module, name: *const c_char) -> Code {
+    let name = unsafe { CStr::from_ptr(name) };
+    match module.0.iter().find(|&&function| unsafe { &*function }.name.as_c_str() == name) {
+        Some(&function) => unsafe { give(out, function) },
+        None => NOT_FOUND,
+    }
+}

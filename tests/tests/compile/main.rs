@@ -1,0 +1,57 @@
+//! What the compiler says of launches. `TRYBUILD=overwrite` rewrites the expected messages.
+
+mod levels;
+
+use launch_tests::scratch::Scratch;
+
+/// With no passing case in the set, trybuild runs only `cargo check`.
+#[test]
+fn errors_under_cargo_check() {
+    trybuild::TestCases::new().compile_fail("ui/*.rs");
+}
+
+#[test]
+fn errors_of_generic_code_under_cargo_build() {
+    let cases = trybuild::TestCases::new();
+    cases.pass("ui/pass/*.rs");
+    cases.compile_fail("ui/build/*.rs");
+}
+
+/// This relies on how rustc treats coroutines: see `evaluate` in `launch-runtime`.
+#[test]
+fn a_named_const_fails_cargo_check_outside_the_workspace() {
+    let source = |tile: u32| {
+        format!(
+            "const TILE: usize = {tile};
+             pub fn run(f: &launch_runtime::cudarc::driver::CudaFunction) {{
+                 _ = unsafe {{ launch_runtime::launch!(f, grid = (300, 300), block = (TILE, TILE), target = sm_35) }};
+             }}"
+        )
+    };
+    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "named_const");
+    assert_eq!(scratch.write("src/lib.rs", &source(32)).check(), Ok(()));
+    let errors = scratch.write("src/lib.rs", &source(64)).check().unwrap_err();
+    assert!(errors.contains("block (64, 64, 1) has 4096 threads, but sm_35 allows 1024 per block"), "{errors}");
+}
+
+#[test]
+fn a_changed_ptx_file_is_read_again() {
+    let ptx = |most: u32| format!(".version 8.0\n.target sm_75\n.entry k() .maxntid {most} {{ ret; }}\n");
+    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "changed_ptx");
+    scratch.write(
+        "src/lib.rs",
+        r#"launch_runtime::kernels!(pub mod ptx = "k.ptx");
+           pub fn run(ptx: &ptx::Kernels) { _ = unsafe { launch_runtime::launch!(ptx.k, grid = 1, block = 256) }; }"#,
+    );
+    assert_eq!(scratch.write("k.ptx", &ptx(256)).check(), Ok(()));
+    let errors = scratch.write("k.ptx", &ptx(128)).check().unwrap_err();
+    assert!(errors.contains("but the kernel allows 128 per block"), "{errors}");
+}
+
+#[test]
+fn a_size_past_the_limit_of_nesting_is_refused() {
+    let source =
+        format!("pub fn run() {{ _ = launch_runtime::launch_config!(grid = 1{}, block = 1); }}", " + 1".repeat(200));
+    let errors = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "nesting").write("src/lib.rs", &source).check().unwrap_err();
+    assert!(errors.contains("a size nests at most 128 deep"), "{errors}");
+}

@@ -1,0 +1,62 @@
+//! A graph capture survives whatever the checks do.
+
+use launch_runtime::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+use launch_runtime::cudarc::driver::{CudaGraph, CudaStream};
+use launch_runtime::{ErrorKind, clear_cache, launch};
+use launch_tests::kernel;
+
+use crate::{gpu, work};
+
+fn capture(stream: &std::sync::Arc<CudaStream>, work: impl FnOnce()) -> CudaGraph {
+    stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
+    work();
+    stream.end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH).unwrap().unwrap()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_graph_captured_around_refused_launches_replays() {
+    let gpu = gpu();
+    // Events recorded before a capture cannot be awaited in it, with cudarc's builder either.
+    unsafe { gpu.context.disable_event_tracking() };
+    let (k, stream) = (work::load(&gpu.context).unwrap(), gpu.context.new_stream().unwrap());
+    let (ranked, n, block) = (kernel(&gpu.context, "", ".maxclusterrank 4", ""), 20_000usize, 2048);
+    let mut values = stream.clone_htod(&(0..n as u32).collect::<Vec<_>>()).unwrap();
+    let graph = capture(&stream, || unsafe {
+        launch!(k.add, elements = n, block = 256, args = (&mut values, None, 1u32, n)).unwrap();
+        for refusal in [
+            launch!(k.add, elements = n, block = block, args = (&mut values, None, 100u32, n)),
+            launch!(k.add.function(), elements = n, block = 256, args = (&mut values, None, 100u64, n)),
+            launch!(k.add, grid = 1 << 20, block = 256, cooperative = true, args = (&mut values, None, 100u32, n)),
+            launch!(ranked, stream = stream, grid = 8, block = 32, cluster = 8, non_portable_cluster = true),
+        ] {
+            assert_eq!(refusal.unwrap_err().kind(), ErrorKind::Illegal);
+        }
+        launch!(k.reverse, grid = 1, block = 256, shared = n * 4, args = (&mut values, n as u32)).unwrap();
+    });
+    (0..3).for_each(|_| graph.launch().unwrap());
+    assert!(stream.clone_dtoh(&values).unwrap().into_iter().eq((3..n as u32 + 3).rev()));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn letting_go_of_a_module_leaves_a_capture_usable() {
+    let gpu = gpu();
+    unsafe { gpu.context.disable_event_tracking() };
+    let (k, stream) = (work::load(&gpu.context).unwrap(), gpu.context.new_stream().unwrap());
+    let mut value = stream.alloc_zeros::<u32>(1).unwrap();
+    for is_on_another_thread in [false, true] {
+        unsafe { launch!(kernel(&gpu.context, "", "", ""), grid = 1, block = 1) }.unwrap();
+        let graph = capture(&stream, || {
+            unsafe { launch!(k.add, grid = 1, block = 1, args = (&mut value, None, 1u32, 1usize)) }.unwrap();
+            if is_on_another_thread {
+                std::thread::spawn(clear_cache).join().unwrap()
+            } else {
+                clear_cache()
+            }
+            unsafe { launch!(k.add, grid = 1, block = 1, args = (&mut value, None, 1u32, 1usize)) }.unwrap();
+        });
+        graph.launch().unwrap();
+    }
+    assert_eq!(stream.clone_dtoh(&value).unwrap(), [4]);
+}

@@ -1,0 +1,27 @@
+//! Tests on a real GPU of sm_90 or later: `cargo test -p launch-tests --test gpu -- --ignored`.
+
+mod capture;
+mod differential;
+mod results;
+mod scanner;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use launch_runtime::cudarc::driver::CudaContext;
+use launch_runtime::kernels;
+
+kernels!(mod work = "kernels/work.ptx");
+kernels!(mod directives = "kernels/directives.ptx");
+
+/// The GPU, for one test at a time: loading a module would end another test's capture.
+struct Turn {
+    context: Arc<CudaContext>,
+    _alone: MutexGuard<'static, ()>,
+}
+
+fn gpu() -> Turn {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _alone = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    launch_runtime::gpu(0).unwrap();
+    Turn { context: CudaContext::new(0).unwrap(), _alone }
+}

@@ -1,0 +1,140 @@
+//! The places and the ways in which a call may be written.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::future::{Future, ready};
+use std::ops::Deref;
+use std::pin::pin;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::task::{Context, Poll, Waker};
+
+use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream};
+use launch_runtime::{LaunchError, Launched, Targets, launch, targets};
+use launch_tests::kernel;
+use launch_tests::stand_in::{Device, calls_to, context};
+
+use crate::seen;
+
+#[test]
+fn the_kernel_and_the_stream_are_borrowed_from_any_holder() {
+    fn generic(f: &impl Deref<Target = CudaFunction>, stream: &CudaStream) -> Result<Launched, LaunchError> {
+        unsafe { launch!(f, stream = stream, grid = 1, block = 1) }
+    }
+    let context = context(Device::Sm90);
+    let f = kernel(&context, "", "", "");
+    let (shared, locked, named) = (Arc::new(f.clone()), Mutex::new(f.clone()), HashMap::from([("k", f.clone())]));
+    let (stream, lazy) = (context.default_stream(), LazyLock::new(|| context.default_stream()));
+    let launches = calls_to("launch", || unsafe {
+        launch!(&f, stream = &stream, grid = 1, block = 1,).unwrap();
+        launch!(shared, block = 1, grid = 1, stream = stream).unwrap();
+        launch!(locked.lock().unwrap(), stream = lazy, grid = 1, block = 1).unwrap();
+        launch!(named["k"], stream = stream.as_ref(), grid = 1, block = 1, args = ()).unwrap();
+        launch!(kernel(&context, "", "", ""), stream = context.new_stream().unwrap(), grid = 1, block = 1).unwrap();
+        generic(&shared, &stream).unwrap();
+    });
+    assert_eq!(launches.len(), 6);
+}
+
+#[test]
+fn a_buffer_may_be_read_for_the_keys_and_written_by_the_kernel() {
+    struct Layer {
+        stream: Arc<CudaStream>,
+        out: CudaSlice<f32>,
+    }
+    fn twice(f: &CudaFunction, y: &mut CudaSlice<f32>) -> Result<Launched, LaunchError> {
+        unsafe { launch!(f, stream = y.stream(), elements = y.len(), block = 4, args = (y, y.len())) }?;
+        unsafe { launch!(f, elements = y.len(), block = 4, args = (y, y.len())) }
+    }
+    let context = context(Device::Sm90);
+    let (f, stream) = (kernel(&context, "u64 u64", "", ""), context.new_stream().unwrap());
+    let mut y = stream.alloc_zeros::<f32>(9).unwrap();
+    let line =
+        seen(|| unsafe { launch!(f, stream = y.stream(), elements = y.len(), block = 4, args = (&mut y, y.len())) });
+    assert!(line.contains("[3, 1, 1]") && line.ends_with("[9, 0, 0, 0, 0, 0, 0, 0]]"), "{line}");
+    assert_eq!(
+        seen(|| unsafe {
+            launch!(f, args = (Some(&mut y), &y.len()), block = 4, elements = y.len(), stream = y.stream())
+        }),
+        line
+    );
+    assert_eq!(calls_to("launch", || _ = twice(&f, &mut y).unwrap()), [&*line, &*line]);
+    let mut layer = Layer { stream, out: y };
+    assert_eq!(
+        seen(|| unsafe {
+            launch!(f, stream = layer.stream, grid = 3, block = 4, args = (&mut layer.out, layer.out.len()))
+        }),
+        line
+    );
+}
+
+#[test]
+fn each_expression_is_evaluated_once_in_order_and_mut_last() {
+    let context = context(Device::Sm90);
+    let (f, stream, order) =
+        (kernel(&context, "u64 u32", "", ""), context.default_stream(), RefCell::new(String::new()));
+    let mut y = stream.alloc_zeros::<f32>(1).unwrap();
+    fn note<T>(order: &RefCell<String>, step: char, value: T) -> T {
+        order.borrow_mut().push(step);
+        value
+    }
+    seen(|| unsafe {
+        launch!(
+            note(&order, 'a', &f),
+            block = (note(&order, 'b', 1), note(&order, 'c', 1)),
+            args = (&mut *note(&order, 'h', &mut y), note(&order, 'd', 1u32)),
+            stream = note(&order, 'e', &stream),
+            cooperative = note(&order, 'f', false),
+            grid = note(&order, 'g', 1),
+        )
+    });
+    assert_eq!(*order.borrow(), "abcdefgh");
+}
+
+#[test]
+fn consts_of_every_form_give_their_values() {
+    trait Tile {
+        const SIDE: u8;
+        const GPUS: Targets = targets!(sm_75..);
+        const SYNCS: bool = false;
+    }
+    impl Tile for f64 {
+        const SIDE: u8 = 4;
+    }
+    static ROWS: LazyLock<u32> = LazyLock::new(|| 3);
+    #[expect(non_snake_case)]
+    fn run<T: Tile, const DEPTH: usize>(f: &CudaFunction, N: u32, auto: u32) -> Result<Launched, LaunchError> {
+        unsafe {
+            launch!(
+                f,
+                grid = [runtime(N + 1) * 2, *ROWS, (auto) + 0],
+                block = (T::SIDE, const { 1 + 1 }, DEPTH),
+                shared = <T as Tile>::SIDE as usize * std::mem::size_of::<T>(),
+                cooperative = !T::SYNCS,
+                target = T::GPUS,
+            )
+        }
+    }
+    let f = kernel(&context(Device::Sm90), "", "", "");
+    assert!(seen(|| run::<f64, 5>(&f, 2, 7)).contains("[6, 3, 7] [4, 2, 5] shared=32 stream=0 cooperative"));
+}
+
+#[test]
+fn it_works_in_a_macro_a_closure_and_a_future_that_is_send() {
+    macro_rules! mine {
+        ($f:expr, $block:expr, $target:expr; $($argument:expr),*) => {
+            unsafe { launch!($f, grid = 1, block = $block, target = $target, args = ($($argument),*)) }
+        };
+    }
+    fn finish<T>(future: impl Future<Output = T> + Send) -> T {
+        let Poll::Ready(value) = pin!(future).poll(&mut Context::from_waker(Waker::noop())) else { panic!("pending") };
+        value
+    }
+    let context = context(Device::Sm90);
+    let (f, mut y) = (kernel(&context, "u64", "", ""), context.default_stream().alloc_zeros::<f32>(1).unwrap());
+    // The expansion's own locals have these names.
+    let (kernel, block, arguments) = (&f, 6, 2);
+    let line = seen(|| mine!(kernel, (block, arguments + 1), sm_75..; &mut y));
+    assert!(line.contains("[6, 3, 1]"), "{line}");
+    let awaited = async { unsafe { launch!(f, args = (&mut y,), grid = ready(1).await, block = (ready(6).await, 3)) } };
+    assert_eq!(seen(|| finish(awaited)), line);
+}

@@ -1,0 +1,22 @@
+//! The real launch path, over the stand-in driver.
+#![cfg(target_os = "linux")]
+
+mod arguments;
+mod forms;
+mod ordering;
+mod public_names;
+mod refusals;
+mod shapes;
+mod tensor;
+mod typed;
+
+use launch_runtime::{LaunchError, Launched};
+use launch_tests::stand_in::calls_to;
+
+/// The one launch that the driver sees of `work`.
+#[track_caller]
+fn seen(work: impl FnOnce() -> Result<Launched, LaunchError>) -> String {
+    let mut launches = calls_to("launch", || _ = work().unwrap());
+    assert_eq!(launches.len(), 1, "{launches:?}");
+    launches.remove(0)
+}

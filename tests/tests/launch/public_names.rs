@@ -1,0 +1,170 @@
+//! Uses every public name with its type, so that a change which would break a program fails here.
+//! Add to this file; never take from it. `forms.rs` and `typed.rs` do the same for the macros' syntax.
+
+use std::error::Error;
+use std::fmt::{Debug, Display};
+use std::hash::Hash;
+use std::panic::Location;
+use std::sync::Arc;
+
+use launch_runtime::cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError, LaunchConfig};
+use launch_runtime::{
+    Args, Axis, Capability, Dim3, ErrorKind, Gpu, Integer, Kernel, KernelArg, LaunchError, Launched, Limits, Number,
+    Occupancy, Owner, ParseTargetError, RegisterAllocation, Resource, Rule, Size, Sizes, Target, Targets, Usage,
+    Violation, clear_cache, gpu, kernels, launch_config, occupancy, targets,
+};
+
+kernels!(
+    /// Attributes and a visibility are kept.
+    pub(crate) mod ptx = "kernels/directives.ptx";
+);
+
+fn value<T: Copy + Debug + Eq + Send + Sync + 'static>() {}
+fn key<T: Copy + Debug + Eq + Hash + Send + Sync + 'static>() {}
+fn shown<T: Display>() {}
+fn error<T: Error + Send + Sync + 'static>() {}
+fn handle<T: Clone + Debug + Send + Sync + 'static>() {}
+
+const _: [fn(); 27] = [
+    key::<Axis>,
+    key::<Capability>,
+    key::<Dim3>,
+    key::<ErrorKind>,
+    key::<Number>,
+    key::<Owner>,
+    key::<Resource>,
+    key::<Rule>,
+    key::<Target>,
+    value::<Gpu>,
+    value::<Launched>,
+    value::<Limits>,
+    value::<Occupancy>,
+    value::<RegisterAllocation>,
+    value::<Targets>,
+    value::<Usage>,
+    value::<Violation>,
+    shown::<Capability>,
+    shown::<Dim3>,
+    shown::<Number>,
+    shown::<Owner>,
+    shown::<Target>,
+    error::<LaunchError>,
+    error::<ParseTargetError>,
+    error::<Violation>,
+    handle::<ptx::Kernels>,
+    handle::<Kernel<ptx::kernel::axpy>>,
+];
+
+const _: fn() = clear_cache;
+const _: fn(usize) -> Result<Gpu, LaunchError> = gpu;
+const _: fn(Sizes) -> Result<LaunchConfig, LaunchError> = launch_config;
+const _: fn(&Arc<CudaContext>) -> Result<ptx::Kernels, LaunchError> = ptx::load;
+const _: fn(&ptx::Kernels) -> &Arc<CudaModule> = ptx::Kernels::module;
+const _: for<'a> fn(&'a ptx::Kernels, &str) -> Option<&'a CudaFunction> = ptx::Kernels::get;
+const _: fn(&Kernel<ptx::kernel::axpy>) -> &CudaFunction = Kernel::function;
+const _: fn(&LaunchError) -> ErrorKind = LaunchError::kind;
+const _: fn(&LaunchError) -> &[Violation] = LaunchError::violations;
+const _: fn(&LaunchError) -> Option<&str> = LaunchError::kernel;
+const _: fn(&LaunchError) -> &'static Location<'static> = LaunchError::location;
+const _: fn(LaunchError) -> DriverError = LaunchError::into_driver_error;
+const _: [fn(&Launched) -> Dim3; 2] = [Launched::grid, Launched::block];
+const _: fn(&Launched) -> u32 = Launched::shared;
+const _: fn(&Launched) -> Option<Dim3> = Launched::cluster;
+const _: fn(&Launched) -> bool = Launched::is_skipped;
+const _: fn(&Violation) -> Rule = Violation::rule;
+const _: fn(&Violation) -> Option<Axis> = Violation::axis;
+const _: fn(&Violation) -> Option<usize> = Violation::argument;
+const _: fn(&Violation) -> Number = Violation::value;
+const _: fn(&Violation) -> u64 = Violation::limit;
+const _: fn(&Violation) -> Owner = Violation::owner;
+const _: [ErrorKind; 4] = [ErrorKind::Illegal, ErrorKind::Stream, ErrorKind::Driver, ErrorKind::NoGpu];
+
+const H100: Target = Target::new(Capability::new(9, 0)).unwrap();
+const GPU: Gpu = Gpu::of_target(H100);
+const BOTH: Targets = Targets::only(H100).union(targets!(sm_75));
+const FIT: Occupancy = occupancy(H100.limits(), Usage::threads(128).registers(64).shared(1024).barriers(1));
+
+#[test]
+fn constants_have_their_values() {
+    assert_eq!(H100.capability(), Capability { major: 9, minor: 0 });
+    assert!(Target::all().any(|target| target.capability() > GPU.capability));
+    assert_eq!((GPU.sms, GPU.max_resident_threads(), GPU.owner()), (None, None, Owner::Target(H100)));
+    assert_eq!((BOTH.contains(H100), BOTH.iter().count()), (true, 2));
+    assert_eq!((FIT.blocks_per_sm, FIT.threads_per_sm, FIT.bound_by), (8, 1024, Resource::Registers));
+
+    // `rules/table.rs` reads the other fields.
+    let Limits { warp_launch_granularity, barriers_per_sm, max_cluster, register_allocation, .. } = GPU.limits;
+    assert_eq!((warp_launch_granularity, barriers_per_sm, max_cluster), (4, Some(64), 16));
+    assert_eq!(register_allocation, RegisterAllocation::PerWarp);
+
+    let (size, number) = (Dim3 { x: 2, y: 3, z: 4 }, Number::from_i128(-5));
+    assert_eq!((size.volume(), size.into()), (24u128, (2u32, 3u32, 4u32)));
+    assert_eq!((number.is_negative(), number.magnitude(), number.to_u64()), (true, 5u128, None::<u64>));
+    assert_eq!(Axis::ALL.map(Axis::name), ["x", "y", "z"]);
+}
+
+#[test]
+fn names_in_json_stay() {
+    use Rule::*;
+    let rules = [
+        NegativeSize,
+        OversizedNumber,
+        ZeroSize,
+        GridAxis,
+        BlockAxis,
+        ThreadsPerBlock,
+        Registers,
+        RegistersPerThread,
+        LaunchBounds,
+        RequiredBlock,
+        Coverage,
+        SharedMemory,
+        ClusterUnsupported,
+        ClusterSize,
+        ClusterDividesGrid,
+        RequiredCluster,
+        MissingCluster,
+        CooperativeUnsupported,
+        CooperativeGrid,
+        ArgumentCount,
+        ArgumentSize,
+        ArgumentType,
+        ArgumentBytes,
+        PtxTarget,
+    ];
+    for rule in rules {
+        assert_eq!(rule.name().replace('_', ""), format!("{rule:?}").to_lowercase());
+    }
+    let resources =
+        [Resource::Threads, Resource::Blocks, Resource::Registers, Resource::SharedMemory, Resource::Barriers];
+    assert_eq!(resources.map(Resource::name), ["threads", "blocks", "registers", "shared_memory", "barriers"]);
+    let owners = [Owner::AnyGpu, Owner::Kernel, Owner::Launch, Owner::LaunchConfig];
+    assert!(
+        !owners.iter().any(|owner| matches!(owner, Owner::Device { ordinal: 0u32, capability: Capability { .. }, .. }))
+    );
+}
+
+#[test]
+fn helpers_can_be_generic_over_sizes_and_arguments() {
+    fn config(elements: impl Size, threads: impl Integer + Copy) -> LaunchConfig {
+        let by_function = launch_config(Sizes::grid(9, threads).covering(&elements).shared(threads).target(BOTH));
+        assert_eq!(by_function.unwrap().shared_mem_bytes, 32);
+        launch_config!(elements = elements, block = (threads, 1), shared = threads).unwrap()
+    }
+    fn list<'a, Form>(argument: impl KernelArg<'a, Form>) -> Args<'a> {
+        let mut list = Args::default();
+        assert!(list.is_empty());
+        list.push(argument).push_null();
+        list
+    }
+    assert_eq!(config(100, 32u8).grid_dim, launch_config(Sizes::elements(100, 32)).unwrap().grid_dim);
+    assert_eq!((list(1u8).len(), format!("{:?}", list(1u8))), (2, "Args { len: 2, .. }".to_owned()));
+}
+
+#[test]
+fn each_rule_has_a_section_in_the_manual() {
+    let manual = include_str!("../../../docs/errors.md");
+    for rule in Rule::ALL {
+        assert!(manual.contains(&format!("`{}`", rule.name())), "{rule:?}");
+    }
+}

@@ -1,0 +1,17 @@
+//! The scanner of `launch-ptx`.
+
+mod bad_input;
+mod facts;
+
+use launch_ptx::{Entry, Module, scan};
+
+const ZOO: &str = include_str!("../../kernels/zoo.ptx");
+
+/// A module of these statements.
+fn module(statements: &str) -> Module {
+    scan(format!(".version 8.0\n.target sm_90\n.address_size 64\n{statements}").as_bytes()).unwrap()
+}
+
+fn entry<'m>(module: &'m Module, name: &str) -> &'m Entry {
+    &module.entries[module.find(name).unwrap()]
+}
