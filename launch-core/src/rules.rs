@@ -193,6 +193,12 @@ impl Bounds {
             && block_axis(&block, self, Axis::Y).is_none()
             && block_axis(&block, self, Axis::Z).is_none()
             && block_threads(&block, self).is_none()
-            && shared(shape.shared as u64, static_shared, self).is_none()
+            && self.admit_shared(shape, static_shared)
+    }
+
+    /// The one part of [`Self::admit`] that depends on the loaded kernel.
+    #[inline(always)]
+    pub const fn admit_shared(&self, shape: &Shape, static_shared: u32) -> bool {
+        shared(shape.shared as u64, static_shared, self).is_none()
     }
 }

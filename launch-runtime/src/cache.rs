@@ -6,8 +6,7 @@
 //! that index when the epoch changes, so a launch takes no lock.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -16,62 +15,42 @@ use cudarc::driver::{CudaFunction, CudaStream};
 
 use crate::error::Failure;
 use crate::facts::Facts;
+use crate::index::Index;
 
 /// The kernels after which the registry starts again.
 const CAPACITY: usize = 2048;
 
-type ByAddress<V> = HashMap<usize, V, BuildHasherDefault<AddressHasher>>;
-
-/// One multiplication: the keys are the driver's addresses, not anyone's input.
-#[derive(Default)]
-struct AddressHasher(u64);
-
-impl Hasher for AddressHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_usize(usize::from(byte)));
-    }
-
-    #[inline]
-    fn write_usize(&mut self, address: usize) {
-        let product = u128::from(self.0 ^ address as u64) * 0x9e37_79b9_7f4a_7c15;
-        self.0 = product as u64 ^ (product >> 64) as u64;
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
+type Registry = BTreeMap<usize, Held>;
 
 struct Held {
     facts: Arc<Facts>,
     _keeps_address: CudaFunction,
 }
 
-struct Index {
+/// What one thread has used in one epoch.
+struct Used {
     epoch: u64,
-    facts: ByAddress<Arc<Facts>>,
+    facts: Index,
 }
 
-static REGISTRY: Mutex<ByAddress<Held>> = Mutex::new(HashMap::with_hasher(BuildHasherDefault::new()));
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry::new());
 /// Changed only while the registry is locked.
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static INDEX: RefCell<Index> =
-        const { RefCell::new(Index { epoch: 0, facts: HashMap::with_hasher(BuildHasherDefault::new()) }) };
+    static INDEX: RefCell<Used> = const { RefCell::new(Used { epoch: 0, facts: Index::new() }) };
 }
 
-fn registry() -> MutexGuard<'static, ByAddress<Held>> {
+fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `read` of the facts of `function`, if this thread has them at hand.
 #[inline]
 pub(crate) fn with_indexed<R>(function: &CudaFunction, read: impl FnOnce(&Arc<Facts>) -> R) -> Option<R> {
-    let look_up = |index: &RefCell<Index>| {
+    let look_up = |index: &RefCell<Used>| {
         let index = index.try_borrow().ok().filter(|index| index.epoch == EPOCH.load(Ordering::Acquire))?;
-        index.facts.get(&function.cu_function().addr()).map(read)
+        index.facts.get(function.cu_function().addr()).map(read)
     };
     INDEX.try_with(look_up).ok().flatten()
 }
@@ -105,8 +84,7 @@ pub(crate) fn facts(function: &CudaFunction, stream: Option<&CudaStream>) -> Res
     _ = INDEX.try_with(|index| {
         let Ok(mut index) = index.try_borrow_mut() else { return };
         if index.epoch != epoch {
-            index.facts.clear();
-            index.epoch = epoch;
+            *index = Used { epoch, facts: Index::new() };
         }
         index.facts.insert(address, Arc::clone(&facts));
     });
@@ -120,14 +98,14 @@ fn is_capturing(stream: &CudaStream) -> bool {
     status != Ok(CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE)
 }
 
-fn start_epoch(registry: &mut ByAddress<Held>) -> ByAddress<Held> {
+fn start_epoch(registry: &mut Registry) -> Registry {
     EPOCH.fetch_add(1, Ordering::Release);
     std::mem::take(registry)
 }
 
 /// Drops the functions, and with them each module that the program has dropped. In relaxed mode that
 /// does not disturb a capture on any stream.
-fn release(evicted: ByAddress<Held>) {
+fn release(evicted: Registry) {
     if evicted.is_empty() {
         return;
     }

@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use cudarc::driver::{CudaFunction, CudaStream};
-use launch_core::__private::{ArgumentBytes, Bounds, Parameter, argument_count};
+use launch_core::__private::{Argument, ArgumentBytes, Bounds, Kind, Parameter, argument_count};
 use launch_core::{Targets, Violation};
 
 use crate::LaunchError;
@@ -62,41 +62,71 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// The PTX tells each parameter's kind and name, whereas the driver tells only sizes.
-    #[inline]
-    fn parameters<'f>(&self, facts: &'f Facts) -> Option<&'f [Parameter]> {
-        self.declaration.and_then(|declaration| declaration.parameters).or(facts.parameters.as_deref())
+    /// Whether `args` suit the PTX and the targets. For a tuple, all of this folds to a constant.
+    #[inline(always)]
+    pub(crate) fn arguments_fit_site(&self, args: &impl ArgList) -> bool {
+        self.declared_parameters().is_none_or(|parameters| all_fit(args, parameters, |&parameter| parameter))
+            && self.targets.is_none_or(|targets| bytes(args).fit(Bounds::of_targets(Some(targets))))
     }
 
-    /// Whether [`Self::argument_violations`] would find none.
-    #[inline]
-    pub(crate) fn arguments_fit(&self, args: &impl ArgList, facts: &Facts) -> bool {
-        let parameters = self.parameters(facts);
-        let (mut rest, mut fit, mut bytes) = (parameters.unwrap_or_default().iter(), true, ArgumentBytes::ZERO);
-        args.each(&mut |seen| {
-            fit &= rest.next().is_some_and(|parameter| seen.argument.fits(parameter));
-            bytes = bytes.then(seen.argument);
-        });
-        (parameters.is_none() || (fit && rest.len() == 0))
-            && self.targets.is_none_or(|targets| bytes.fit(Bounds::of_targets(Some(targets))))
+    #[inline(always)]
+    fn declared_parameters(&self) -> Option<&'static [Parameter]> {
+        self.declaration?.parameters
     }
 
-    #[cold]
     pub(crate) fn argument_violations(&self, args: &impl ArgList, facts: &Facts) -> Vec<Violation> {
+        if self.arguments_fit_site(args) && arguments_fit_kernel(args, facts) {
+            return Vec::new();
+        }
         let mut given = Vec::new();
         args.each(&mut |seen| given.push(seen.argument));
+        self.explain_arguments(&given, bytes(args), facts)
+    }
+
+    /// The PTX tells each parameter's kind and name, whereas the driver tells only sizes.
+    #[cold]
+    fn explain_arguments(&self, given: &[Argument], bytes: ArgumentBytes, facts: &Facts) -> Vec<Violation> {
+        let by_driver = || facts.parameter_sizes.as_ref().map(|sizes| sizes.iter().map(of_size).collect());
         let mut found = Vec::new();
-        if let Some(parameters) = self.parameters(facts) {
+        if let Some(parameters) = self.declared_parameters().map(<[_]>::to_vec).or_else(by_driver) {
             match argument_count(given.len(), parameters.len()) {
                 Some(wrong) => found.push(wrong),
-                None => found
-                    .extend(given.iter().enumerate().filter_map(|(at, given)| given.violation(at, &parameters[at]))),
+                None => found.extend((0..given.len()).filter_map(|at| given[at].violation(at, &parameters[at]))),
             }
         }
-        let bytes = given.into_iter().fold(ArgumentBytes::ZERO, ArgumentBytes::then);
         found.extend(self.targets.and_then(|targets| bytes.violation(Bounds::of_targets(Some(targets)))));
         found
     }
+}
+
+/// Whether `args` have the sizes that the driver gives, if it gives any.
+#[inline(always)]
+pub(crate) fn arguments_fit_kernel(args: &impl ArgList, facts: &Facts) -> bool {
+    facts.parameter_sizes.as_deref().is_none_or(|sizes| all_fit(args, sizes, of_size))
+}
+
+#[inline(always)]
+fn of_size(&size: &u32) -> Parameter {
+    Parameter { size, kind: Kind::Bytes, name: "" }
+}
+
+#[inline(always)]
+fn all_fit<P>(args: &impl ArgList, parameters: &[P], parameter: impl Fn(&P) -> Parameter) -> bool {
+    let mut count = 0;
+    args.each(&mut |_| count += 1);
+    if count != parameters.len() {
+        return false;
+    }
+    let (mut rest, mut fit) = (parameters.iter(), true);
+    args.each(&mut |seen| fit = fit && rest.next().is_some_and(|next| seen.argument.fits(&parameter(next))));
+    fit
+}
+
+#[inline(always)]
+fn bytes(args: &impl ArgList) -> ArgumentBytes {
+    let mut bytes = ArgumentBytes::ZERO;
+    args.each(&mut |seen| bytes = bytes.then(seen.argument));
+    bytes
 }
 
 /// Whether a kernel with these facts can run on `route`.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaFunction, DriverError, result};
-use launch_core::__private::{Bound, Bounds, Kernel, Kind, Parameter, Shape};
+use launch_core::__private::{Bound, Bounds, Kernel, Shape};
 use launch_core::{Dim3, Gpu, Owner};
 
 use crate::driver::{Driver, Extended, FunctionAttribute};
@@ -36,7 +36,7 @@ impl ContextId {
 pub(crate) struct Facts {
     pub(crate) context: ContextId,
     /// `None` before CUDA 12.4.
-    pub(crate) parameters: Option<Box<[Parameter]>>,
+    pub(crate) parameter_sizes: Option<Box<[u32]>>,
     /// The function's max-dynamic-shared attribute.
     dynamic_shared: AtomicU32,
     pub(crate) kernel: Kernel,
@@ -84,10 +84,9 @@ impl Facts {
             lone_block.shape.grid = ONE;
             kernel.grid_counts_clusters = cluster.volume() > 1 && driver.largest_cluster(function, &lone_block).is_ok();
         }
-        let parameter = |size| Parameter { size, kind: Kind::Bytes, name: "" };
         Ok(Self {
             context: ContextId::of(context),
-            parameters: driver.parameter_sizes(function).map(|sizes| sizes.into_iter().map(parameter).collect()),
+            parameter_sizes: driver.parameter_sizes(function).map(Vec::into_boxed_slice),
             dynamic_shared: AtomicU32::new(get(FunctionAttribute::MaxDynamicShared)?),
             kernel,
             bounds: Bounds::of_gpu(&gpu, &kernel).within(&kernel),

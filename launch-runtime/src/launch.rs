@@ -12,7 +12,7 @@ use launch_core::Targets;
 
 use crate::args::ArgList;
 use crate::borrow::KernelRef;
-use crate::call::{Call, same_context};
+use crate::call::{Call, arguments_fit_kernel, same_context};
 use crate::driver::Extended;
 use crate::error::{Failure, StreamFault};
 use crate::judge::judge;
@@ -38,6 +38,8 @@ pub unsafe fn launch<K: Declared, A: ArgList>(
         Call { function: kernel.function, declaration: K::DECLARATION, targets, stream, location: Location::caller() };
     let declared = K::DECLARATION.map_or(&Kernel::UNKNOWN, |declaration| &declaration.facts);
     if let Some(shape) = request.ordinary(declared)
+        && targets.is_none_or(|targets| Bounds::of_targets(Some(targets)).admit(&shape, 0))
+        && call.arguments_fit_site(&args)
         // SAFETY: by the caller's promise.
         && let Some(outcome) = unsafe { ordinary(&call, shape, &mut args) }
     {
@@ -59,11 +61,11 @@ unsafe fn ordinary<A: ArgList>(call: &Call<'_>, shape: Shape, args: &mut A) -> O
     let context = cache::with_indexed(call.function, |facts| {
         let static_shared = facts.kernel.static_shared;
         let is_legal = facts.bounds.admit(&shape, static_shared)
-            && call.targets.is_none_or(|targets| Bounds::of_targets(Some(targets)).admit(&shape, static_shared))
+            && call.targets.is_none_or(|targets| Bounds::of_targets(Some(targets)).admit_shared(&shape, static_shared))
             && facts.allows_shared(shape.shared)
             && !facts.kernel.is_clustered()
             && same_context(route, facts)
-            && call.arguments_fit(args, facts);
+            && arguments_fit_kernel(args, facts);
         is_legal.then_some(facts.context)
     })??;
     let launch = Extended { shape, cluster: None, cooperative: false };
@@ -74,14 +76,14 @@ unsafe fn ordinary<A: ArgList>(call: &Call<'_>, shape: Shape, args: &mut A) -> O
 /// # Safety
 ///
 /// As for `launch!`.
+#[cold]
 #[inline(never)]
 unsafe fn general<A: ArgList>(call: &Call<'_>, request: &Request, args: &mut A) -> Result<Launched, LaunchError> {
     let mut attempt = || -> Result<Launched, Failure> {
         // SAFETY: `args` outlives this function.
         let route = unsafe { call.route(args) };
         let facts = cache::facts(call.function, route.unwrap_or(None))?;
-        let wrong = if call.arguments_fit(args, &facts) { Vec::new() } else { call.argument_violations(args, &facts) };
-        let launched = judge(call, request, &facts, wrong)?;
+        let launched = judge(call, request, &facts, call.argument_violations(args, &facts))?;
         let route = route?;
         if !same_context(route, &facts) {
             return Err(StreamFault::ForeignStream { named: call.stream.is_some() }.into());

@@ -39,6 +39,7 @@ mod driver;
 mod error;
 mod explain;
 mod facts;
+mod index;
 mod judge;
 mod launch;
 mod launched;

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use cudarc::driver::{CudaFunction, DriverError, sys};
 use launch_core::__private::Shape;
 
-use crate::args::{ArgList, ForeignBuffer};
+use crate::args::{ArgList, ForeignBuffer, Launching};
 use crate::call::Route;
 use crate::driver::{Driver, Extended};
 use crate::error::{Failure, StreamFault};
@@ -17,7 +17,7 @@ use crate::facts::ContextId;
 ///
 /// As for `launch!`. `context` is that of `function` and of `route`, and with no route there are no
 /// arguments.
-#[inline]
+#[inline(always)]
 pub(crate) unsafe fn submit<A: ArgList>(
     function: &CudaFunction,
     context: ContextId,
@@ -30,7 +30,7 @@ pub(crate) unsafe fn submit<A: ArgList>(
         // SAFETY: the kernel's context is current, and a kernel of no parameters reads no table.
         return unsafe { start(function, std::ptr::null_mut(), launch, std::ptr::null_mut()) };
     };
-    let mut pointers = args.bind(stream).map_err(|ForeignBuffer| StreamFault::ForeignBuffer)?;
+    let mut pointers = args.bind(Launching::on(stream)).map_err(|ForeignBuffer| StreamFault::ForeignBuffer)?;
     // cudarc stores the error of a wait in the context, and this call reports it.
     stream.context().bind_to_thread()?;
     // SAFETY: the stream's context is current, and the table is valid by the contract of `ArgList`.

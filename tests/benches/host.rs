@@ -15,7 +15,7 @@ mod linux {
     use std::hint::black_box;
     use std::sync::Arc;
 
-    use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg};
+    use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, result};
     use launch_runtime::{Args, launch};
     use launch_tests::kernel;
     use launch_tests::race::{nanoseconds_each, race};
@@ -53,6 +53,11 @@ mod linux {
                 let config = LaunchConfig { grid_dim: (n.div_ceil(256) as u32, 1, 1), block_dim: (256, 1, 1), shared_mem_bytes: 0 };
                 stream.launch_builder(f).arg(&mut *y).arg(&*a).arg(&*b).arg(&2f32).arg(&n).launch(config)
             }
+            least(f, stream, _y, _a, _b, n) {
+                stream.context().bind_to_thread().unwrap();
+                let mut table = [&raw const n as *mut _; 5];
+                result::launch_kernel(f.cu_function(), (n.div_ceil(256) as u32, 1, 1), (256, 1, 1), 0, stream.cu_stream(), &mut table)
+            }
             ours(f, stream, y, a, b, n) {
                 launch!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
             }
@@ -68,10 +73,15 @@ mod linux {
     }
 
     fn against_the_builder(title: &str, mut bench: Bench<'_>) {
-        let contenders = [Bench::builder, Bench::ours, Bench::auto, Bench::list];
-        let [builder, ours, auto, list] = race(ROUNDS, |contender| contenders[contender](&mut bench));
+        let contenders = [Bench::builder, Bench::least, Bench::ours, Bench::auto, Bench::list];
+        let [builder, least, ours, auto, list] = race(ROUNDS, |contender| contenders[contender](&mut bench));
         println!("{title}: the builder takes {:.1} ns", builder.median());
-        for (name, laps) in [("launch!", ours), ("with block = auto", auto), ("with a new Args", list)] {
+        for (name, laps) in [
+            ("only binding and launching", least),
+            ("launch!", ours),
+            ("with block = auto", auto),
+            ("with a new Args", list),
+        ] {
             println!("  {name}: {:.1} ns, ratio {}", laps.median(), laps.over(&builder));
         }
     }

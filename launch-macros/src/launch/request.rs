@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 
 use super::model::{Call, Entry, Value};
 use super::term::{Level, Term};
-use crate::syntax::Underline;
+use crate::syntax::{Underline, option};
 use crate::target::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,19 +99,34 @@ fn number(value: Number) -> TokenStream {
     }
 }
 
-/// The `Request` of `call`, with each value written by `value`.
+/// The `Request` of `call`, with each value written by `value`. Every field is spelled out, since
+/// copying the rest from a constant would leave code behind.
 pub(super) fn request(call: &Call, value: impl Fn(&Entry) -> TokenStream) -> TokenStream {
-    let fields = call.entries.iter().filter(|entry| !matches!(entry.key, Key::Target | Key::Stream | Key::Args));
-    let fields = fields.map(|entry| {
-        let (field, value) = (format_ident!("{}", entry.key.name(), span = Span::mixed_site()), value(entry));
-        match (entry.key, &entry.value) {
-            (_, Value::Auto) => quote!(#field: __launch::Choice::Auto),
-            (Key::Grid | Key::Block, _) => quote!(#field: __launch::Choice::Sized(#value)),
-            (Key::Elements | Key::Cluster, _) => quote!(#field: ::core::option::Option::Some(#value)),
-            _ => quote!(#field: #value),
+    let choice = |key| match call.get(key) {
+        None => quote!(__launch::Choice::Omitted),
+        Some(Entry { value: Value::Auto, .. }) => quote!(__launch::Choice::Auto),
+        Some(entry) => {
+            let size = value(entry);
+            quote!(__launch::Choice::Sized(#size))
         }
-    });
-    quote!(__launch::Request { #(#fields,)* ..__launch::Request::EMPTY })
+    };
+    let optional = |key| option(call.get(key).map(&value));
+    let flag = |key| call.get(key).map_or(quote!(false), &value);
+    let (grid, elements, block) = (choice(Key::Grid), optional(Key::Elements), choice(Key::Block));
+    let shared = call.get(Key::Shared).map_or(quote!(__launch::Extent::new([0, 1, 1])), &value);
+    let (cluster, non_portable, cooperative) =
+        (optional(Key::Cluster), flag(Key::NonPortableCluster), flag(Key::Cooperative));
+    quote! {
+        __launch::Request {
+            grid: #grid,
+            elements: #elements,
+            block: #block,
+            shared: #shared,
+            cluster: #cluster,
+            non_portable_cluster: #non_portable,
+            cooperative: #cooperative,
+        }
+    }
 }
 
 /// The `Option<&Targets>` of `call`.

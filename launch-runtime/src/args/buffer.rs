@@ -12,7 +12,7 @@ use cudarc::driver::{
 use launch_core::__private::Argument;
 
 use super::list::Entry;
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Seen, Signature};
+use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Seen, Signature};
 
 /// A buffer that a stream has been made to wait for.
 #[derive(Clone, Copy)]
@@ -28,11 +28,9 @@ impl Access {
     /// Takes over the guard's one job. It would record after a refused launch too, would hide a
     /// failure, and with a single stream would skip the event that host reads of unified memory await.
     #[inline]
-    fn new((address, guard): (CUdeviceptr, SyncOnDrop<'_>), is_unified: bool) -> Result<Self, ForeignBuffer> {
+    fn new((address, guard): (CUdeviceptr, SyncOnDrop<'_>), records: bool) -> Result<Self, ForeignBuffer> {
         match &*ManuallyDrop::new(guard) {
-            SyncOnDrop::Record(Some((event, stream)))
-                if is_unified || stream.context().is_managing_stream_synchronization() =>
-            {
+            SyncOnDrop::Record(Some((event, stream))) if records => {
                 let is_ours = event.context().cu_ctx() == stream.context().cu_ctx();
                 if is_ours { Ok(Self { address, event: Some(event.cu_event()) }) } else { Err(ForeignBuffer) }
             }
@@ -44,12 +42,12 @@ impl Access {
 /// Device memory that a kernel can read.
 pub trait Buffer {
     fn own_stream(&self) -> &CudaStream;
-    fn read(&self, stream: &CudaStream) -> Result<Access, ForeignBuffer>;
+    fn read(&self, on: Launching<'_>) -> Result<Access, ForeignBuffer>;
 }
 
 /// Device memory that a kernel can write.
 pub trait BufferMut: Buffer {
-    fn write(&mut self, stream: &CudaStream) -> Result<Access, ForeignBuffer>;
+    fn write(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer>;
 }
 
 macro_rules! buffers {
@@ -61,14 +59,14 @@ macro_rules! buffers {
             }
 
             #[inline]
-            fn read(&self, stream: &CudaStream) -> Result<Access, ForeignBuffer> {
-                Access::new(self.device_ptr(stream), $unified)
+            fn read(&self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
+                Access::new(self.device_ptr(on.stream), $unified || on.tracks_events)
             }
         })+
         $(impl<T> BufferMut for $writable {
             #[inline]
-            fn write(&mut self, stream: &CudaStream) -> Result<Access, ForeignBuffer> {
-                Access::new(self.device_ptr_mut(stream), $unified)
+            fn write(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
+                Access::new(self.device_ptr_mut(on.stream), $unified || on.tracks_events)
             }
         })+
     };
@@ -86,14 +84,14 @@ macro_rules! holders {
             }
 
             #[inline]
-            fn read(&self, stream: &CudaStream) -> Result<Access, ForeignBuffer> {
-                B::read(self, stream)
+            fn read(&self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
+                B::read(self, on)
             }
         })+
         $(impl<B: BufferMut> BufferMut for $writable {
             #[inline]
-            fn write(&mut self, stream: &CudaStream) -> Result<Access, ForeignBuffer> {
-                B::write(self, stream)
+            fn write(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
+                B::write(self, on)
             }
         })+
     };
@@ -104,7 +102,7 @@ holders!(read &B, &mut B, Box<B>, Arc<B>; write &mut B, Box<B>);
 /// A borrow of a buffer, which says whether the kernel reads or writes it.
 pub trait Use {
     fn stream(&self) -> Option<&CudaStream>;
-    fn access(&mut self, stream: &CudaStream) -> Result<Access, ForeignBuffer>;
+    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer>;
 }
 
 impl<B: Buffer + ?Sized> Use for &B {
@@ -113,9 +111,9 @@ impl<B: Buffer + ?Sized> Use for &B {
         Some(B::own_stream(self))
     }
 
-    #[inline]
-    fn access(&mut self, stream: &CudaStream) -> Result<Access, ForeignBuffer> {
-        B::read(self, stream)
+    #[inline(always)]
+    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
+        B::read(self, on)
     }
 }
 
@@ -125,9 +123,9 @@ impl<B: BufferMut + ?Sized> Use for &mut B {
         Some(B::own_stream(self))
     }
 
-    #[inline]
-    fn access(&mut self, stream: &CudaStream) -> Result<Access, ForeignBuffer> {
-        B::write(self, stream)
+    #[inline(always)]
+    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
+        B::write(self, on)
     }
 }
 
@@ -137,9 +135,9 @@ impl<U: Use> Use for Option<U> {
         self.as_ref()?.stream()
     }
 
-    #[inline]
-    fn access(&mut self, stream: &CudaStream) -> Result<Access, ForeignBuffer> {
-        self.as_mut().map_or(Ok(Access::NULL), |buffer| buffer.access(stream))
+    #[inline(always)]
+    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
+        self.as_mut().map_or(Ok(Access::NULL), |buffer| buffer.access(on))
     }
 }
 
@@ -165,18 +163,18 @@ unsafe impl<U: Use> ArgList for Pointer<U> {
 
     type Pointers = *mut c_void;
 
-    #[inline]
+    #[inline(always)]
     fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
         visit(Seen { argument: Argument::POINTER, stream: self.buffer.stream() });
     }
 
-    #[inline]
-    fn bind(&mut self, stream: &CudaStream) -> Result<*mut c_void, ForeignBuffer> {
-        self.access = self.buffer.access(stream)?;
+    #[inline(always)]
+    fn bind(&mut self, on: Launching<'_>) -> Result<*mut c_void, ForeignBuffer> {
+        self.access = self.buffer.access(on)?;
         Ok((&raw mut self.access.address).cast())
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
         // SAFETY: the event belongs to the buffer, which is still borrowed, and to `stream`'s context.
         self.access.event.map_or(Ok(()), |event| unsafe { result::event::record(event, stream.cu_stream()) })

@@ -10,7 +10,7 @@ use launch_core::__private::Argument;
 
 use super::buffer::{Buffer, BufferMut, Null, Pointer};
 use super::value::kind_of;
-use super::{ArgList, ForeignBuffer, KernelArg, Seen, Signature};
+use super::{ArgList, ForeignBuffer, KernelArg, Launching, Seen, Signature};
 
 /// A list of arguments built at run time, for `launch!(.., args = list)`.
 ///
@@ -127,13 +127,13 @@ macro_rules! arg_list {
                 }
             }
 
-            fn bind(&mut self, stream: &CudaStream) -> Result<Self::Pointers, ForeignBuffer> {
+            fn bind(&mut self, on: Launching<'_>) -> Result<Self::Pointers, ForeignBuffer> {
                 let Args { entries, words, pointers } = BorrowMut::<Args<'a>>::borrow_mut(self);
                 for (entry, pointer) in entries.iter_mut().zip(&mut *pointers) {
                     *pointer = match entry {
                         Entry::Value { first_word, .. } => words.as_mut_ptr().wrapping_add(*first_word).cast(),
-                        Entry::Read(buffer) => buffer.bind(stream)?,
-                        Entry::Write(buffer) => buffer.bind(stream)?,
+                        Entry::Read(buffer) => buffer.bind(on)?,
+                        Entry::Write(buffer) => buffer.bind(on)?,
                     };
                 }
                 Ok(if pointers.is_empty() { std::ptr::null_mut() } else { pointers.as_mut_ptr() })

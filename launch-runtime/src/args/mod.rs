@@ -74,6 +74,21 @@ pub struct Seen<'a> {
     pub(crate) stream: Option<&'a CudaStream>,
 }
 
+/// The stream of a launch.
+#[derive(Clone, Copy)]
+pub struct Launching<'a> {
+    stream: &'a CudaStream,
+    /// Whether its context orders buffers by events. cudarc is asked once, not for each buffer.
+    tracks_events: bool,
+}
+
+impl<'a> Launching<'a> {
+    #[inline]
+    pub(crate) fn on(stream: &'a CudaStream) -> Self {
+        Self { stream, tracks_events: stream.context().is_managing_stream_synchronization() }
+    }
+}
+
 /// A buffer whose events belong to another context than the launch's stream.
 #[derive(Debug)]
 pub struct ForeignBuffer;
@@ -92,8 +107,8 @@ pub unsafe trait ArgList {
 
     fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>));
 
-    /// Makes `stream` wait for what the buffers are doing on other streams, as cudarc's builder does.
-    fn bind(&mut self, stream: &CudaStream) -> Result<Self::Pointers, ForeignBuffer>;
+    /// Makes the stream wait for what the buffers are doing on other streams, as cudarc's builder does.
+    fn bind(&mut self, on: Launching<'_>) -> Result<Self::Pointers, ForeignBuffer>;
 
     /// The `kernelParams` of the driver.
     #[inline]

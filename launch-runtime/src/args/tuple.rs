@@ -2,7 +2,7 @@
 
 use cudarc::driver::{CudaStream, DriverError};
 
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Seen, Signature};
+use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Seen, Signature};
 
 /// No arguments.
 pub struct NoArgs;
@@ -13,15 +13,15 @@ unsafe impl ArgList for NoArgs {
 
     type Pointers = ();
 
-    #[inline]
+    #[inline(always)]
     fn each<'s>(&'s self, _: &mut impl FnMut(Seen<'s>)) {}
 
-    #[inline]
-    fn bind(&mut self, _: &CudaStream) -> Result<(), ForeignBuffer> {
+    #[inline(always)]
+    fn bind(&mut self, _: Launching<'_>) -> Result<(), ForeignBuffer> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, _: &CudaStream) -> Result<(), DriverError> {
         Ok(())
     }
@@ -37,18 +37,18 @@ unsafe impl<A: ArgList, B: ArgList> ArgList for Pair<A, B> {
 
     type Pointers = Pair<A::Pointers, B::Pointers>;
 
-    #[inline]
+    #[inline(always)]
     fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
         self.0.each(visit);
         self.1.each(visit);
     }
 
-    #[inline]
-    fn bind(&mut self, stream: &CudaStream) -> Result<Self::Pointers, ForeignBuffer> {
-        Ok(Pair(self.0.bind(stream)?, self.1.bind(stream)?))
+    #[inline(always)]
+    fn bind(&mut self, on: Launching<'_>) -> Result<Self::Pointers, ForeignBuffer> {
+        Ok(Pair(self.0.bind(on)?, self.1.bind(on)?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
         self.0.record(stream)?;
         self.1.record(stream)

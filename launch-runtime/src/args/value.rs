@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use cudarc::driver::{CudaStream, DeviceRepr, DriverError};
 use launch_core::__private::{Argument, Kind};
 
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Seen, Signature};
+use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Seen, Signature};
 
 /// What the compiler knows of a value's kind.
 pub trait Class {
@@ -62,17 +62,17 @@ unsafe impl<Holder: Borrow<T>, T, C: Class> ArgList for Value<Holder, T, C> {
 
     type Pointers = *mut c_void;
 
-    #[inline]
+    #[inline(always)]
     fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
         visit(Seen { argument: Argument::of::<T>(kind_of::<T>()), stream: None });
     }
 
-    #[inline]
-    fn bind(&mut self, _: &CudaStream) -> Result<*mut c_void, ForeignBuffer> {
+    #[inline(always)]
+    fn bind(&mut self, _: Launching<'_>) -> Result<*mut c_void, ForeignBuffer> {
         Ok(std::ptr::from_ref::<T>(self.0.borrow()).cast_mut().cast())
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, _: &CudaStream) -> Result<(), DriverError> {
         Ok(())
     }
