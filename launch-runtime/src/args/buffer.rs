@@ -18,24 +18,23 @@ use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Seen, Signature}
 #[derive(Clone, Copy)]
 pub struct Access {
     address: CUdeviceptr,
-    /// The buffer's event to record after the launch.
-    event: Option<CUevent>,
+    /// The buffer's event to record after the launch, or null.
+    event: CUevent,
 }
 
 impl Access {
-    const NULL: Self = Self { address: 0, event: None };
+    const NULL: Self = Self { address: 0, event: std::ptr::null_mut() };
 
     /// Takes over the guard's one job. It would record after a refused launch too, would hide a
     /// failure, and with a single stream would skip the event that host reads of unified memory await.
     #[inline]
     fn new((address, guard): (CUdeviceptr, SyncOnDrop<'_>), records: bool) -> Result<Self, ForeignBuffer> {
-        match &*ManuallyDrop::new(guard) {
-            SyncOnDrop::Record(Some((event, stream))) if records => {
-                let is_ours = event.context().cu_ctx() == stream.context().cu_ctx();
-                if is_ours { Ok(Self { address, event: Some(event.cu_event()) }) } else { Err(ForeignBuffer) }
-            }
-            _ => Ok(Self { address, event: None }),
+        let guard = ManuallyDrop::new(guard);
+        if records && let SyncOnDrop::Record(Some((event, stream))) = &*guard {
+            let is_ours = event.context().cu_ctx() == stream.context().cu_ctx();
+            return if is_ours { Ok(Self { address, event: event.cu_event() }) } else { Err(ForeignBuffer) };
         }
+        Ok(Self { address, ..Self::NULL })
     }
 }
 
@@ -176,8 +175,11 @@ unsafe impl<U: Use> ArgList for Pointer<U> {
 
     #[inline(always)]
     fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
+        if self.access.event.is_null() {
+            return Ok(());
+        }
         // SAFETY: the event belongs to the buffer, which is still borrowed, and to `stream`'s context.
-        self.access.event.map_or(Ok(()), |event| unsafe { result::event::record(event, stream.cu_stream()) })
+        unsafe { result::event::record(self.access.event, stream.cu_stream()) }
     }
 }
 
