@@ -127,7 +127,7 @@ fn request(flags: &Flags, kernel: &Kernel) -> Request {
     };
     if flags.grid.is_none() && flags.elements.is_none() {
         // A wrong cluster is one mistake, so the grid that stands in for it has no zero.
-        let one_cluster = Plan::of(&request, kernel).grid_step(kernel).axes().map(|axis| axis.max(1));
+        let one_cluster = request.grid_step(kernel).axes().map(|axis| axis.max(1));
         request.grid = Choice::Sized(Extent::new(one_cluster));
     }
     request

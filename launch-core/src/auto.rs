@@ -12,6 +12,9 @@ use crate::request::{Choice, Extent, Key};
 /// Threads of a block, best first where occupancy is equal. `docs/performance.md` has the timings.
 const PREFERRED: [u64; 11] = [256, 128, 512, 1024, 64, 32, 16, 8, 4, 2, 1];
 
+/// The width of a block over data that is wider. A stencil is 2% faster with two warps than with one.
+const ROW: u64 = 2 * WARP;
+
 impl Case {
     /// Settles `block = auto`: the legal power of two that keeps most threads resident on `gpus`.
     pub const fn with_auto_block(self, gpus: &[Gpu]) -> Self {
@@ -21,12 +24,14 @@ impl Case {
         if let Some(required) = self.kernel.required_block {
             return self.with_block(Extent::of(required));
         }
-        let least = self.least_block();
+        let (least, room) = (self.least_block(), threads_per_sm(gpus));
         let (mut best, mut most_resident, mut next) = (None, 0, 0);
-        while next < PREFERRED.len() {
+        while next < PREFERRED.len() && most_resident < room {
             let threads = PREFERRED[next];
             next += 1;
-            if threads > self.bounds.threads.limit as u64 || least.volume() > threads as u128 {
+            // A block below a warp takes the room of a whole one, so it is only ever a last resort.
+            let is_idle = threads < WARP && best.is_some();
+            if is_idle || threads > self.bounds.threads.limit as u64 || least.volume() > threads as u128 {
                 continue;
             }
             let resident = self.resident_threads(gpus, threads);
@@ -70,7 +75,7 @@ impl Case {
             return self;
         }
         let plan = self.plan();
-        let step = plan.grid_step(&self.kernel);
+        let step = self.request.grid_step(&self.kernel);
         if step.has_zero() || plan.is_empty {
             return self;
         }
@@ -128,7 +133,7 @@ impl Case {
         let (Some(elements), false) = (&self.request.elements, matches!(self.request.grid, Choice::Auto)) else {
             return block;
         };
-        let step = self.plan().grid_step(&self.kernel);
+        let step = self.request.grid_step(&self.kernel);
         while axis < 3 {
             let blocks = match self.request.size(Key::Grid) {
                 Some(grid) => grid.axes[axis],
@@ -141,7 +146,7 @@ impl Case {
         block
     }
 
-    /// Doubles the axes of `block` until it has `threads`: x up to a warp, so that memory accesses
+    /// Doubles the axes of `block` until it has `threads`: x up to [`ROW`], so that memory accesses
     /// coalesce, then y and z in turn as far as the data reaches, then x again.
     const fn arrange(&self, mut block: Extent, threads: u64) -> Extent {
         let data = match &self.request.elements {
@@ -152,7 +157,7 @@ impl Case {
             let [x, y, z] = block.axes;
             let room_on_y = y < data[1] && y * 2 <= self.bounds.block[1].limit as u64;
             let room_on_z = z < data[2] && z * 2 <= self.bounds.block[2].limit as u64;
-            let axis = match (x < min(data[0], WARP), room_on_y, room_on_z) {
+            let axis = match (x < min(data[0], ROW), room_on_y, room_on_z) {
                 (false, true, _) if y <= z || !room_on_z => 1,
                 (false, _, true) => 2,
                 _ if x * 2 <= self.bounds.block[0].limit as u64 => 0,
@@ -166,9 +171,12 @@ impl Case {
     /// With `block` as the choice. The program left the grid open too, so it takes whole clusters.
     const fn with_block(mut self, block: Extent) -> Self {
         self.request.block = Choice::Sized(block);
-        let plan = self.plan();
-        if matches!(self.request.grid, Choice::Omitted) && plan.cluster.is_some() && !plan.is_empty {
-            let (step, mut grid, mut axis) = (plan.grid_step(&self.kernel), plan.grid, 0);
+        if matches!(self.request.grid, Choice::Omitted)
+            && self.request.cluster_of(&self.kernel).is_some()
+            && let plan = self.plan()
+            && !plan.is_empty
+        {
+            let (step, mut grid, mut axis) = (self.request.grid_step(&self.kernel), plan.grid, 0);
             while axis < 3 {
                 grid.axes[axis] = round_up(grid.axes[axis], step.axes[axis]);
                 axis += 1;
@@ -176,5 +184,13 @@ impl Case {
             self.request.grid = Choice::Sized(grid);
         }
         self
+    }
+}
+
+/// The most threads that every one of `gpus` holds on an SM.
+const fn threads_per_sm(gpus: &[Gpu]) -> u64 {
+    match gpus {
+        [] => u64::MAX,
+        [first, rest @ ..] => min(first.limits.max_threads_per_sm as u64, threads_per_sm(rest)),
     }
 }

@@ -46,7 +46,7 @@ impl Case {
 
     /// The occupancy of `gpu` with blocks of `threads`.
     pub const fn occupancy(&self, gpu: &Gpu, threads: u128) -> Occupancy {
-        let shared = amount(self.plan().shared).saturating_add(self.kernel.static_shared);
+        let shared = amount(self.request.shared_bytes()).saturating_add(self.kernel.static_shared);
         let usage = Usage::threads(amount(saturate(threads))).registers(self.kernel.registers).shared(shared);
         occupancy(&gpu.limits, usage)
     }
@@ -74,7 +74,7 @@ impl Case {
         let judge_grid = !is_derived || (block_is_legal && !plan.is_empty);
         // The message for one short axis shows them all.
         let mut may_fall_short = block_is_legal;
-        let (step, mut next) = (plan.grid_step(&self.kernel), 0);
+        let (step, mut next) = (self.request.grid_step(&self.kernel), 0);
         while next < 3 {
             let axis = Axis::ALL[next];
             if judge_grid && found.add(rules::grid_axis(&plan.grid, &self.bounds, axis)) {

@@ -226,7 +226,7 @@ impl Case {
     }
 
     const fn step(&self) -> [u64; 3] {
-        self.plan().grid_step(&self.kernel).axes
+        self.request.grid_step(&self.kernel).axes
     }
 
     const fn grid_for(&self, wanted: [u128; 3], block: &Extent) -> Extent {

@@ -39,11 +39,8 @@ impl Plan {
         Self {
             grid,
             block,
-            shared: if request.shared.known[0] { request.shared.axes[0] } else { 0 },
-            cluster: match (request.cluster, kernel.required_cluster) {
-                (None, Some(required)) => Some(Extent::of(required)),
-                (asked, _) => asked,
-            },
+            shared: request.shared_bytes(),
+            cluster: request.cluster_of(kernel),
             is_empty: matches!(&request.elements, Some(elements) if elements.has_zero()),
         }
     }
@@ -57,14 +54,6 @@ impl Plan {
                 Some(Shape { grid, block, shared: self.shared as u32 })
             }
             _ => None,
-        }
-    }
-
-    /// What each axis of the grid must be a multiple of.
-    pub const fn grid_step(&self, kernel: &Kernel) -> Extent {
-        match self.cluster {
-            Some(cluster) if !kernel.grid_counts_clusters => cluster,
-            _ => Extent::new([1; 3]),
         }
     }
 }
@@ -84,6 +73,29 @@ pub(crate) const fn covering(elements: &Extent, block: &Extent) -> Extent {
 }
 
 impl Request {
+    /// Bytes of dynamic shared memory; 0 if not known.
+    #[inline(always)]
+    pub(crate) const fn shared_bytes(&self) -> u64 {
+        if self.shared.known[0] { self.shared.axes[0] } else { 0 }
+    }
+
+    /// The cluster, the launch's or the kernel's own.
+    #[inline(always)]
+    pub(crate) const fn cluster_of(&self, kernel: &Kernel) -> Option<Extent> {
+        match (self.cluster, kernel.required_cluster) {
+            (None, Some(required)) => Some(Extent::of(required)),
+            (asked, _) => asked,
+        }
+    }
+
+    /// What each axis of the grid must be a multiple of.
+    pub const fn grid_step(&self, kernel: &Kernel) -> Extent {
+        match self.cluster_of(kernel) {
+            Some(cluster) if !kernel.grid_counts_clusters => cluster,
+            _ => Extent::new([1; 3]),
+        }
+    }
+
     /// The shape of an ordinary launch, for which [`Bounds::admit`](crate::bounds::Bounds::admit) is
     /// the only check left. `None` is no verdict: the request needs a whole [`Case`](crate::case::Case).
     ///

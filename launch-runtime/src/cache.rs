@@ -30,7 +30,7 @@ struct Held {
 /// What one thread has used in one epoch.
 struct Used {
     epoch: u64,
-    facts: Index,
+    index: Index,
 }
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry::new());
@@ -38,29 +38,28 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry::new());
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static INDEX: RefCell<Used> = const { RefCell::new(Used { epoch: 0, facts: Index::new() }) };
+    static USED: RefCell<Used> = const { RefCell::new(Used { epoch: 0, index: Index::new() }) };
 }
 
 fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// `read` of the facts of `function`, if this thread has them at hand.
-#[inline]
-pub(crate) fn with_indexed<R>(function: &CudaFunction, read: impl FnOnce(&Arc<Facts>) -> R) -> Option<R> {
-    let look_up = |index: &RefCell<Used>| {
-        let index = index.try_borrow().ok().filter(|index| index.epoch == EPOCH.load(Ordering::Acquire))?;
-        index.facts.get(function.cu_function().addr()).map(read)
+/// `read` of this thread's index, unless that is out of date.
+#[inline(always)]
+pub(crate) fn with_index<R>(read: impl FnOnce(&Index) -> Option<R>) -> Option<R> {
+    let if_current = |used: &RefCell<Used>| {
+        read(&used.try_borrow().ok().filter(|used| used.epoch == EPOCH.load(Ordering::Acquire))?.index)
     };
-    INDEX.try_with(look_up).ok().flatten()
+    USED.try_with(if_current).ok().flatten()
 }
 
 /// The facts of `function`, which is about to be launched on `stream`.
 pub(crate) fn facts(function: &CudaFunction, stream: Option<&CudaStream>) -> Result<Arc<Facts>, Failure> {
-    if let Some(facts) = with_indexed(function, Arc::clone) {
+    let address = function.cu_function().addr();
+    if let Some(facts) = with_index(|index| Some(Arc::clone(&index.get(address)?.facts))) {
         return Ok(facts);
     }
-    let address = function.cu_function().addr();
     let mut registry = registry();
     let mut evicted = None;
     let facts = match registry.get(&address) {
@@ -81,12 +80,12 @@ pub(crate) fn facts(function: &CudaFunction, stream: Option<&CudaStream>) -> Res
     }
 
     // A thread that is exiting has no index any more, and goes through the registry each time.
-    _ = INDEX.try_with(|index| {
-        let Ok(mut index) = index.try_borrow_mut() else { return };
-        if index.epoch != epoch {
-            *index = Used { epoch, facts: Index::new() };
+    _ = USED.try_with(|used| {
+        let Ok(mut used) = used.try_borrow_mut() else { return };
+        if used.epoch != epoch {
+            *used = Used { epoch, index: Index::new() };
         }
-        index.facts.insert(address, Arc::clone(&facts));
+        used.index.insert(address, Arc::clone(&facts));
     });
     Ok(facts)
 }

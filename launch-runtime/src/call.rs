@@ -75,7 +75,7 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn argument_violations(&self, args: &impl ArgList, facts: &Facts) -> Vec<Violation> {
-        if self.arguments_fit_site(args) && arguments_fit_kernel(args, facts) {
+        if self.arguments_fit_site(args) && arguments_fit_kernel(args, facts.parameter_sizes.as_deref()) {
             return Vec::new();
         }
         let mut given = Vec::new();
@@ -101,8 +101,8 @@ impl<'a> Call<'a> {
 
 /// Whether `args` have the sizes that the driver gives, if it gives any.
 #[inline(always)]
-pub(crate) fn arguments_fit_kernel(args: &impl ArgList, facts: &Facts) -> bool {
-    facts.parameter_sizes.as_deref().is_none_or(|sizes| all_fit(args, sizes, of_size))
+pub(crate) fn arguments_fit_kernel(args: &impl ArgList, sizes: Option<&[u32]>) -> bool {
+    sizes.is_none_or(|sizes| all_fit(args, sizes, of_size))
 }
 
 #[inline(always)]
@@ -129,8 +129,8 @@ fn bytes(args: &impl ArgList) -> ArgumentBytes {
     bytes
 }
 
-/// Whether a kernel with these facts can run on `route`.
+/// Whether a kernel of `context` can run on `route`.
 #[inline]
-pub(crate) fn same_context(route: Route<'_>, facts: &Facts) -> bool {
-    route.is_none_or(|stream| ContextId::of(stream.context().cu_ctx()) == facts.context)
+pub(crate) fn same_context(route: Route<'_>, context: ContextId) -> bool {
+    route.is_none_or(|stream| ContextId::of(stream.context().cu_ctx()) == context)
 }

@@ -31,12 +31,11 @@ impl ContextId {
     }
 }
 
-/// The facts of one kernel on its device. What each launch reads comes first.
-#[repr(C)]
+/// The facts of one kernel on its device.
 pub(crate) struct Facts {
     pub(crate) context: ContextId,
     /// `None` before CUDA 12.4.
-    pub(crate) parameter_sizes: Option<Box<[u32]>>,
+    pub(crate) parameter_sizes: Option<Vec<u32>>,
     /// The function's max-dynamic-shared attribute.
     dynamic_shared: AtomicU32,
     pub(crate) kernel: Kernel,
@@ -86,7 +85,7 @@ impl Facts {
         }
         Ok(Self {
             context: ContextId::of(context),
-            parameter_sizes: driver.parameter_sizes(function).map(Vec::into_boxed_slice),
+            parameter_sizes: driver.parameter_sizes(function),
             dynamic_shared: AtomicU32::new(get(FunctionAttribute::MaxDynamicShared)?),
             kernel,
             bounds: Bounds::of_gpu(&gpu, &kernel).within(&kernel),
@@ -98,20 +97,20 @@ impl Facts {
         })
     }
 
-    /// Whether the kernel takes this much dynamic shared memory as it is.
+    /// The most dynamic shared memory that the kernel takes as it is.
     #[inline]
-    pub(crate) fn allows_shared(&self, bytes: u32) -> bool {
-        bytes <= self.dynamic_shared.load(Ordering::Acquire)
+    pub(crate) fn dynamic_shared(&self) -> u32 {
+        self.dynamic_shared.load(Ordering::Acquire)
     }
 
     /// Opts in to large shared memory if `bytes` need it. It goes straight to the most that the device
     /// has, since a lower value would break another thread's larger launch.
     pub(crate) fn allow_shared(&self, function: &CudaFunction, bytes: u32) -> Result<(), DriverError> {
-        if self.allows_shared(bytes) {
+        if bytes <= self.dynamic_shared() {
             return Ok(());
         }
         let _once = self.raising.lock().unwrap_or_else(PoisonError::into_inner);
-        if !self.allows_shared(bytes) {
+        if bytes > self.dynamic_shared() {
             let most = self.gpu.limits.shared_per_block_optin.saturating_sub(self.kernel.static_shared);
             self.context.bind(function)?;
             self.driver.set(function, FunctionAttribute::MaxDynamicShared, most)?;

@@ -1,60 +1,105 @@
-//! A table from a kernel's address to its facts, for one thread.
+//! One thread's copy of what an ordinary launch reads, by kernel address.
 //!
-//! A launch waits for this look-up, and std's `HashMap` takes a chain of twice as many steps.
+//! A launch waits for this look-up, so it is a flat table. The copies lie side by side in the order of
+//! first use, which keeps a rotation of a thousand kernels in few pages and lets the processor
+//! fetch ahead.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::facts::Facts;
+use launch_core::__private::{Bounds, Shape};
 
-/// Open addressing, at most a quarter full, so that most look-ups end at their first slot.
+use crate::facts::{ContextId, Facts};
+
 pub(crate) struct Index {
-    /// A power of two of them, or none.
-    slots: Vec<Option<Slot>>,
-    len: usize,
+    /// Positions in `entries`, or `FREE`. It is a power of two long and at most a quarter full, so that
+    /// most look-ups end at their first slot.
+    slots: Vec<u32>,
+    entries: Vec<Entry>,
+    /// The parameter sizes of all entries.
+    sizes: Vec<u32>,
 }
 
-struct Slot {
+const FREE: u32 = u32::MAX;
+
+pub(crate) struct Entry {
     address: usize,
-    facts: Arc<Facts>,
+    pub(crate) context: ContextId,
+    pub(crate) static_shared: u32,
+    /// What the kernel was allowed when this was copied. It may have been raised since.
+    dynamic_shared: u32,
+    is_clustered: bool,
+    sizes: Option<Range<usize>>,
+    bounds: Bounds,
+    pub(crate) facts: Arc<Facts>,
+}
+
+impl Entry {
+    /// Whether the device and the kernel take an ordinary launch of `shape` as they are.
+    #[inline(always)]
+    pub(crate) fn admits(&self, shape: &Shape) -> bool {
+        self.bounds.admit(shape, self.static_shared)
+            && (shape.shared <= self.dynamic_shared || shape.shared <= self.facts.dynamic_shared())
+            && !self.is_clustered
+    }
 }
 
 impl Index {
     pub(crate) const fn new() -> Self {
-        Self { slots: Vec::new(), len: 0 }
+        Self { slots: Vec::new(), entries: Vec::new(), sizes: Vec::new() }
     }
 
     #[inline(always)]
-    pub(crate) fn get(&self, address: usize) -> Option<&Arc<Facts>> {
-        self.slots.get(self.position(address))?.as_ref().map(|slot| &slot.facts)
+    pub(crate) fn get(&self, address: usize) -> Option<&Entry> {
+        self.find(address).ok()
     }
 
+    #[inline(always)]
+    pub(crate) fn parameter_sizes(&self, entry: &Entry) -> Option<&[u32]> {
+        entry.sizes.clone().map(|range| &self.sizes[range])
+    }
+
+    /// Adds a kernel that it lacks.
     pub(crate) fn insert(&mut self, address: usize, facts: Arc<Facts>) {
-        if self.len * 4 >= self.slots.len() {
-            let larger = std::iter::repeat_with(|| None).take((self.slots.len() * 2).max(64)).collect();
-            for slot in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
-                self.place(slot);
+        let start = self.sizes.len();
+        let sizes = facts.parameter_sizes.as_ref().map(|sizes| {
+            self.sizes.extend(sizes);
+            start..self.sizes.len()
+        });
+        self.entries.push(Entry {
+            address,
+            context: facts.context,
+            static_shared: facts.kernel.static_shared,
+            dynamic_shared: facts.dynamic_shared(),
+            is_clustered: facts.kernel.is_clustered(),
+            sizes,
+            bounds: facts.bounds,
+            facts,
+        });
+        let mut unplaced = self.entries.len() - 1..self.entries.len();
+        if self.entries.len() * 4 > self.slots.len() {
+            self.slots = vec![FREE; (self.slots.len() * 2).max(64)];
+            unplaced.start = 0;
+        }
+        for position in unplaced {
+            if let (Err(slot), Ok(position)) = (self.find(self.entries[position].address), u32::try_from(position)) {
+                self.slots[slot] = position;
             }
         }
-        self.len += usize::from(self.place(Slot { address, facts }).is_none());
     }
 
-    fn place(&mut self, slot: Slot) -> Option<Slot> {
-        let position = self.position(slot.address);
-        self.slots[position].replace(slot)
-    }
-
-    /// The slot that has `address`, or else the free one where it belongs.
+    /// The entry of `address`, or else the free slot where it belongs.
     #[inline(always)]
-    fn position(&self, address: usize) -> usize {
+    fn find(&self, address: usize) -> Result<&Entry, usize> {
         // The keys are the driver's addresses, not anyone's input, so one multiplication mixes enough.
-        let mixed = (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
-        let mask = self.slots.len().wrapping_sub(1);
-        let mut position = mixed as usize & mask;
-        while let Some(Some(slot)) = self.slots.get(position)
-            && slot.address != address
-        {
-            position = (position + 1) & mask;
+        let mut slot = ((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize;
+        loop {
+            slot &= self.slots.len().wrapping_sub(1);
+            match self.slots.get(slot).and_then(|&position| self.entries.get(position as usize)) {
+                Some(entry) if entry.address == address => return Ok(entry),
+                Some(_) => slot += 1,
+                None => return Err(slot),
+            }
         }
-        position
     }
 }

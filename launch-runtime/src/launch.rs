@@ -54,20 +54,20 @@ pub unsafe fn launch<K: Declared, A: ArgList>(
 /// # Safety
 ///
 /// As for `launch!`.
-#[inline(never)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn ordinary<A: ArgList>(call: &Call<'_>, shape: Shape, args: &mut A) -> Option<Result<(), LaunchError>> {
     // SAFETY: `args` outlives this function.
     let route = unsafe { call.route(args) }.ok()?;
-    let context = cache::with_indexed(call.function, |facts| {
-        let static_shared = facts.kernel.static_shared;
-        let is_legal = facts.bounds.admit(&shape, static_shared)
-            && call.targets.is_none_or(|targets| Bounds::of_targets(Some(targets)).admit_shared(&shape, static_shared))
-            && facts.allows_shared(shape.shared)
-            && !facts.kernel.is_clustered()
-            && same_context(route, facts)
-            && arguments_fit_kernel(args, facts);
-        is_legal.then_some(facts.context)
-    })??;
+    let context = cache::with_index(|index| {
+        let kernel = index.get(call.function.cu_function().addr())?;
+        let is_legal = kernel.admits(&shape)
+            && call
+                .targets
+                .is_none_or(|targets| Bounds::of_targets(Some(targets)).admit_shared(&shape, kernel.static_shared))
+            && same_context(route, kernel.context)
+            && arguments_fit_kernel(args, index.parameter_sizes(kernel));
+        is_legal.then_some(kernel.context)
+    })?;
     let launch = Extended { shape, cluster: None, cooperative: false };
     // SAFETY: the context was just compared, and the rest is the caller's promise.
     Some(unsafe { submit(call.function, context, route, &launch, args) }.map_err(|failure| call.error(failure)))
@@ -85,7 +85,7 @@ unsafe fn general<A: ArgList>(call: &Call<'_>, request: &Request, args: &mut A) 
         let facts = cache::facts(call.function, route.unwrap_or(None))?;
         let launched = judge(call, request, &facts, call.argument_violations(args, &facts))?;
         let route = route?;
-        if !same_context(route, &facts) {
+        if !same_context(route, facts.context) {
             return Err(StreamFault::ForeignStream { named: call.stream.is_some() }.into());
         }
         if !launched.is_skipped() {
