@@ -93,7 +93,9 @@ impl ArgumentBytes {
     /// With one more argument.
     #[inline]
     pub const fn then(self, argument: Argument) -> Self {
-        Self(self.0.next_multiple_of(argument.align as u128) + argument.size as u128)
+        // An alignment is a power of two.
+        let slack = argument.align as u128 - 1;
+        Self(((self.0 + slack) & !slack) + argument.size as u128)
     }
 
     #[inline]

@@ -1,13 +1,14 @@
 //! Chooses the sizes of `block = auto` and `grid = auto`.
 
-use crate::Gpu;
-use crate::bounds::Bound;
+use crate::bounds::{Bound, Bounds};
 use crate::case::Case;
+use crate::kernel::Kernel;
 use crate::limits::WARP;
 use crate::number::{max, min, round_down, round_up};
 use crate::occupancy::amount;
 use crate::plan::covering;
-use crate::request::{Choice, Extent, Key};
+use crate::request::{Choice, Extent, Key, Request};
+use crate::{Axis, Gpu, rules};
 
 /// Threads of a block, best first where occupancy is equal. `docs/performance.md` has the timings.
 const PREFERRED: [u64; 11] = [256, 128, 512, 1024, 64, 32, 16, 8, 4, 2, 1];
@@ -36,7 +37,7 @@ impl Case {
             }
             let resident = self.resident_threads(gpus, threads);
             if resident > most_resident {
-                let candidate = self.with_block(self.arrange(least, threads));
+                let candidate = self.with_block(self.request.arrange(least, threads, &self.bounds));
                 if !self.request.cooperative || candidate.with_resident_on(gpus).is_legal() {
                     (best, most_resident) = (Some(candidate), resident);
                 }
@@ -46,6 +47,13 @@ impl Case {
             Some(best) => best,
             None => self.with_any_block(gpus),
         }
+    }
+
+    /// The threads of `block = auto` where [nothing constrains it](Request::takes_usual_block), so that
+    /// they can be worked out once for a kernel.
+    pub const fn usual_threads(gpu: &Gpu, kernel: Kernel) -> u32 {
+        let open = Self::new(Request { block: Choice::Auto, ..Request::EMPTY }, Bounds::of_gpu(gpu, &kernel), kernel);
+        open.with_auto_block(core::slice::from_ref(gpu)).plan().block.volume() as u32
     }
 
     /// Tries every block of powers of two: a cooperative grid may fit only with few idle threads.
@@ -64,7 +72,7 @@ impl Case {
         }
         // No block helps. Take a legal one, so that the error blames the key that is at fault.
         let threads = min(PREFERRED[0], max(self.bounds.threads.limit as u64, 1));
-        self.with_block(self.arrange(Extent::new([1; 3]), 1 << threads.ilog2()))
+        self.with_block(self.request.arrange(Extent::new([1; 3]), threads, &self.bounds))
     }
 
     /// Settles `grid = auto`, and lets a cooperative grid be judged, now that the GPU is known to
@@ -146,28 +154,6 @@ impl Case {
         block
     }
 
-    /// Doubles the axes of `block` until it has `threads`: x up to [`ROW`], so that memory accesses
-    /// coalesce, then y and z in turn as far as the data reaches, then x again.
-    const fn arrange(&self, mut block: Extent, threads: u64) -> Extent {
-        let data = match &self.request.elements {
-            Some(elements) => elements.axes,
-            None => [1; 3],
-        };
-        while block.volume() < threads as u128 {
-            let [x, y, z] = block.axes;
-            let room_on_y = y < data[1] && y * 2 <= self.bounds.block[1].limit as u64;
-            let room_on_z = z < data[2] && z * 2 <= self.bounds.block[2].limit as u64;
-            let axis = match (x < min(data[0], ROW), room_on_y, room_on_z) {
-                (false, true, _) if y <= z || !room_on_z => 1,
-                (false, _, true) => 2,
-                _ if x * 2 <= self.bounds.block[0].limit as u64 => 0,
-                _ => break,
-            };
-            block.axes[axis] *= 2;
-        }
-        block
-    }
-
     /// With `block` as the choice. The program left the grid open too, so it takes whole clusters.
     const fn with_block(mut self, block: Extent) -> Self {
         self.request.block = Choice::Sized(block);
@@ -184,6 +170,57 @@ impl Case {
             self.request.grid = Choice::Sized(grid);
         }
         self
+    }
+}
+
+impl Request {
+    /// Whether `block = auto` depends on no more than the kernel, the GPU and the rank of `elements`:
+    /// there is no dynamic shared memory, and `bounds` allow a grid for even the least block.
+    #[inline]
+    pub const fn takes_usual_block(&self, bounds: &Bounds) -> bool {
+        let (Self { grid: Choice::Omitted, block: Choice::Auto, elements: Some(elements), .. }, 0) =
+            (self, self.shared_bytes())
+        else {
+            return false;
+        };
+        rules::grid_axis(elements, bounds, Axis::X).is_none()
+            && rules::grid_axis(elements, bounds, Axis::Y).is_none()
+            && rules::grid_axis(elements, bounds, Axis::Z).is_none()
+    }
+
+    /// With a block of the [usual threads](Case::usual_threads).
+    #[inline]
+    pub const fn with_usual_block(mut self, threads: u32, bounds: &Bounds) -> Self {
+        self.block = Choice::Sized(self.arrange(Extent::new([1; 3]), threads as u64, bounds));
+        self
+    }
+
+    /// Doubles the axes of `block` until it has `threads`: x up to [`ROW`], so that memory accesses
+    /// coalesce, then y and z in turn as far as the data reaches, then x again.
+    const fn arrange(&self, mut block: Extent, threads: u64, bounds: &Bounds) -> Extent {
+        let data = match &self.elements {
+            Some(elements) => elements.axes,
+            None => [1; 3],
+        };
+        let mut doublings = threads.ilog2().saturating_sub(block.volume().ilog2());
+        while doublings > 0 {
+            let [x, y, z] = block.axes;
+            let room_on_y = y < data[1] && y * 2 <= bounds.block[1].limit as u64;
+            let room_on_z = z < data[2] && z * 2 <= bounds.block[2].limit as u64;
+            if !room_on_y && !room_on_z && x << doublings <= bounds.block[0].limit as u64 {
+                block.axes[0] <<= doublings;
+                break;
+            }
+            let axis = match (x < min(data[0], ROW), room_on_y, room_on_z) {
+                (false, true, _) if y <= z || !room_on_z => 1,
+                (false, _, true) => 2,
+                _ if x * 2 <= bounds.block[0].limit as u64 => 0,
+                _ => break,
+            };
+            block.axes[axis] *= 2;
+            doublings -= 1;
+        }
+        block
     }
 }
 

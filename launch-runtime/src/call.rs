@@ -45,19 +45,16 @@ impl<'a> Call<'a> {
         if self.stream.is_some() {
             return Ok(self.stream);
         }
-        let (mut shared, mut is_empty, mut differ) = (None::<&CudaStream>, true, false);
-        args.each(&mut |seen| {
-            is_empty = false;
-            if let Some(stream) = seen.stream {
-                let first = *shared.get_or_insert(stream);
-                differ |= !std::ptr::eq(first, stream) && first != stream;
-            }
+        let (mut shared, mut differ) = (None::<&CudaStream>, false);
+        args.each_stream(&mut |stream| {
+            let first = *shared.get_or_insert(stream);
+            differ |= !std::ptr::eq(first, stream) && first != stream;
         });
         match shared {
             _ if differ => Err(StreamFault::Several),
             // SAFETY: by the caller's promise, the buffer and so its stream outlive every use.
             Some(stream) => Ok(Some(unsafe { &*std::ptr::from_ref(stream) })),
-            None if is_empty => Ok(None),
+            None if count(args) == 0 => Ok(None),
             None => Err(StreamFault::NoBuffer),
         }
     }
@@ -79,7 +76,7 @@ impl<'a> Call<'a> {
             return Vec::new();
         }
         let mut given = Vec::new();
-        args.each(&mut |seen| given.push(seen.argument));
+        args.each(&mut |argument| given.push(argument));
         self.explain_arguments(&given, bytes(args), facts)
     }
 
@@ -112,20 +109,25 @@ fn of_size(&size: &u32) -> Parameter {
 
 #[inline(always)]
 fn all_fit<P>(args: &impl ArgList, parameters: &[P], parameter: impl Fn(&P) -> Parameter) -> bool {
-    let mut count = 0;
-    args.each(&mut |_| count += 1);
-    if count != parameters.len() {
+    if count(args) != parameters.len() {
         return false;
     }
     let (mut rest, mut fit) = (parameters.iter(), true);
-    args.each(&mut |seen| fit = fit && rest.next().is_some_and(|next| seen.argument.fits(&parameter(next))));
+    args.each(&mut |argument| fit = fit && rest.next().is_some_and(|next| argument.fits(&parameter(next))));
     fit
+}
+
+#[inline(always)]
+fn count(args: &impl ArgList) -> usize {
+    let mut count = 0;
+    args.each(&mut |_| count += 1);
+    count
 }
 
 #[inline(always)]
 fn bytes(args: &impl ArgList) -> ArgumentBytes {
     let mut bytes = ArgumentBytes::ZERO;
-    args.each(&mut |seen| bytes = bytes.then(seen.argument));
+    args.each(&mut |argument| bytes = bytes.then(argument));
     bytes
 }
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use launch_core::__private::{Bounds, Shape};
+use launch_core::__private::{Bounds, Case, Request, Shape};
 
 use crate::facts::{ContextId, Facts};
 
@@ -28,6 +28,7 @@ pub(crate) struct Entry {
     pub(crate) static_shared: u32,
     /// What the kernel was allowed when this was copied. It may have been raised since.
     dynamic_shared: u32,
+    usual_threads: u32,
     is_clustered: bool,
     sizes: Option<Range<usize>>,
     bounds: Bounds,
@@ -35,6 +36,12 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// `request` with `block = auto` settled, if that takes no search.
+    #[inline(always)]
+    pub(crate) fn with_usual_block(&self, request: Request) -> Option<Request> {
+        request.takes_usual_block(&self.bounds).then(|| request.with_usual_block(self.usual_threads, &self.bounds))
+    }
+
     /// Whether the device and the kernel take an ordinary launch of `shape` as they are.
     #[inline(always)]
     pub(crate) fn admits(&self, shape: &Shape) -> bool {
@@ -71,6 +78,7 @@ impl Index {
             context: facts.context,
             static_shared: facts.kernel.static_shared,
             dynamic_shared: facts.dynamic_shared(),
+            usual_threads: Case::usual_threads(&facts.gpu, facts.kernel),
             is_clustered: facts.kernel.is_clustered(),
             sizes,
             bounds: facts.bounds,

@@ -1,6 +1,6 @@
 //! The function behind `launch!`.
 //!
-//! Most launches are ordinary: sized, legal, and of a kernel that this thread has seen. They take a
+//! Most launches are ordinary: with no cluster, legal, and of a kernel that this thread has seen. They take a
 //! short path that asks the rules only for yes or no. Every other launch, and every refusal, takes
 //! the general one.
 
@@ -37,7 +37,12 @@ pub unsafe fn launch<K: Declared, A: ArgList>(
     let call =
         Call { function: kernel.function, declaration: K::DECLARATION, targets, stream, location: Location::caller() };
     let declared = K::DECLARATION.map_or(&Kernel::UNKNOWN, |declaration| &declaration.facts);
-    if let Some(shape) = request.ordinary(declared)
+    let sized = match request.takes_usual_block(Bounds::of_targets(targets)) && declared.required_block.is_none() {
+        true => cache::with_index(|index| index.get(call.function.cu_function().addr())?.with_usual_block(request)),
+        false => Some(request),
+    };
+    if let Some(sized) = sized
+        && let Some(shape) = sized.ordinary(declared)
         && targets.is_none_or(|targets| Bounds::of_targets(Some(targets)).admit(&shape, 0))
         && call.arguments_fit_site(&args)
         // SAFETY: by the caller's promise.

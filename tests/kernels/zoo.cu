@@ -85,7 +85,9 @@ __global__ void blur(float *out) { *out = 2; }
 namespace {
 __global__ void hidden(float *out) { *out = 3; }
 }  // namespace
+#ifndef __CUDACC_RTC__
 void *keep_hidden() { return (void *)hidden; }
+#endif
 
 __global__ void fill(float *out, float value) { *out = value; }
 __global__ void fill(int *out, int value) { *out = value; }

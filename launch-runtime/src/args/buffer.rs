@@ -12,7 +12,7 @@ use cudarc::driver::{
 use launch_core::__private::Argument;
 
 use super::list::Entry;
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Seen, Signature};
+use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Signature};
 
 /// A buffer that a stream has been made to wait for.
 #[derive(Clone, Copy)]
@@ -163,8 +163,13 @@ unsafe impl<U: Use> ArgList for Pointer<U> {
     type Pointers = *mut c_void;
 
     #[inline(always)]
-    fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
-        visit(Seen { argument: Argument::POINTER, stream: self.buffer.stream() });
+    fn each(&self, visit: &mut impl FnMut(Argument)) {
+        visit(Argument::POINTER);
+    }
+
+    #[inline(always)]
+    fn each_stream<'s>(&'s self, visit: &mut impl FnMut(&'s CudaStream)) {
+        self.buffer.stream().into_iter().for_each(visit);
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use launch_core::__private::Argument;
 
 use super::buffer::{Buffer, BufferMut, Null, Pointer};
 use super::value::kind_of;
-use super::{ArgList, ForeignBuffer, KernelArg, Launching, Seen, Signature};
+use super::{ArgList, ForeignBuffer, KernelArg, Launching, Signature};
 
 /// A list of arguments built at run time, for `launch!(.., args = list)`.
 ///
@@ -32,11 +32,8 @@ use super::{ArgList, ForeignBuffer, KernelArg, Launching, Seen, Signature};
 ///     Ok(())
 /// }
 /// ```
-#[derive(Default)]
 pub struct Args<'a> {
     entries: Vec<Entry<'a>>,
-    /// The bytes of all values, each starting on a word of its own.
-    words: Vec<Word>,
     /// Room for the driver's table, so that a launch allocates nothing.
     pointers: Vec<*mut c_void>,
 }
@@ -47,20 +44,18 @@ type Word = MaybeUninit<u128>;
 const USUAL_LEN: usize = 16;
 
 pub(super) enum Entry<'a> {
-    Value { argument: Argument, first_word: usize },
+    Small(Argument, Word),
+    Large(Argument, Box<[Word]>),
     Read(Pointer<Option<&'a (dyn Buffer + 'a)>>),
     Write(Pointer<Option<&'a mut (dyn BufferMut + 'a)>>),
 }
 
 impl<'a> Args<'a> {
     /// An empty list.
+    #[inline]
     #[must_use]
     pub fn new() -> Self {
-        Self {
-            entries: Vec::with_capacity(USUAL_LEN),
-            words: Vec::with_capacity(USUAL_LEN),
-            pointers: Vec::with_capacity(USUAL_LEN),
-        }
+        Self { entries: Vec::with_capacity(USUAL_LEN), pointers: Vec::with_capacity(USUAL_LEN) }
     }
 
     /// Appends an argument. A value's bytes are copied now, even if it is passed by reference.
@@ -87,18 +82,32 @@ impl<'a> Args<'a> {
     }
 
     pub(super) fn push_value<T: DeviceRepr>(&mut self, value: &T) {
-        let first_word = self.words.len();
-        self.words.resize(first_word + size_of::<T>().div_ceil(size_of::<Word>()), Word::uninit());
-        let room = self.words[first_word..].as_mut_ptr().cast::<u8>();
-        // SAFETY: `room` has at least the bytes of a `T`, and may hold uninitialised ones.
-        unsafe { room.copy_from_nonoverlapping(std::ptr::from_ref(value).cast(), size_of::<T>()) };
-        self.push_entry(Entry::Value { argument: Argument::of::<T>(kind_of::<T>()), first_word });
+        let copy_to = |words: &mut [Word]| {
+            // SAFETY: each caller below passes at least the bytes of a `T`, which may hold uninitialised ones.
+            unsafe { words.as_mut_ptr().cast::<u8>().copy_from(std::ptr::from_ref(value).cast(), size_of::<T>()) }
+        };
+        let argument = Argument::of::<T>(kind_of::<T>());
+        self.push_entry(if size_of::<T>() <= size_of::<Word>() {
+            let mut word = Word::uninit();
+            copy_to(std::slice::from_mut(&mut word));
+            Entry::Small(argument, word)
+        } else {
+            let mut words = Box::new_uninit_slice(size_of::<T>().div_ceil(size_of::<Word>()));
+            copy_to(&mut words);
+            Entry::Large(argument, words)
+        });
     }
 
     #[inline]
     pub(super) fn push_entry(&mut self, entry: Entry<'a>) {
         self.entries.push(entry);
         self.pointers.push(std::ptr::null_mut());
+    }
+}
+
+impl Default for Args<'_> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -117,21 +126,34 @@ macro_rules! arg_list {
 
             type Pointers = *mut *mut c_void;
 
-            fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
+            #[inline]
+            fn each(&self, visit: &mut impl FnMut(Argument)) {
                 for entry in &self.entries {
                     match entry {
-                        Entry::Value { argument, .. } => visit(Seen { argument: *argument, stream: None }),
-                        Entry::Read(buffer) => buffer.each(visit),
-                        Entry::Write(buffer) => buffer.each(visit),
+                        Entry::Small(argument, _) | Entry::Large(argument, _) => visit(*argument),
+                        Entry::Read(_) | Entry::Write(_) => visit(Argument::POINTER),
                     }
                 }
             }
 
+            #[inline]
+            fn each_stream<'s>(&'s self, visit: &mut impl FnMut(&'s CudaStream)) {
+                for entry in &self.entries {
+                    match entry {
+                        Entry::Small(..) | Entry::Large(..) => {}
+                        Entry::Read(buffer) => buffer.each_stream(visit),
+                        Entry::Write(buffer) => buffer.each_stream(visit),
+                    }
+                }
+            }
+
+            #[inline]
             fn bind(&mut self, on: Launching<'_>) -> Result<Self::Pointers, ForeignBuffer> {
-                let Args { entries, words, pointers } = BorrowMut::<Args<'a>>::borrow_mut(self);
+                let Args { entries, pointers } = BorrowMut::<Args<'a>>::borrow_mut(self);
                 for (entry, pointer) in entries.iter_mut().zip(&mut *pointers) {
                     *pointer = match entry {
-                        Entry::Value { first_word, .. } => words.as_mut_ptr().wrapping_add(*first_word).cast(),
+                        Entry::Small(_, word) => word.as_mut_ptr().cast(),
+                        Entry::Large(_, words) => words.as_mut_ptr().cast(),
                         Entry::Read(buffer) => buffer.bind(on)?,
                         Entry::Write(buffer) => buffer.bind(on)?,
                     };
@@ -139,13 +161,15 @@ macro_rules! arg_list {
                 Ok(if pointers.is_empty() { std::ptr::null_mut() } else { pointers.as_mut_ptr() })
             }
 
+            #[inline]
             fn table(pointers: &mut Self::Pointers) -> *mut *mut c_void {
                 *pointers
             }
 
+            #[inline]
             fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
                 self.entries.iter().try_for_each(|entry| match entry {
-                    Entry::Value { .. } => Ok(()),
+                    Entry::Small(..) | Entry::Large(..) => Ok(()),
                     Entry::Read(buffer) => buffer.record(stream),
                     Entry::Write(buffer) => buffer.record(stream),
                 })

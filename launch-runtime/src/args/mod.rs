@@ -66,14 +66,6 @@ pub enum Signature {
     Unknown,
 }
 
-/// One argument, as the checks see it.
-#[derive(Clone, Copy)]
-pub struct Seen<'a> {
-    pub(crate) argument: Argument,
-    /// The stream of a buffer. It lives in an `Arc` that the buffer holds.
-    pub(crate) stream: Option<&'a CudaStream>,
-}
-
 /// The stream of a launch.
 #[derive(Clone, Copy)]
 pub struct Launching<'a> {
@@ -105,7 +97,10 @@ pub unsafe trait ArgList {
 
     type Pointers;
 
-    fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>));
+    fn each(&self, visit: &mut impl FnMut(Argument));
+
+    /// Visits the stream of each buffer. It lives in an `Arc` that the buffer holds.
+    fn each_stream<'s>(&'s self, visit: &mut impl FnMut(&'s CudaStream));
 
     /// Makes the stream wait for what the buffers are doing on other streams, as cudarc's builder does.
     fn bind(&mut self, on: Launching<'_>) -> Result<Self::Pointers, ForeignBuffer>;

@@ -1,8 +1,9 @@
 //! Arguments whose types are known, as a tree: it takes any number, and needs no allocation.
 
 use cudarc::driver::{CudaStream, DriverError};
+use launch_core::__private::Argument;
 
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Seen, Signature};
+use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Signature};
 
 /// No arguments.
 pub struct NoArgs;
@@ -14,7 +15,10 @@ unsafe impl ArgList for NoArgs {
     type Pointers = ();
 
     #[inline(always)]
-    fn each<'s>(&'s self, _: &mut impl FnMut(Seen<'s>)) {}
+    fn each(&self, _: &mut impl FnMut(Argument)) {}
+
+    #[inline(always)]
+    fn each_stream<'s>(&'s self, _: &mut impl FnMut(&'s CudaStream)) {}
 
     #[inline(always)]
     fn bind(&mut self, _: Launching<'_>) -> Result<(), ForeignBuffer> {
@@ -38,9 +42,15 @@ unsafe impl<A: ArgList, B: ArgList> ArgList for Pair<A, B> {
     type Pointers = Pair<A::Pointers, B::Pointers>;
 
     #[inline(always)]
-    fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
+    fn each(&self, visit: &mut impl FnMut(Argument)) {
         self.0.each(visit);
         self.1.each(visit);
+    }
+
+    #[inline(always)]
+    fn each_stream<'s>(&'s self, visit: &mut impl FnMut(&'s CudaStream)) {
+        self.0.each_stream(visit);
+        self.1.each_stream(visit);
     }
 
     #[inline(always)]

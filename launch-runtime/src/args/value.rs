@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use cudarc::driver::{CudaStream, DeviceRepr, DriverError};
 use launch_core::__private::{Argument, Kind};
 
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Seen, Signature};
+use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Signature};
 
 /// What the compiler knows of a value's kind.
 pub trait Class {
@@ -63,9 +63,12 @@ unsafe impl<Holder: Borrow<T>, T, C: Class> ArgList for Value<Holder, T, C> {
     type Pointers = *mut c_void;
 
     #[inline(always)]
-    fn each<'s>(&'s self, visit: &mut impl FnMut(Seen<'s>)) {
-        visit(Seen { argument: Argument::of::<T>(kind_of::<T>()), stream: None });
+    fn each(&self, visit: &mut impl FnMut(Argument)) {
+        visit(Argument::of::<T>(kind_of::<T>()));
     }
+
+    #[inline(always)]
+    fn each_stream<'s>(&'s self, _: &mut impl FnMut(&'s CudaStream)) {}
 
     #[inline(always)]
     fn bind(&mut self, _: Launching<'_>) -> Result<*mut c_void, ForeignBuffer> {

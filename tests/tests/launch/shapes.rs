@@ -105,9 +105,9 @@ fn auto_suits_the_kernel_and_the_data() {
     let shape = |launched: launch_runtime::Launched| format!("{} {}", launched.grid(), launched.block());
     let over = |f, elements: [u64; 3]| shape(unsafe { launch!(f, elements = elements, block = auto) }.unwrap());
     assert_eq!(over(&light, [1000, 1, 1]), "(4, 1, 1) (256, 1, 1)");
-    assert_eq!(over(&light, [1024, 1024, 1]), "(32, 128, 1) (32, 8, 1)");
+    assert_eq!(over(&light, [1024, 1024, 1]), "(16, 256, 1) (64, 4, 1)");
     assert_eq!(over(&light, [3, 1024, 1]), "(1, 16, 1) (4, 64, 1)");
-    assert_eq!(over(&light, [64, 64, 64]), "(2, 16, 32) (32, 4, 2)");
+    assert_eq!(over(&light, [64, 64, 64]), "(1, 32, 32) (64, 2, 2)");
     assert_eq!(over(&light, [1 << 40, 1, 1]), "(1073741824, 1, 1) (1024, 1, 1)");
     let (heavy, bounded) = (kernel(&context, "", ".maxnreg 168", ""), kernel(&context, "", ".maxntid 35", ""));
     assert_eq!(over(&heavy, [1024, 1, 1]), "(8, 1, 1) (128, 1, 1)");

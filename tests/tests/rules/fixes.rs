@@ -173,3 +173,25 @@ fn auto_is_legal_whenever_a_power_of_two_is() {
         }
     }
 }
+
+#[test]
+fn the_usual_block_is_the_one_that_the_search_finds() {
+    let (mut rng, mut usual) = (Rng::with_seed(11), 0);
+    for _ in 0..ROUNDS / 4 {
+        let (gpu, targets) = (Gpu::of_target(any_target(&mut rng)), Targets::only(any_target(&mut rng)));
+        let kernel = Kernel { registers: rng.u32(..=gpu.limits.max_registers_per_thread), ..kernel(&mut rng) };
+        let elements = Some(Extent::new(size(&mut rng, &[1, 31, 65, 1000, 65536, 1 << 31])));
+        let request = Request { block: Choice::Auto, elements, ..Request::EMPTY };
+        let (named, device) = (Bounds::of_targets(Some(&targets)), Bounds::of_gpu(&gpu, &kernel).within(&kernel));
+        let short = request.with_usual_block(Case::usual_threads(&gpu, kernel), &device).ordinary(&kernel);
+        let applies = |shape: &_| {
+            [named, &device].iter().all(|bounds| request.takes_usual_block(bounds) && bounds.admit(shape, 0))
+        };
+        if let Some(shape) = short.filter(applies) {
+            let searched = Case::new(request, named.meet(&device), kernel).with_auto_block(&[gpu]);
+            assert_eq!(Some(shape), searched.plan().shape(), "{request:?}");
+            usual += 1;
+        }
+    }
+    assert!(usual > ROUNDS / 20, "{usual}");
+}
