@@ -48,10 +48,10 @@ fn registry() -> MutexGuard<'static, Registry> {
 /// `read` of this thread's index, unless that is out of date.
 #[inline(always)]
 pub(crate) fn with_index<R>(read: impl FnOnce(&Index) -> Option<R>) -> Option<R> {
-    let if_current = |used: &RefCell<Used>| {
-        read(&used.try_borrow().ok().filter(|used| used.epoch == EPOCH.load(Ordering::Acquire))?.index)
-    };
-    USED.try_with(if_current).ok().flatten()
+    // `read` stays out of the closure, which the compiler would otherwise find too large to inline.
+    // SAFETY: the value was alive just now. Only this thread drops it, and not in the midst of a call.
+    let used = unsafe { &*USED.try_with(std::ptr::from_ref).ok()? }.try_borrow().ok()?;
+    if used.epoch == EPOCH.load(Ordering::Acquire) { read(&used.index) } else { None }
 }
 
 /// The facts of `function`, which is about to be launched on `stream`.

@@ -45,9 +45,10 @@ impl Scratch {
     }
 }
 
-/// A large module: `copies` of `source`, each with its kernels under new names.
+/// A large module: `copies` of `source`, each with its kernels and functions under new names.
 pub fn repeated_ptx(source: &str, copies: usize) -> String {
     let (header, body) = source.split_once(".address_size 64").unwrap();
-    let copies = (0..copies).map(|copy| body.replace(".entry ", &format!(".entry copy_{copy}_")));
+    let copies = (0..copies)
+        .map(|copy| body.replace(".entry ", &format!(".entry copy_{copy}_")).replace("_Z", &format!("_Z{copy}_")));
     format!("{header}.address_size 64{}", copies.collect::<String>())
 }
