@@ -1,21 +1,10 @@
 //! Finds the shared variables that a function uses and the functions that it calls.
 
-use std::collections::HashMap;
-
 use crate::declaration::read_variables;
 use crate::error::{Cause, Fault};
 use crate::lexer::{Lexer, Token};
 use crate::reach::{Graph, NodeId};
-
-/// What a name stands for.
-#[derive(Clone, Copy)]
-pub(crate) enum Symbol {
-    Shared(NodeId),
-    Function(NodeId),
-}
-
-/// The names in scope that lead to shared memory. PTX declares each name before its use.
-pub(crate) type Symbols<'a> = HashMap<&'a [u8], Symbol>;
+use crate::symbols::{Symbol, Symbols};
 
 /// What a declaration inside a body hides, to be put back at the end of its block.
 struct Hidden<'a> {
@@ -39,31 +28,25 @@ pub(crate) fn read_body<'a>(
             Token::Punct(b'{') => depth += 1,
             Token::Punct(b'}') => {
                 while let Some(Hidden { name, symbol, .. }) = hidden.pop_if(|last| last.depth == depth) {
-                    match symbol {
-                        Some(symbol) => symbols.insert(name, symbol),
-                        None => symbols.remove(name),
-                    };
+                    symbols.set(name, symbol);
                 }
                 depth -= 1;
             }
             Token::Name(b"call") | Token::Dotted([b'c', b'a', b'l', b'l', b'.', ..]) => in_call = true,
-            // Most names are registers, which no compiler gives to a variable.
-            Token::Name([b'%', ..]) => {}
             Token::Name(name) => match symbols.get(name) {
-                Some(&Symbol::Shared(variable)) => graph.link(function, variable),
+                Some(Symbol::Shared(variable)) => graph.link(function, variable),
                 // A function whose address is only taken may never run, so it does not count.
-                Some(&Symbol::Function(callee)) if in_call => graph.link(function, callee),
+                Some(Symbol::Function(callee)) if in_call => graph.link(function, callee),
                 _ => {}
             },
             Token::Directive(space @ (b".shared" | b".reg" | b".local" | b".param")) => {
                 read_variables(lexer, |variable| {
-                    let symbol = match variable.size {
-                        Some(size) if space == b".shared" => {
-                            symbols.insert(variable.name, Symbol::Shared(graph.add(size)))
-                        }
-                        _ => symbols.remove(variable.name),
-                    };
-                    hidden.push(Hidden { depth, name: variable.name, symbol });
+                    let shared =
+                        variable.size.filter(|_| space == b".shared").map(|size| Symbol::Shared(graph.add(size)));
+                    let symbol = symbols.set(variable.name, shared);
+                    if shared.or(symbol).is_some() {
+                        hidden.push(Hidden { depth, name: variable.name, symbol });
+                    }
                 })?;
             }
             Token::End => return Err(Fault { cause: Cause::Truncated("a function's body"), offset }),

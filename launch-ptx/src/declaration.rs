@@ -3,7 +3,7 @@
 use launch_core::__private::Kind;
 
 use crate::error::Fault;
-use crate::lexer::{Lexer, Token};
+use crate::lexer::Lexer;
 
 /// The type that the names of one declaration share.
 #[derive(Clone, Copy)]
@@ -23,8 +23,7 @@ pub(crate) struct Variable<'a> {
 /// Reads the directives before the name: `.align 8 .b8`, `.v2 .f32`, `.u64 .ptr .global .align 1`.
 pub(crate) fn read_type(lexer: &mut Lexer<'_>) -> Result<Type, Fault> {
     let (mut lanes, mut scalar) = (1, None);
-    while let Token::Directive(directive) = lexer.peek()? {
-        lexer.next()?;
+    while let Some(directive) = lexer.directive()? {
         match directive {
             b".align" => _ = lexer.integer()?,
             b".attribute" if lexer.eat(b'(')? => lexer.skip_group(b'(', b')', "an attribute")?,
@@ -63,8 +62,7 @@ fn scalar_type(directive: &[u8]) -> Option<Type> {
 
 /// Reads a name and its array dimensions, if a name is next.
 pub(crate) fn read_variable<'a>(lexer: &mut Lexer<'a>, of: Type) -> Result<Option<Variable<'a>>, Fault> {
-    let Token::Name(name) = lexer.peek()? else { return Ok(None) };
-    lexer.next()?;
+    let Some(name) = lexer.name()? else { return Ok(None) };
     let mut variable = Variable { name, size: of.size, kind: of.kind };
     while lexer.eat(b'[')? {
         let mut length = lexer.integer()?;

@@ -39,7 +39,7 @@ impl<'a> Lexer<'a> {
         Self { text, at: 0, start: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(&mut self) -> Result<Token<'a>, Fault> {
         loop {
             self.skip_while(|byte| byte <= b' ');
@@ -75,13 +75,30 @@ impl<'a> Lexer<'a> {
         self.clone().next()
     }
 
+    /// Takes the next token if `pick` finds something in it.
+    #[inline]
+    pub(crate) fn next_if<T>(&mut self, pick: impl FnOnce(Token<'a>) -> Option<T>) -> Result<Option<T>, Fault> {
+        let mut ahead = self.clone();
+        let picked = pick(ahead.next()?);
+        if picked.is_some() {
+            *self = ahead;
+        }
+        Ok(picked)
+    }
+
+    /// Takes the next token if it is a name.
+    pub(crate) fn name(&mut self) -> Result<Option<&'a [u8]>, Fault> {
+        self.next_if(|token| if let Token::Name(name) = token { Some(name) } else { None })
+    }
+
+    /// Takes the next token if it is a directive.
+    pub(crate) fn directive(&mut self) -> Result<Option<&'a [u8]>, Fault> {
+        self.next_if(|token| if let Token::Directive(directive) = token { Some(directive) } else { None })
+    }
+
     /// Takes the next token if it is `punct`.
     pub(crate) fn eat(&mut self, punct: u8) -> Result<bool, Fault> {
-        let found = self.peek()? == Token::Punct(punct);
-        if found {
-            self.next()?;
-        }
-        Ok(found)
+        Ok(self.next_if(|token| (token == Token::Punct(punct)).then_some(()))?.is_some())
     }
 
     /// The next token as an integer, in any base of PTX.

@@ -14,6 +14,7 @@ mod module;
 mod names;
 mod reach;
 mod source;
+mod symbols;
 
 #[doc(hidden)]
 pub use {

@@ -5,12 +5,13 @@ use std::fmt;
 
 use launch_core::__private::{Kernel, Kind, PtxTarget};
 
-use crate::body::{Symbol, Symbols, read_body};
+use crate::body::read_body;
 use crate::declaration::read_variables;
 use crate::error::{Cause, Fault};
 use crate::header::{read_directives, read_params};
 use crate::lexer::{Lexer, Token};
 use crate::reach::{Graph, NodeId};
+use crate::symbols::{Symbol, Symbols};
 use crate::{ScanError, source};
 
 /// The facts of a PTX module.
@@ -113,8 +114,7 @@ fn read_target(lexer: &mut Lexer<'_>) -> Result<PtxTarget, Fault> {
     }
     lexer.next()?;
     let mut target = None;
-    while let Token::Name(name) = lexer.peek()? {
-        lexer.next()?;
+    while let Some(name) = lexer.name()? {
         target = target.or(PtxTarget::parse(&String::from_utf8_lossy(name)));
         if !lexer.eat(b',')? {
             break;
@@ -175,14 +175,12 @@ impl<'a> Scanner<'a> {
 
     fn read_shared(&mut self) -> Result<(), Fault> {
         read_variables(&mut self.lexer, |variable| {
-            self.symbols.insert(variable.name, Symbol::Shared(self.graph.add(variable.size.unwrap_or(0))));
+            self.symbols.set(variable.name, Some(Symbol::Shared(self.graph.add(variable.size.unwrap_or(0)))));
         })
     }
 
     fn read_name(&mut self) -> Result<&'a [u8], Fault> {
-        let Token::Name(name) = self.lexer.peek()? else { return Err(self.lexer.expected("a function's name")) };
-        self.lexer.next()?;
-        Ok(name)
+        self.lexer.name()?.ok_or_else(|| self.lexer.expected("a function's name"))
     }
 
     fn read_kernel(&mut self) -> Result<(), Fault> {
@@ -209,10 +207,10 @@ impl<'a> Scanner<'a> {
         }
         let name = self.read_name()?;
         let node = match self.symbols.get(name) {
-            Some(&Symbol::Function(declared)) => declared,
+            Some(Symbol::Function(declared)) => declared,
             _ => self.graph.add(0),
         };
-        self.symbols.insert(name, Symbol::Function(node));
+        self.symbols.set(name, Some(Symbol::Function(node)));
         match read_directives(&mut self.lexer)? {
             Some(_) => read_body(&mut self.lexer, &mut self.symbols, &mut self.graph, node),
             None => Ok(()),

@@ -5,7 +5,7 @@
 //! starts a new epoch before it lets any go. Each thread indexes the facts that it has used and drops
 //! that index when the epoch changes, so a launch takes no lock.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -45,19 +45,24 @@ fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// `read` of this thread's index, unless that is out of date.
+/// This thread's index, unless that is out of date. It takes no closure, since the compiler would not
+/// inline one that holds a launch's checks.
+///
+/// # Safety
+///
+/// The caller drops the result before it returns.
 #[inline(always)]
-pub(crate) fn with_index<R>(read: impl FnOnce(&Index) -> Option<R>) -> Option<R> {
-    // `read` stays out of the closure, which the compiler would otherwise find too large to inline.
+pub(crate) unsafe fn index<'a>() -> Option<Ref<'a, Index>> {
     // SAFETY: the value was alive just now. Only this thread drops it, and not in the midst of a call.
     let used = unsafe { &*USED.try_with(std::ptr::from_ref).ok()? }.try_borrow().ok()?;
-    if used.epoch == EPOCH.load(Ordering::Acquire) { read(&used.index) } else { None }
+    (used.epoch == EPOCH.load(Ordering::Acquire)).then(|| Ref::map(used, |used| &used.index))
 }
 
 /// The facts of `function`, which is about to be launched on `stream`.
 pub(crate) fn facts(function: &CudaFunction, stream: Option<&CudaStream>) -> Result<Arc<Facts>, Failure> {
     let address = function.cu_function().addr();
-    if let Some(facts) = with_index(|index| Some(Arc::clone(&index.get(address)?.facts))) {
+    // SAFETY: the index is dropped within this statement.
+    if let Some(facts) = unsafe { index() }.and_then(|index| Some(Arc::clone(&index.get(address)?.facts))) {
         return Ok(facts);
     }
     let mut registry = registry();

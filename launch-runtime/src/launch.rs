@@ -38,7 +38,7 @@ pub unsafe fn launch<K: Declared, A: ArgList>(
         Call { function: kernel.function, declaration: K::DECLARATION, targets, stream, location: Location::caller() };
     let declared = K::DECLARATION.map_or(&Kernel::UNKNOWN, |declaration| &declaration.facts);
     let sized = match request.takes_usual_block(Bounds::of_targets(targets)) && declared.required_block.is_none() {
-        true => cache::with_index(|index| index.get(call.function.cu_function().addr())?.with_usual_block(request)),
+        true => with_usual_block(&call, request),
         false => Some(request),
     };
     if let Some(sized) = sized
@@ -54,6 +54,13 @@ pub unsafe fn launch<K: Declared, A: ArgList>(
     unsafe { general(&call, &{ request }, &mut args) }
 }
 
+/// `request` with `block = auto` settled, if this thread has seen the kernel.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn with_usual_block(call: &Call<'_>, request: Request) -> Option<Request> {
+    // SAFETY: the index is dropped here.
+    unsafe { cache::index() }?.get(call.function.cu_function().addr())?.with_usual_block(request)
+}
+
 /// `None` if the launch needs the general path. Nothing has happened then.
 ///
 /// # Safety
@@ -63,16 +70,17 @@ pub unsafe fn launch<K: Declared, A: ArgList>(
 unsafe fn ordinary<A: ArgList>(call: &Call<'_>, shape: Shape, args: &mut A) -> Option<Result<(), LaunchError>> {
     // SAFETY: `args` outlives this function.
     let route = unsafe { call.route(args) }.ok()?;
-    let context = cache::with_index(|index| {
-        let kernel = index.get(call.function.cu_function().addr())?;
-        let is_legal = kernel.admits(&shape)
-            && call
-                .targets
-                .is_none_or(|targets| Bounds::of_targets(Some(targets)).admit_shared(&shape, kernel.static_shared))
-            && same_context(route, kernel.context)
-            && arguments_fit_kernel(args, index.parameter_sizes(kernel));
-        is_legal.then_some(kernel.context)
-    })?;
+    // SAFETY: the index is dropped here.
+    let index = unsafe { cache::index() }?;
+    let kernel = index.get(call.function.cu_function().addr())?;
+    let is_legal = kernel.admits(&shape)
+        && call
+            .targets
+            .is_none_or(|targets| Bounds::of_targets(Some(targets)).admit_shared(&shape, kernel.static_shared))
+        && same_context(route, kernel.context)
+        && arguments_fit_kernel(args, index.parameter_sizes(kernel));
+    let context = is_legal.then_some(kernel.context)?;
+    drop(index);
     let launch = Extended { shape, cluster: None, cooperative: false };
     // SAFETY: the context was just compared, and the rest is the caller's promise.
     Some(unsafe { submit(call.function, context, route, &launch, args) }.map_err(|failure| call.error(failure)))
