@@ -23,6 +23,7 @@ pub(crate) fn read_body<'a>(
     let (offset, mut depth, mut in_call) = (lexer.start, 1usize, false);
     let mut hidden: Vec<Hidden<'a>> = Vec::new();
     while depth > 0 {
+        lexer.skip_plain_operands();
         match lexer.next()? {
             Token::Punct(b';') => in_call = false,
             Token::Punct(b'{') => depth += 1,

@@ -114,6 +114,17 @@ impl<'a> Lexer<'a> {
         Ok(u64::from_str_radix(&String::from_utf8_lossy(digits), radix).ok())
     }
 
+    /// Skips registers, numbers and the punctuation between them, which are most of a body.
+    #[inline]
+    pub(crate) fn skip_plain_operands(&mut self) {
+        loop {
+            self.skip_while(|byte| byte <= b' ' || matches!(byte, b',' | b'[' | b']' | b'+'));
+            let Some(b'%' | b'0'..=b'9') = self.text.get(self.at) else { return };
+            self.at += 1;
+            self.skip_while(|byte| IN_NAME[usize::from(byte)] || byte == b'.');
+        }
+    }
+
     /// Skips past the `close` that matches the `open` just read.
     pub(crate) fn skip_group(&mut self, open: u8, close: u8, what: &'static str) -> Result<(), Fault> {
         let (offset, mut depth) = (self.start, 1usize);

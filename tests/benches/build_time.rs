@@ -31,7 +31,7 @@ fn sites(count: usize, body: &str, size: fn(usize) -> String) -> String {
 
 fn per_site(scratch: &Scratch) {
     const OURS: &str = "_ = unsafe { launch!(f, stream = s, elements = n, block = SIZE, target = sm_75.., args = (y, x, x, 2f32, n)) };";
-    let literal = |at| (1 + at % 1024).to_string();
+    let literal = |at: usize| (1 + at % 1024).to_string();
     for count in [200, 2000] {
         let sources =
             [sites(count, "", literal), sites(count, OURS, literal), sites(count, OURS, |at| format!("BLOCK_{at}"))];
