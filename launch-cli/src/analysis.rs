@@ -110,7 +110,7 @@ impl Analysis {
     pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
         let is_required = self.kernel.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
-        let request = Request { block, shared: self.request.shared, ..Request::EMPTY };
+        let request = Request { block, shared: self.request.shared, ..Request::new() };
         self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, request, self.kernel)).min_by_key(OnGpu::percent)
     }
 }

@@ -5,7 +5,7 @@ use crate::kernel::Kernel;
 use crate::number::saturate;
 use crate::occupancy::amount;
 use crate::plan::Plan;
-use crate::request::{Choice, Key, Request};
+use crate::request::{Choice, Extent, Key, Request};
 use crate::violation::{Evidence, Finding};
 use crate::{Axis, Gpu, Occupancy, Targets, Usage, Violation, occupancy, rules};
 
@@ -61,48 +61,57 @@ impl Case {
         Violations { case: self, findings: self.findings(), next: 0 }
     }
 
+    /// Rules that cannot apply are skipped, since const evaluation runs this for each call site.
     pub(crate) const fn findings(&self) -> Findings {
-        let (plan, mut found) = (self.plan(), Findings::NONE);
-        found.add(rules::runs_ptx(&self.kernel, &self.bounds));
-        found.add(rules::representable(&self.request, &self.bounds, Key::Grid));
-        found.add(rules::representable(&self.request, &self.bounds, Key::Elements));
-        let block_is_legal = self.judge_block(&plan, &mut found);
-        let cluster_is_legal = self.judge_cluster(&plan, &mut found);
-
-        // A grid derived from a wrong block says nothing new.
-        let is_derived = matches!(self.request.grid, Choice::Omitted);
-        let judge_grid = !is_derived || (block_is_legal && !plan.is_empty);
-        // The message for one short axis shows them all.
-        let mut may_fall_short = block_is_legal;
-        let (step, mut next) = (self.request.grid_step(&self.kernel), 0);
-        while next < 3 {
-            let axis = Axis::ALL[next];
-            if judge_grid && found.add(rules::grid_axis(&plan.grid, &self.bounds, axis)) {
-                if may_fall_short {
-                    may_fall_short = found.add(rules::coverage(&self.request, &plan, axis));
-                }
-                if cluster_is_legal && plan.cluster.is_some() {
-                    found.add(rules::cluster_divides(&plan.grid, &step, axis));
-                }
-            }
-            if self.is_config {
-                found.add(rules::not_empty(&self.request, axis));
-            }
-            next += 1;
+        let (request, plan, mut found) = (&self.request, self.plan(), Findings::NONE);
+        if self.bounds.cannot_run.is_some() {
+            found.add(rules::runs_ptx(&self.kernel, &self.bounds));
         }
-
-        found.add(rules::representable(&self.request, &self.bounds, Key::Shared));
+        self.judge_number(Key::Grid, &mut found);
+        self.judge_number(Key::Elements, &mut found);
+        let block_is_legal = self.judge_block(&plan, &mut found);
+        let cluster_is_legal =
+            (plan.cluster.is_none() && !self.kernel.needs_cluster) || self.judge_cluster(&plan, &mut found);
+        // A grid derived from a wrong block says nothing new.
+        let is_sound = !matches!(request.grid, Choice::Omitted) || (block_is_legal && !plan.is_empty);
+        if is_sound && !matches!(plan.grid.known, [false, false, false]) {
+            self.judge_grid(&plan, block_is_legal, cluster_is_legal, &mut found);
+        }
+        if self.is_config {
+            found.add(rules::not_empty(request));
+        }
+        self.judge_number(Key::Shared, &mut found);
         found.add(rules::shared(plan.shared, self.kernel.static_shared, &self.bounds));
-        found.add(rules::cooperative_supported(&self.request, &self.bounds));
-        if found.len == 0 {
-            found.add(rules::cooperative_fits(&self.request, &plan, self.resident));
+        if request.cooperative && found.add(rules::cooperative_supported(request, &self.bounds)) && found.len == 0 {
+            found.add(rules::cooperative_fits(&plan, self.resident));
         }
         found
     }
 
+    const fn judge_number(&self, key: Key, found: &mut Findings) {
+        if let Some(Extent { unfit: Some(unfit), .. }) = self.request.size(key) {
+            found.add(Some(rules::unrepresentable(unfit, &self.request, &self.bounds, key)));
+        }
+    }
+
+    const fn judge_grid(&self, plan: &Plan, block_is_legal: bool, cluster_is_legal: bool, found: &mut Findings) {
+        // The message for one short axis shows them all.
+        let (mut may_fall_short, mut next) = (block_is_legal && self.request.elements.is_some(), 0);
+        while next < 3 {
+            let axis = Axis::ALL[next];
+            if found.add(rules::grid_axis(&plan.grid, &self.bounds, axis)) {
+                may_fall_short = may_fall_short && found.add(rules::coverage(&self.request, plan, axis));
+                if cluster_is_legal && plan.cluster.is_some() {
+                    found.add(rules::cluster_divides(&plan.grid, &self.request.grid_step(&self.kernel), axis));
+                }
+            }
+            next += 1;
+        }
+    }
+
     pub(crate) const fn judge_block(&self, plan: &Plan, found: &mut Findings) -> bool {
         let before = found.len;
-        found.add(rules::representable(&self.request, &self.bounds, Key::Block));
+        self.judge_number(Key::Block, found);
         let axes_are_legal = found.add(rules::required_block(plan, &self.kernel))
             && found.add(rules::block_axis(&plan.block, &self.bounds, Axis::X))
                 & found.add(rules::block_axis(&plan.block, &self.bounds, Axis::Y))
@@ -115,7 +124,7 @@ impl Case {
 
     const fn judge_cluster(&self, plan: &Plan, found: &mut Findings) -> bool {
         let before = found.len;
-        found.add(rules::representable(&self.request, &self.bounds, Key::Cluster));
+        self.judge_number(Key::Cluster, found);
         if found.add(rules::required_cluster(plan, &self.kernel))
             && let Some(cluster) = &plan.cluster
         {

@@ -176,17 +176,49 @@ pub struct Request {
     pub cooperative: bool,
 }
 
+macro_rules! setters {
+    ($($method:ident($($value:ident: $type:ty)?) sets $field:ident = $to:expr;)+) => {$(
+        #[doc = concat!("With `", stringify!($field), "` set.")]
+        #[inline(always)]
+        pub const fn $method(mut self $(, $value: $type)?) -> Self {
+            self.$field = $to;
+            self
+        }
+    )+};
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Request {
-    /// A request with no key.
-    pub const EMPTY: Self = Self {
-        grid: Choice::Omitted,
-        elements: None,
-        block: Choice::Omitted,
-        shared: Extent::new([0, 1, 1]),
-        cluster: None,
-        non_portable_cluster: false,
-        cooperative: false,
-    };
+    /// A request with no key. Copying one from a constant would leave code at each call site.
+    #[inline(always)]
+    pub const fn new() -> Self {
+        Self {
+            grid: Choice::Omitted,
+            elements: None,
+            block: Choice::Omitted,
+            shared: Extent::new([0, 1, 1]),
+            cluster: None,
+            non_portable_cluster: false,
+            cooperative: false,
+        }
+    }
+
+    setters! {
+        grid(size: Extent) sets grid = Choice::Sized(size);
+        auto_grid() sets grid = Choice::Auto;
+        elements(size: Extent) sets elements = Some(size);
+        block(size: Extent) sets block = Choice::Sized(size);
+        auto_block() sets block = Choice::Auto;
+        shared(bytes: Extent) sets shared = bytes;
+        cluster(size: Extent) sets cluster = Some(size);
+        non_portable_cluster(allowed: bool) sets non_portable_cluster = allowed;
+        cooperative(wanted: bool) sets cooperative = wanted;
+    }
 
     /// The size that was given for `key`.
     #[inline]

@@ -3,7 +3,7 @@
 use crate::bounds::{Bound, Bounds};
 use crate::kernel::Kernel;
 use crate::plan::Plan;
-use crate::request::{Extent, Key, Request};
+use crate::request::{Extent, Key, Request, Unfit};
 use crate::shape::Shape;
 use crate::violation::Finding;
 use crate::{Axis, Dim3, Owner, Rule};
@@ -18,8 +18,7 @@ pub(crate) const fn at_most(rule: Rule, key: Key, value: u128, bound: Bound) -> 
 }
 
 /// A size is a `u64`, which no limit exceeds.
-pub(crate) const fn representable(request: &Request, bounds: &Bounds, key: Key) -> Option<Finding> {
-    let Some(Extent { unfit: Some(unfit), .. }) = request.size(key) else { return None };
+pub(crate) const fn unrepresentable(unfit: &Unfit, request: &Request, bounds: &Bounds, key: Key) -> Finding {
     let bound = match key {
         Key::Grid => Some(bounds.grid[unfit.axis as usize]),
         Key::Block => Some(bounds.block[unfit.axis as usize]),
@@ -36,7 +35,7 @@ pub(crate) const fn representable(request: &Request, bounds: &Bounds, key: Key) 
         None => Finding::new(Rule::OversizedNumber, key, 0, u64::MAX, Owner::AnyGpu),
     };
     let axis = if matches!(key, Key::Shared) { None } else { Some(unfit.axis) };
-    Some(Finding { value: unfit.value, axis, ..finding })
+    Finding { value: unfit.value, axis, ..finding }
 }
 
 #[inline(always)]
@@ -118,12 +117,14 @@ pub(crate) const fn coverage(request: &Request, plan: &Plan, axis: Axis) -> Opti
 }
 
 /// A `LaunchConfig` has no way to say that nothing is to be launched.
-pub(crate) const fn not_empty(request: &Request, axis: Axis) -> Option<Finding> {
-    let Some(elements) = &request.elements else { return None };
-    match nonzero(Key::Elements, elements, axis) {
-        Some(finding) => Some(Finding { owner: Owner::LaunchConfig, ..finding }),
-        None => None,
-    }
+pub(crate) const fn not_empty(request: &Request) -> Option<Finding> {
+    let axis = match &request.elements {
+        Some(Extent { axes: [0, _, _], .. }) => Axis::X,
+        Some(Extent { axes: [_, 0, _], .. }) => Axis::Y,
+        Some(Extent { axes: [_, _, 0], .. }) => Axis::Z,
+        _ => return None,
+    };
+    Some(Finding::new(Rule::ZeroSize, Key::Elements, 0, 1, Owner::LaunchConfig).on(axis))
 }
 
 pub(crate) const fn registers_per_thread(kernel: &Kernel, bounds: &Bounds) -> Option<Finding> {
@@ -171,11 +172,9 @@ pub(crate) const fn cooperative_supported(request: &Request, bounds: &Bounds) ->
 }
 
 /// Every block of a cooperative launch is resident at once.
-pub(crate) const fn cooperative_fits(request: &Request, plan: &Plan, resident: Option<Bound>) -> Option<Finding> {
+pub(crate) const fn cooperative_fits(plan: &Plan, resident: Option<Bound>) -> Option<Finding> {
     match resident {
-        Some(resident) if request.cooperative && !plan.is_empty => {
-            at_most(Rule::CooperativeGrid, Key::Grid, plan.grid.volume(), resident)
-        }
+        Some(resident) if !plan.is_empty => at_most(Rule::CooperativeGrid, Key::Grid, plan.grid.volume(), resident),
         _ => None,
     }
 }

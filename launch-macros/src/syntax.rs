@@ -1,7 +1,7 @@
 //! Small questions about tokens that all the macros ask.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Token};
 
@@ -53,11 +53,6 @@ pub(crate) fn is_const_path(expr: &Expr) -> bool {
         let name = last.ident.to_string();
         name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
     })
-}
-
-/// `value` as an expression.
-pub(crate) fn option(value: Option<impl ToTokens>) -> TokenStream {
-    value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
 }
 
 /// Where some of the user's tokens lie. Code that is given these spans is underlined as those tokens

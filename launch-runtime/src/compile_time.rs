@@ -17,9 +17,11 @@ pub struct Named<const ROWS: u64>;
 impl<const ROWS: u64> Named<ROWS> {
     /// The set.
     pub const TARGETS: Targets = Rows(ROWS).targets().expect("the macros name at least one target");
+    /// The set, as the value of `target =`.
+    pub const NAMED: Option<&Targets> = Some(&Self::TARGETS);
 }
 
-/// The value of `target =`.
+/// A constant set, as the value of `target =`.
 #[inline]
 pub const fn named(targets: &Targets) -> Option<&Targets> {
     Some(targets)
@@ -56,10 +58,7 @@ impl<T> Copy for Token<T> {}
 pub fn evaluate<T>(_: [Token<T>; 5]) {}
 
 /// The violations of one call, to be raised as one error on the tokens of the first.
-pub struct Verdict<T> {
-    report: Option<Report>,
-    token: Token<T>,
-}
+pub struct Verdict(Option<Report>);
 
 struct Report {
     text: Text,
@@ -70,15 +69,13 @@ struct Report {
 /// Room for the line that counts the errors which did not fit.
 const LAST_LINE: usize = 64;
 
-impl<T> Verdict<T> {
-    const LEGAL: Self = Self { report: None, token: Token::NEW };
-
+impl Verdict {
     const fn add_text(&mut self, words: &str, place: Place) {
-        match &mut self.report {
+        match &mut self.0 {
             None => {
                 let mut text = Text::new();
                 text.str(words);
-                self.report = Some(Report { text, place, left_out: 0 });
+                self.0 = Some(Report { text, place, left_out: 0 });
             }
             Some(report) if report.text.room() < words.len() + LAST_LINE => report.left_out += 1,
             Some(report) => _ = report.text.str("\nalso: ").str(words),
@@ -101,23 +98,35 @@ impl<T> Verdict<T> {
     /// Raises the error here if it blames the value of `key`.
     #[track_caller]
     pub const fn blame(&self, key: Key) {
-        if matches!(&self.report, Some(report) if report.place.key as u8 == key as u8) {
-            self.settle();
+        if matches!(&self.0, Some(report) if report.place.key as u8 == key as u8) {
+            self.raise();
         }
     }
 
-    /// Raises the error here if it blames this axis or argument of `key`.
+    /// Raises the error here if it blames this axis of `key`.
     #[track_caller]
-    pub const fn blame_item(&self, key: Key, item: usize) {
-        if matches!(&self.report, Some(Report { place: Place { item: Some(blamed), .. }, .. }) if *blamed == item) {
+    pub const fn blame_axis(&self, key: Key, axis: usize) {
+        if self.blames_item(axis) {
             self.blame(key);
         }
     }
 
+    /// Raises the error here if it blames this argument.
+    #[track_caller]
+    pub const fn blame_argument(&self, index: usize) {
+        if self.blames_item(index) {
+            self.raise();
+        }
+    }
+
+    const fn blames_item(&self, item: usize) -> bool {
+        matches!(&self.0, Some(Report { place: Place { item: Some(blamed), .. }, .. }) if *blamed == item)
+    }
+
     /// Raises the error here, whatever it blames.
     #[track_caller]
-    pub const fn settle(&self) -> Token<T> {
-        let Some(report) = &self.report else { return self.token };
+    pub const fn raise(&self) {
+        let Some(report) = &self.0 else { return };
         let mut text = Text::new();
         text.str(report.text.as_str());
         if report.left_out > 0 {
@@ -128,8 +137,13 @@ impl<T> Verdict<T> {
 }
 
 /// Judges the shape of a `launch!`. Unless it `has_consts`, the macro has judged all but the kernel.
-pub const fn judge_shape<K: Declared>(request: Request, targets: Option<&Targets>, has_consts: bool) -> Verdict<K> {
-    let mut verdict = Verdict::LEGAL;
+pub const fn judge_shape<K: Declared>(
+    _: Token<K>,
+    request: Request,
+    targets: Option<&Targets>,
+    has_consts: bool,
+) -> Verdict {
+    let mut verdict = Verdict(None);
     let kernel = match K::DECLARATION {
         Some(declaration) => &declaration.facts,
         None => &Kernel::UNKNOWN,
@@ -147,15 +161,15 @@ pub const fn judge_shape<K: Declared>(request: Request, targets: Option<&Targets
 }
 
 /// Judges the shape of a `launch_config!`.
-pub const fn judge_config(request: Request, targets: Option<&Targets>) -> Verdict<()> {
-    let mut verdict = Verdict::LEGAL;
+pub const fn judge_config(_: Token<()>, request: Request, targets: Option<&Targets>) -> Verdict {
+    let mut verdict = Verdict(None);
     verdict.add_all(&Case::config(request, targets));
     verdict
 }
 
 /// Judges the arguments of a `launch!`.
-pub const fn judge_arguments<K: Declared, A: ArgList>(targets: Option<&Targets>) -> Verdict<(K, A)> {
-    let mut verdict = Verdict::LEGAL;
+pub const fn judge_arguments<K: Declared, A: ArgList>(_: Token<(K, A)>, targets: Option<&Targets>) -> Verdict {
+    let mut verdict = Verdict(None);
     let parameters = match K::DECLARATION {
         Some(declaration) => declaration.parameters,
         None => None,
@@ -163,7 +177,7 @@ pub const fn judge_arguments<K: Declared, A: ArgList>(targets: Option<&Targets>)
     if matches!(A::SIGNATURE, Signature::Unknown) {
         return verdict;
     }
-    let Totals { count, bytes } = Totals::of::<A>();
+    let Totals { count, bytes } = const { Totals::NONE.then(&A::SIGNATURE) };
     if let Some(parameters) = parameters {
         // With one argument missing, those after it would all be wrong too.
         match argument_count(count, parameters.len()) {
@@ -176,7 +190,7 @@ pub const fn judge_arguments<K: Declared, A: ArgList>(targets: Option<&Targets>)
 }
 
 /// Compares the arguments of `signature` with `parameters` from `index` on, and gives the next index.
-const fn compare<T>(signature: &Signature, parameters: &[Parameter], index: usize, verdict: &mut Verdict<T>) -> usize {
+const fn compare(signature: &Signature, parameters: &[Parameter], index: usize, verdict: &mut Verdict) -> usize {
     match signature {
         Signature::One(argument) => {
             verdict.add(argument.violation(index, &parameters[index]));
@@ -195,9 +209,7 @@ struct Totals {
 }
 
 impl Totals {
-    const fn of<A: ArgList>() -> Self {
-        Self { count: 0, bytes: ArgumentBytes::ZERO }.then(&A::SIGNATURE)
-    }
+    const NONE: Self = Self { count: 0, bytes: ArgumentBytes::ZERO };
 
     const fn then(self, signature: &Signature) -> Self {
         match signature {

@@ -21,25 +21,25 @@ pub struct Sizes {
 impl Sizes {
     /// This many blocks of that many threads.
     pub fn grid(grid: impl Size, block: impl Size) -> Self {
-        let (grid, block) = (Choice::Sized(extent(&grid)), Choice::Sized(extent(&block)));
-        Self { request: Request { grid, block, ..Request::EMPTY }, targets: None }
+        let (grid, block) = (Choice::Sized(extent(grid)), Choice::Sized(extent(block)));
+        Self { request: Request { grid, block, ..Request::new() }, targets: None }
     }
 
     /// The fewest such blocks that have a thread for each of `elements`.
     pub fn elements(elements: impl Size, block: impl Size) -> Self {
-        let request = Request { block: Choice::Sized(extent(&block)), ..Request::EMPTY };
+        let request = Request { block: Choice::Sized(extent(block)), ..Request::new() };
         Self { request, targets: None }.covering(elements)
     }
 
     /// Which must have a thread for each of `elements`.
     pub fn covering(mut self, elements: impl Size) -> Self {
-        self.request.elements = Some(extent(&elements));
+        self.request.elements = Some(extent(elements));
         self
     }
 
     /// With this many bytes of dynamic shared memory.
     pub fn shared(mut self, bytes: impl Integer) -> Self {
-        self.request.shared = Extent::new([0, 1, 1]).with(Axis::X, number(&bytes));
+        self.request.shared = Extent::new([0, 1, 1]).with(Axis::X, number(bytes));
         self
     }
 

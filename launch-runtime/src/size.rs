@@ -19,7 +19,7 @@ use launch_core::{Axis, Dim3, Number};
     label = "not a size",
     note = "a size is an integer, or a tuple or an array of one to three integers"
 )]
-pub unsafe trait Size {
+pub unsafe trait Size: Copy {
     #[doc(hidden)]
     const LAYOUT: Layout;
 }
@@ -106,16 +106,16 @@ unsafe impl<I: Integer> Integer for &I {
 
 /// The value of an integer.
 #[inline]
-pub const fn number<I: Integer>(integer: &I) -> Number {
+pub const fn number<I: Integer>(integer: I) -> Number {
     // SAFETY: `FIELD` describes `I`.
-    unsafe { read((&raw const *integer).cast(), I::FIELD) }
+    unsafe { read((&raw const integer).cast(), I::FIELD) }
 }
 
 /// The value of a size. An axis that it lacks is 1.
 #[inline]
-pub const fn extent<S: Size>(size: &S) -> Extent {
+pub const fn extent<S: Size>(size: S) -> Extent {
     // SAFETY: `LAYOUT` says how many references lead to the axes.
-    let base = unsafe { follow((&raw const *size).cast(), S::LAYOUT.references) };
+    let base = unsafe { follow((&raw const size).cast(), S::LAYOUT.references) };
     let (mut extent, mut axis) = (Extent::new([1; 3]), 0);
     while axis < 3 {
         if let Some(field) = S::LAYOUT.axes[axis] {

@@ -105,7 +105,7 @@ impl Loaded {
         let load = || {
             let kernel = KernelFacts { built_for: Some(source.target), ..KernelFacts::UNKNOWN };
             let gpu = crate::device::read(context.cu_device())?;
-            Failure::unless_legal(Case::new(Request::EMPTY, Bounds::of_gpu(&gpu, &kernel), kernel).violations())?;
+            Failure::unless_legal(Case::new(Request::new(), Bounds::of_gpu(&gpu, &kernel), kernel).violations())?;
             // The driver reads up to a NUL. `Ptx::from_src` would panic on the one that NVRTC leaves.
             let text = Ptx::from_binary([source.ptx, &[0]].concat());
             let module = context.load_module(text).map_err(|error| Failure::Load { error, version: source.version })?;

@@ -6,9 +6,7 @@ use launch_core::__private::{Kernel, Kind, PtxTarget};
 use launch_core::Dim3;
 use launch_ptx::{Entry, Param};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
-
-use crate::syntax::option;
+use quote::{ToTokens, quote};
 
 /// A longer name of a parameter is a mangled one, which would bury a message.
 const LONGEST_NAME: usize = 100;
@@ -61,6 +59,10 @@ fn parameter(param: &Param) -> TokenStream {
 
 fn size(Dim3 { x, y, z }: Dim3) -> TokenStream {
     quote!(__launch::Dim3::new(#x, #y, #z))
+}
+
+fn option(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
 }
 
 fn variant(value: impl Debug) -> Ident {

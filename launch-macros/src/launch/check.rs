@@ -2,7 +2,7 @@
 
 use launch_core::__private::Key;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
@@ -16,10 +16,10 @@ use crate::syntax::Underline;
 pub(super) fn check(call: &Call, kernel: &Ident, arguments: &Ident) -> TokenStream {
     let has_consts = call.entries.iter().any(Entry::has_consts);
     let (request, targets) = (request(call, |entry| entry.value(Stage::Const)), targets(call));
-    let (shape, signature) = (local("shape"), local("signature"));
+    let (shape, signature, inferred) = (local("shape"), local("signature"), local("inferred"));
     let blames = call.entries.iter().flat_map(blame_shape);
     if call.kind == Macro::Config {
-        let judged = evaluate(quote!(__launch::judge_config(#request, #targets)), blames, None, &shape);
+        let judged = evaluate(quote!(__launch::judge_config(#inferred, #request, #targets)), blames, None, &shape);
         return if has_consts {
             quote!(let #shape = __launch::Token::NEW; _ = async move { #judged };)
         } else {
@@ -29,14 +29,21 @@ pub(super) fn check(call: &Call, kernel: &Ident, arguments: &Ident) -> TokenStre
 
     // Two constants, since arguments of a generic type would put the shape's check off too.
     let kernel_expr = call.kernel.as_ref();
-    let judged_shape =
-        evaluate(quote!(__launch::judge_shape(#request, #targets, #has_consts)), blames, kernel_expr, &shape);
+    let judged_shape = evaluate(
+        quote!(__launch::judge_shape(#inferred, #request, #targets, #has_consts)),
+        blames,
+        kernel_expr,
+        &shape,
+    );
     let written = call.get(Key::Args);
     let judged_arguments = written.is_none_or(|entry| !entry.is_blamed).then(|| {
         let written = written.map(|entry| &entry.written);
         let items = written.and_then(tuple).unwrap_or_default();
-        let blames = items.into_iter().enumerate().map(|(at, item)| blame(Key::Args, Some(at), item));
-        evaluate(quote!(__launch::judge_arguments(#targets)), blames, written.or(kernel_expr), &signature)
+        let blames = items
+            .into_iter()
+            .enumerate()
+            .map(|(at, item)| raise_at(item, "blame_argument", Literal::usize_unsuffixed(at)));
+        evaluate(quote!(__launch::judge_arguments(#inferred, #targets)), blames, written.or(kernel_expr), &signature)
     });
     quote! {
         let (#shape, #signature) = (#kernel.token, #kernel.token.with(&#arguments));
@@ -56,10 +63,12 @@ fn evaluate(
     fallback: Option<&Expr>,
     token: &Ident,
 ) -> TokenStream {
-    let at = Underline::of(&fallback);
-    let settle = at.method(Ident::new("verdict", at.first), "settle", quote!());
+    let raise = raise_at(fallback, "raise", quote!());
     quote_spanned! {Span::mixed_site()=>
-        __launch::evaluate([const { let verdict = #verdict; #(#blames;)* #settle }, #token, #token, #token, #token]);
+        __launch::evaluate([
+            const { let inferred = __launch::Token::NEW; let verdict = #verdict; #(#blames;)* #raise; inferred },
+            #token, #token, #token, #token,
+        ]);
     }
 }
 
@@ -80,11 +89,16 @@ fn blame_shape(entry: &Entry) -> Vec<TokenStream> {
     blames
 }
 
-fn blame(key: Key, item: Option<usize>, tokens: &Expr) -> TokenStream {
-    let (at, key) = (Underline::of(tokens), format_ident!("{}", format!("{key:?}"), span = Span::mixed_site()));
-    let verdict = Ident::new("verdict", at.first);
-    match item.map(Literal::usize_unsuffixed) {
-        Some(item) => at.method(verdict, "blame_item", quote!(__launch::Key::#key, #item)),
-        None => at.method(verdict, "blame", quote!(__launch::Key::#key)),
+fn blame(key: Key, axis: Option<usize>, tokens: &Expr) -> TokenStream {
+    let key = format_ident!("{}", format!("{key:?}"), span = Span::mixed_site());
+    match axis.map(Literal::usize_unsuffixed) {
+        Some(axis) => raise_at(tokens, "blame_axis", quote!(__launch::Key::#key, #axis)),
+        None => raise_at(tokens, "blame", quote!(__launch::Key::#key)),
     }
+}
+
+/// A call of the verdict's `method`, whose panic underlines `tokens`.
+fn raise_at(tokens: impl ToTokens, method: &str, arguments: impl ToTokens) -> TokenStream {
+    let at = Underline::of(&tokens);
+    at.method(Ident::new("verdict", at.first), method, arguments)
 }

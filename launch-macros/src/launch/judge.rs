@@ -47,7 +47,7 @@ fn request(call: &Call) -> Request {
         grid: choice(Key::Grid),
         elements: call.get(Key::Elements).map(extent),
         block: choice(Key::Block),
-        shared: call.get(Key::Shared).map_or(Request::EMPTY.shared, extent),
+        shared: call.get(Key::Shared).map_or(Request::new().shared, extent),
         cluster: call.get(Key::Cluster).map(extent),
         non_portable_cluster: flag(Key::NonPortableCluster).unwrap_or(true),
         cooperative: flag(Key::Cooperative).unwrap_or(false),

@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 
 use super::model::{Call, Entry, Value};
 use super::term::{Level, Term};
-use crate::syntax::{Underline, option};
+use crate::syntax::Underline;
 use crate::target::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +46,7 @@ impl Entry {
         let known = match &self.value {
             _ if self.is_blamed && stage == Stage::Const => None,
             Value::Axes(axes) => Some(axes_of(axes, stage)),
-            Value::Whole(size) => size.expression(stage).map(|size| Underline::call_by_reference("extent", size)),
+            Value::Whole(size) => size.expression(stage).map(|size| Underline::of(size).call("extent", size)),
             Value::Flag(Term { level: Level::Literal(flag), .. }) => Some(quote!(#flag)),
             Value::Flag(flag) => flag.expression(stage).map(|flag| quote!(::core::convert::identity::<bool>(#flag))),
             _ => None,
@@ -81,7 +81,7 @@ fn axes_of(axes: &[Term<Number>], stage: Stage) -> TokenStream {
                 }
                 None => Some(number(*value)),
             },
-            (_, expr) => expr.map(|expr| Underline::call_by_reference("number", expr)),
+            (_, expr) => expr.map(|expr| Underline::of(expr).call("number", expr)),
         };
         rest.extend(match number {
             Some(number) => quote!(.with(__launch::Axis::#axis, #number)),
@@ -99,41 +99,25 @@ fn number(value: Number) -> TokenStream {
     }
 }
 
-/// The `Request` of `call`, with each value written by `value`. Every field is spelled out, since
-/// copying the rest from a constant would leave code behind.
+/// The `Request` of `call`, with each value written by `value`.
 pub(super) fn request(call: &Call, value: impl Fn(&Entry) -> TokenStream) -> TokenStream {
-    let choice = |key| match call.get(key) {
-        None => quote!(__launch::Choice::Omitted),
-        Some(Entry { value: Value::Auto, .. }) => quote!(__launch::Choice::Auto),
-        Some(entry) => {
-            let size = value(entry);
-            quote!(__launch::Choice::Sized(#size))
-        }
+    let set = |entry: &Entry| {
+        let method = |prefix| format_ident!("{prefix}{}", entry.key.name(), span = Span::mixed_site());
+        let (method, value) = match entry.value {
+            Value::Auto => (method("auto_"), TokenStream::new()),
+            _ => (method(""), value(entry)),
+        };
+        quote!(.#method(#value))
     };
-    let optional = |key| option(call.get(key).map(&value));
-    let flag = |key| call.get(key).map_or(quote!(false), &value);
-    let (grid, elements, block) = (choice(Key::Grid), optional(Key::Elements), choice(Key::Block));
-    let shared = call.get(Key::Shared).map_or(quote!(__launch::Extent::new([0, 1, 1])), &value);
-    let (cluster, non_portable, cooperative) =
-        (optional(Key::Cluster), flag(Key::NonPortableCluster), flag(Key::Cooperative));
-    quote! {
-        __launch::Request {
-            grid: #grid,
-            elements: #elements,
-            block: #block,
-            shared: #shared,
-            cluster: #cluster,
-            non_portable_cluster: #non_portable,
-            cooperative: #cooperative,
-        }
-    }
+    let keys = call.entries.iter().filter(|entry| !matches!(entry.key, Key::Target | Key::Stream | Key::Args)).map(set);
+    quote!(__launch::Request::new() #(#keys)*)
 }
 
 /// The `Option<&Targets>` of `call`.
 pub(super) fn targets(call: &Call) -> TokenStream {
     match call.target() {
         Some(Target::Const(constant)) => Underline::call_by_reference("named", constant),
-        Some(Target::Named(Rows(bits @ 1..))) => quote!(__launch::named(&__launch::Named::<#bits>::TARGETS)),
+        Some(Target::Named(Rows(bits @ 1..))) => quote!(__launch::Named::<#bits>::NAMED),
         _ => quote!(::core::option::Option::None),
     }
 }

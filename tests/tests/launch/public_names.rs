@@ -146,8 +146,8 @@ fn names_in_json_stay() {
 
 #[test]
 fn helpers_can_be_generic_over_sizes_and_arguments() {
-    fn config(elements: impl Size, threads: impl Integer + Copy) -> LaunchConfig {
-        let by_function = launch_config(Sizes::grid(9, threads).covering(&elements).shared(threads).target(BOTH));
+    fn config(elements: impl Size, threads: impl Integer) -> LaunchConfig {
+        let by_function = launch_config(Sizes::grid(9, threads).covering(elements).shared(threads).target(BOTH));
         assert_eq!(by_function.unwrap().shared_mem_bytes, 32);
         launch_config!(elements = elements, block = (threads, 1), shared = threads).unwrap()
     }

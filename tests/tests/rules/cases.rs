@@ -89,7 +89,7 @@ fn geforce_8800_gt_and_gtx_470_have_no_limit_on_total_threads() {
 fn gtx_960m() {
     let gtx = gpu("sm_50", 5);
     assert_eq!(gtx.max_resident_threads(), Some(10240));
-    let auto = Request { grid: Choice::Auto, block: Choice::Auto, ..Request::EMPTY };
+    let auto = Request { grid: Choice::Auto, block: Choice::Auto, ..Request::new() };
     let plan = judge(auto, gtx, Kernel::UNKNOWN).plan();
     assert_eq!((plan.grid.axes(), plan.block.axes()), ([40, 1, 1], [256, 1, 1]));
 }

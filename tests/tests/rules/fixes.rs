@@ -152,7 +152,7 @@ fn auto_is_legal_whenever_a_power_of_two_is() {
             elements: Some(Extent::new(elements)),
             cluster: (gpu.limits.max_cluster > 0 && rng.bool()).then_some(Extent::new([2, 1, 1])),
             cooperative: gpu.limits.cooperative_launch && rng.u8(..4) == 0,
-            ..Request::EMPTY
+            ..Request::new()
         };
         let case = judge(request, gpu, kernel);
         let block = case.plan().block.axes();
@@ -181,7 +181,7 @@ fn the_usual_block_is_the_one_that_the_search_finds() {
         let (gpu, targets) = (Gpu::of_target(any_target(&mut rng)), Targets::only(any_target(&mut rng)));
         let kernel = Kernel { registers: rng.u32(..=gpu.limits.max_registers_per_thread), ..kernel(&mut rng) };
         let elements = Some(Extent::new(size(&mut rng, &[1, 31, 65, 1000, 65536, 1 << 31])));
-        let request = Request { block: Choice::Auto, elements, ..Request::EMPTY };
+        let request = Request { block: Choice::Auto, elements, ..Request::new() };
         let (named, device) = (Bounds::of_targets(Some(&targets)), Bounds::of_gpu(&gpu, &kernel).within(&kernel));
         let short = request.with_usual_block(Case::usual_threads(&gpu, kernel), &device).ordinary(&kernel);
         let applies = |shape: &_| {

@@ -20,7 +20,7 @@ fn gpu(name: &str, sms: u32) -> Gpu {
 }
 
 fn sized(grid: [u64; 3], block: [u64; 3]) -> Request {
-    Request { grid: Choice::Sized(Extent::new(grid)), block: Choice::Sized(Extent::new(block)), ..Request::EMPTY }
+    Request { grid: Choice::Sized(Extent::new(grid)), block: Choice::Sized(Extent::new(block)), ..Request::new() }
 }
 
 /// The launch as `launch!` judges it on `gpu`.
