@@ -12,6 +12,13 @@ use launch_runtime::cudarc::driver::{CudaContext, CudaFunction};
 use launch_runtime::cudarc::nvrtc::Ptx;
 use launch_runtime::{LaunchError, Violation};
 
+/// The snippets of the manual, as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/from-cudarc.md")]
+#[doc = include_str!("../../docs/grids-and-blocks.md")]
+struct Manual;
+
 /// Loads a kernel `k` with these parameter types, such as `"u64 f32"`, directives and body.
 pub fn kernel(context: &Arc<CudaContext>, parameters: &str, directives: &str, body: &str) -> CudaFunction {
     let declare = |(at, kind): (usize, &str)| match kind.strip_prefix("bytes") {

@@ -55,3 +55,9 @@ fn a_size_past_the_limit_of_nesting_is_refused() {
     let errors = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "nesting").write("src/lib.rs", &source).check().unwrap_err();
     assert!(errors.contains("a size nests at most 128 deep"), "{errors}");
 }
+
+#[test]
+fn the_readme_shows_the_error_as_the_compiler_prints_it() {
+    let printed = include_str!("../../ui/block_too_many_threads.stderr").split("\n\n").next().unwrap();
+    assert!(include_str!("../../../README.md").contains(printed), "{printed}");
+}

@@ -106,7 +106,7 @@ fn consts_of_every_form_give_their_values() {
         unsafe {
             launch!(
                 f,
-                grid = [runtime(N + 1) * 2, *ROWS, (auto) + 0],
+                grid = [runtime(N + 1) * 2, *ROWS, (auto)],
                 block = (T::SIDE, const { 1 + 1 }, DEPTH),
                 shared = <T as Tile>::SIDE as usize * std::mem::size_of::<T>(),
                 cooperative = !T::SYNCS,

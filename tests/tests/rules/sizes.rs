@@ -28,6 +28,7 @@ fn every_integer_type_is_read_exactly() {
 }
 
 #[test]
+#[expect(clippy::needless_borrows_for_generic_args)]
 fn tuples_arrays_and_references_are_sizes() {
     assert_eq!([grid((2u8,)), grid([2i64]), grid(&&2)], [(2, 1, 1); 3]);
     assert_eq!([grid((2u8, 3u128)), grid([2usize, 3]), grid((&2, &&3u16))], [(2, 3, 1); 3]);
