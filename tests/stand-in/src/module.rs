@@ -34,6 +34,12 @@ pub unsafe extern "C" fn cuModuleLoadData(out: *mut *mut Module, text: *const c_
     unsafe { give(out, Box::into_raw(Box::new(Module(functions)))) }
 }
 
+/// Only so that a program links.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuModuleLoad() -> Code {
+    NOT_FOUND
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuModuleUnload(module: *mut Module) -> Code {
     log!("unload");

@@ -28,9 +28,9 @@ macro_rules! no_ops {
 }
 
 // The C calling convention lets these ignore the arguments that they have no use for.
-makers!(cuStreamCreate, cuEventCreate, cuMemAllocAsync, cuMemAllocManaged);
+makers!(cuStreamCreate, cuEventCreate, cuMemAlloc_v2, cuMemAllocAsync, cuMemAllocManaged);
 no_ops!(cuStreamDestroy_v2, cuStreamSynchronize, cuStreamAttachMemAsync, cuEventDestroy_v2, cuEventSynchronize);
-no_ops!(cuMemFreeAsync, cuMemFree_v2, cuMemsetD8Async, cuThreadExchangeStreamCaptureMode);
+no_ops!(cuCtxDestroy_v2, cuMemFreeAsync, cuMemFree_v2, cuMemsetD8Async, cuThreadExchangeStreamCaptureMode);
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamWaitEvent(stream: usize, event: usize, _: u32) -> Code {

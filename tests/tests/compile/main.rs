@@ -61,3 +61,17 @@ fn the_readme_shows_the_error_as_the_compiler_prints_it() {
     let printed = include_str!("../../ui/block_too_many_threads.stderr").split("\n\n").next().unwrap();
     assert!(include_str!("../../../README.md").contains(printed), "{printed}");
 }
+
+#[test]
+fn errors_that_do_not_fit_in_one_message_are_counted() {
+    let parameters: Vec<_> = (0..40).map(|at| format!(".param .f32 p{at}")).collect();
+    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "many_errors");
+    scratch.write("k.ptx", &format!(".version 8.0\n.target sm_75\n.entry k({}) {{ ret; }}\n", parameters.join(", ")));
+    let launch = format!("launch_runtime::launch!(ptx.k, grid = 1, block = 1, args = ({}))", "1.0, ".repeat(40));
+    let source = format!(
+        "launch_runtime::kernels!(pub mod ptx = \"k.ptx\");\npub fn run(ptx: &ptx::Kernels) {{ _ = unsafe {{ {launch} }}; }}"
+    );
+    let errors = scratch.write("src/lib.rs", &source).check().unwrap_err();
+    let shown = errors.matches("is a float of 8 bytes").count();
+    assert!(errors.contains(&format!("also: {} more, shown once these are fixed", 40 - shown)), "{errors}");
+}
