@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cudarc::driver::sys::{self, CUstreamCaptureMode, CUstreamCaptureStatus};
 use cudarc::driver::{CudaFunction, CudaStream};
 
+use crate::call::Call;
 use crate::error::Failure;
 use crate::facts::Facts;
 use crate::index::Index;
@@ -58,8 +59,9 @@ pub(crate) unsafe fn index<'a>() -> Option<Ref<'a, Index>> {
     (used.epoch == EPOCH.load(Ordering::Acquire)).then(|| Ref::map(used, |used| &used.index))
 }
 
-/// The facts of `function`, which is about to be launched on `stream`.
-pub(crate) fn facts(function: &CudaFunction, stream: Option<&CudaStream>) -> Result<Arc<Facts>, Failure> {
+/// The facts of the kernel of `call`, which is about to be launched on `stream`.
+pub(crate) fn facts(call: &Call<'_>, stream: Option<&CudaStream>) -> Result<Arc<Facts>, Failure> {
+    let function = call.function;
     let address = function.cu_function().addr();
     // SAFETY: the index is dropped within this statement.
     if let Some(facts) = unsafe { index() }.and_then(|index| Some(Arc::clone(&index.get(address)?.facts))) {
@@ -70,7 +72,7 @@ pub(crate) fn facts(function: &CudaFunction, stream: Option<&CudaStream>) -> Res
     let facts = match registry.get(&address) {
         Some(held) => Arc::clone(&held.facts),
         None => {
-            let facts = Arc::new(Facts::read(function)?);
+            let facts = Arc::new(Facts::read(function, call.declaration)?);
             if registry.len() >= CAPACITY && !stream.is_some_and(is_capturing) {
                 evicted = Some(start_epoch(&mut registry));
             }

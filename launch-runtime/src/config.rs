@@ -72,7 +72,7 @@ pub fn launch_config(sizes: Sizes) -> Result<LaunchConfig, LaunchError> {
 }
 
 /// Checks a shape. It is inlined so that a site's constants fold away.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub fn config(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
     match request.ordinary(&Kernel::UNKNOWN) {

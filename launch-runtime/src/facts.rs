@@ -9,7 +9,8 @@ use launch_core::__private::{Bound, Bounds, Kernel, Shape};
 use launch_core::{Dim3, Gpu, Owner};
 
 use crate::driver::{Driver, Extended, FunctionAttribute};
-use crate::error::Failure;
+use crate::error::{Failure, INVALID_CLUSTER_SIZE};
+use crate::typed::Declaration;
 
 /// A `CUcontext`, as an address that threads can share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ impl ContextId {
 /// The facts of one kernel on its device.
 pub(crate) struct Facts {
     pub(crate) context: ContextId,
-    /// `None` before CUDA 12.4.
+    /// `None` for a plain function before CUDA 12.4.
     pub(crate) parameter_sizes: Option<Vec<u32>>,
     /// The function's max-dynamic-shared attribute.
     dynamic_shared: AtomicU32,
@@ -60,7 +61,10 @@ fn one_cluster(cluster: Dim3, block: Dim3, shared: u32) -> Extended {
 
 impl Facts {
     /// Asks the driver. It leaves the kernel's context current.
-    pub(crate) fn read(function: &CudaFunction) -> Result<Self, Failure> {
+    ///
+    /// Two facts show only in a call that fails, which `compute-sanitizer` reports. So they are taken
+    /// from the `declaration` where there is one.
+    pub(crate) fn read(function: &CudaFunction, declaration: Option<&Declaration>) -> Result<Self, Failure> {
         let driver = Driver::get()?;
         // A function does not expose its context, but reading an attribute through cudarc binds it.
         let registers = function.num_regs()?.unsigned_abs();
@@ -81,11 +85,17 @@ impl Facts {
             // No attribute shows `.blocksareclusters`, but only then may a grid be smaller than a cluster.
             let mut lone_block = one_cluster(cluster, ONE, 0);
             lone_block.shape.grid = ONE;
-            kernel.grid_counts_clusters = cluster.volume() > 1 && driver.largest_cluster(function, &lone_block).is_ok();
+            kernel.grid_counts_clusters = match declaration {
+                Some(declaration) => declaration.facts.grid_counts_clusters,
+                None => cluster.volume() > 1 && driver.largest_cluster(function, &lone_block).is_ok(),
+            };
         }
         Ok(Self {
             context: ContextId::of(context),
-            parameter_sizes: driver.parameter_sizes(function),
+            parameter_sizes: match declaration.and_then(|declaration| declaration.parameters) {
+                Some(parameters) => Some(parameters.iter().map(|parameter| parameter.size).collect()),
+                None => driver.parameter_sizes(function),
+            },
             dynamic_shared: AtomicU32::new(get(FunctionAttribute::MaxDynamicShared)?),
             kernel,
             bounds: Bounds::of_gpu(&gpu, &kernel).within(&kernel),
@@ -153,7 +163,7 @@ impl Facts {
             owner = match self.driver.active_clusters(function, &one_cluster(Dim3::new(limit, 1, 1), ONE, 0)) {
                 Ok(0) => self.gpu.owner(),
                 Ok(_) => break,
-                Err(error) if error.0 as u32 == crate::error::INVALID_CLUSTER_SIZE => Owner::Kernel,
+                Err(error) if error.0 as u32 == INVALID_CLUSTER_SIZE => Owner::Kernel,
                 Err(error) => return Err(error),
             };
             limit -= 1;

@@ -1,8 +1,11 @@
 //! The function behind `launch!`.
 //!
-//! Most launches are ordinary: with no cluster, legal, and of a kernel that this thread has seen. They take a
-//! short path that asks the rules only for yes or no. Every other launch, and every refusal, takes
-//! the general one.
+//! Most launches are ordinary: legal, with no cluster, and of a kernel that this thread has seen. They
+//! take a short path that asks the rules only for yes or no. Every other launch, and every refusal,
+//! takes the general one.
+//!
+//! The short path is inlined, so that a site's constants fold into it. In a debug build that would
+//! only swell the caller's stack frame.
 
 use std::panic::Location;
 
@@ -20,12 +23,12 @@ use crate::submit::submit;
 use crate::typed::Declared;
 use crate::{LaunchError, Launched, cache};
 
-/// Checks and launches. It is inlined so that a site's constants fold into its shape.
+/// Checks and launches.
 ///
 /// # Safety
 ///
 /// As for `launch!`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 pub unsafe fn launch<K: Declared, A: ArgList>(
     kernel: KernelRef<'_, K>,
@@ -95,7 +98,7 @@ unsafe fn general<A: ArgList>(call: &Call<'_>, request: &Request, args: &mut A) 
     let mut attempt = || -> Result<Launched, Failure> {
         // SAFETY: `args` outlives this function.
         let route = unsafe { call.route(args) };
-        let facts = cache::facts(call.function, route.unwrap_or(None))?;
+        let facts = cache::facts(call, route.unwrap_or(None))?;
         let launched = judge(call, request, &facts, call.argument_violations(args, &facts))?;
         let route = route?;
         if !same_context(route, facts.context) {

@@ -2,8 +2,8 @@
 
 use launch_runtime::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use launch_runtime::cudarc::driver::{CudaGraph, CudaStream};
-use launch_runtime::{ErrorKind, clear_cache, launch};
-use launch_tests::kernel;
+use launch_runtime::{ErrorKind, Rule, clear_cache, launch};
+use launch_tests::{kernel, refused};
 
 use crate::{gpu, work};
 
@@ -20,7 +20,7 @@ fn a_graph_captured_around_refused_launches_replays() {
     // Events recorded before a capture cannot be awaited in it, with cudarc's builder either.
     unsafe { gpu.context.disable_event_tracking() };
     let (k, stream) = (work::load(&gpu.context).unwrap(), gpu.context.new_stream().unwrap());
-    let (ranked, n, block) = (kernel(&gpu.context, "", ".maxclusterrank 4", ""), 20_000usize, 2048);
+    let (n, block) = (20_000usize, 2048);
     let mut values = stream.clone_htod(&(0..n as u32).collect::<Vec<_>>()).unwrap();
     let graph = capture(&stream, || unsafe {
         launch!(k.add, elements = n, block = 256, args = (&mut values, None, 1u32, n)).unwrap();
@@ -28,7 +28,6 @@ fn a_graph_captured_around_refused_launches_replays() {
             launch!(k.add, elements = n, block = block, args = (&mut values, None, 100u32, n)),
             launch!(k.add.function(), elements = n, block = 256, args = (&mut values, None, 100u64, n)),
             launch!(k.add, grid = 1 << 20, block = 256, cooperative = true, args = (&mut values, None, 100u32, n)),
-            launch!(ranked, stream = stream, grid = 8, block = 32, cluster = 8, non_portable_cluster = true),
         ] {
             assert_eq!(refusal.unwrap_err().kind(), ErrorKind::Illegal);
         }
@@ -59,4 +58,19 @@ fn letting_go_of_a_module_leaves_a_capture_usable() {
         graph.launch().unwrap();
     }
     assert_eq!(stream.clone_dtoh(&value).unwrap(), [4]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn asking_the_driver_about_a_plain_function_leaves_a_capture_usable() {
+    let gpu = gpu();
+    let (ranked, stream) = (kernel(&gpu.context, "", ".maxclusterrank 4", ""), gpu.context.new_stream().unwrap());
+    let graph = capture(&stream, || {
+        let refusal =
+            unsafe { launch!(ranked, stream = stream, grid = 8, block = 32, cluster = 8, non_portable_cluster = true) };
+        refused(refusal, Rule::ClusterSize, 8, 4);
+        unsafe { launch!(ranked, stream = stream, grid = auto, block = 32, cluster = 4) }.unwrap();
+    });
+    graph.launch().unwrap();
+    stream.synchronize().unwrap();
 }
