@@ -32,10 +32,10 @@ fn sites(count: usize, body: &str, size: fn(usize) -> String) -> String {
 fn per_site(scratch: &Scratch) {
     const OURS: &str = "_ = unsafe { launch!(f, stream = s, elements = n, block = SIZE, target = sm_75.., args = (y, x, x, 2f32, n)) };";
     let literal = |at: usize| (1 + at % 1024).to_string();
-    for count in [200, 2000] {
+    for (count, rounds) in [(200, 21), (2000, 5)] {
         let sources =
             [sites(count, "", literal), sites(count, OURS, literal), sites(count, OURS, |at| format!("BLOCK_{at}"))];
-        let [empty, literals, consts] = race(5, |contender| check(scratch, &sources[contender]));
+        let [empty, literals, consts] = race(rounds, |contender| check(scratch, &sources[contender]));
         let added = |ours: f64, empty: f64| (ours - empty) * 1e3 / count as f64;
         let (literals, consts) = (literals.against(&empty, added), consts.against(&empty, added));
         println!("{count} sites, ms each: literals {literals}, named consts {consts}");

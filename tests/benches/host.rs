@@ -86,6 +86,26 @@ mod linux {
         }
     }
 
+    /// Cores that share execution units slow each other down too, which only binding and launching shows.
+    fn on_threads(kernels: &[CudaFunction]) {
+        // Each thread has its own `CudaContext` of the one GPU, since cudarc writes to that on each call.
+        let slowest = |count: usize, is_ours: bool| {
+            let work = || {
+                let stream = context(Device::Sm90).default_stream();
+                let mut bench = Bench::new(&stream, kernels);
+                (0..20).map(|_| if is_ours { bench.ours() } else { bench.least() }).sum::<f64>() / 20.0
+            };
+            std::thread::scope(|scope| {
+                let threads: Vec<_> = (0..count).map(|_| scope.spawn(work)).collect();
+                threads.into_iter().map(|thread| thread.join().unwrap()).fold(0.0, f64::max)
+            })
+        };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
+        let [alone, together, least_alone, least_together] = race(31, |at| slowest([1, threads][at % 2], at < 2));
+        println!("{threads} threads against 1, same kernels: ratio {}", together.over(&alone));
+        println!("  only binding and launching: ratio {}", least_together.over(&least_alone));
+    }
+
     pub(super) fn main() {
         let shared = context(Device::Sm90);
         let kernels: Vec<_> = (0..1000).map(|_| kernel(&shared, "u64 u64 u64 f32 u64", "", "")).collect();
@@ -96,26 +116,7 @@ mod linux {
         let [few, many] = race(ROUNDS, |contender| benches[contender].ours());
         println!("1000 kernels against 8: {:.1} ns, ratio {}", many.median(), many.over(&few));
 
-        // Each thread has its own `CudaContext` of the one GPU, since cudarc writes to that on each call.
-        let on_threads = |count: usize| {
-            let work = || {
-                let stream = context(Device::Sm90).default_stream();
-                let mut bench = Bench::new(&stream, eight);
-                (0..20).map(|_| bench.ours()).sum::<f64>() / 20.0
-            };
-            std::thread::scope(|scope| {
-                let threads: Vec<_> = (0..count).map(|_| scope.spawn(work)).collect();
-                threads.into_iter().map(|thread| thread.join().unwrap()).fold(0.0, f64::max)
-            })
-        };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        let [alone, together] = race(31, |contender| on_threads([1, threads][contender]));
-        println!(
-            "{threads} threads against 1, same kernels: {:.1} ns, ratio {}",
-            together.median(),
-            together.over(&alone)
-        );
-
+        on_threads(eight);
         against_the_builder("created stream, with events", Bench::new(&shared.new_stream().unwrap(), eight));
     }
 }
