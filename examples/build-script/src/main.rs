@@ -20,7 +20,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // SAFETY: the buffer has `width * height` bytes.
     unsafe {
-        launch!(image.image_invert, elements = (width, height), block = auto, target = sm_75.., args = (&mut pixels, width, height))
+        launch!(
+            image.image_invert,
+            elements = (width, height),
+            block = auto,
+            target = sm_75..,
+            args = (&mut pixels, width, height)
+        )
     }?;
 
     assert!(stream.clone_dtoh(&pixels)?.into_iter().eq(host.iter().map(|pixel| !pixel)));

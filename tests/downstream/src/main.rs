@@ -44,7 +44,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (stream, tour) = (context.default_stream(), tour::load(&context)?);
     let (mut y, x) = (stream.alloc_zeros::<f32>(1000)?, stream.alloc_zeros::<f32>(1000)?);
     assert_eq!(generic::<f32, 128>(tour.axpy.function(), &mut y, &x, 2.0)?.grid().x, 8);
-    let mut closure = |n: usize| unsafe { launch!(tour.axpy, elements = n, block = 256, args = (&mut y, None, 0f32, n)) };
+    let mut closure =
+        |n: usize| unsafe { launch!(tour.axpy, elements = n, block = 256, args = (&mut y, None, 0f32, n)) };
     assert!(closure(0)?.is_skipped());
     let mut waiting = std::task::Context::from_waker(std::task::Waker::noop());
     let polled = std::future::Future::poll(std::pin::pin!(later(&tour, &mut y, &x)), &mut waiting);
