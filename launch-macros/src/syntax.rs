@@ -8,6 +8,9 @@ use syn::{Expr, Token};
 /// The path of `launch-runtime`, as the `$crate` of its wrapper.
 pub(crate) type Crate = TokenTree;
 
+/// How deep brackets may nest, and the operators of a size.
+pub(crate) const MAX_DEPTH: usize = 128;
+
 /// Runs a macro on what follows `$crate;`. A syntax error is all that it then reports.
 pub(crate) fn expand(
     input: TokenStream,
@@ -18,7 +21,23 @@ pub(crate) fn expand(
         input.parse::<Token![;]>()?;
         body(&krate, input)
     };
-    parse.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
+    refuse_deep_brackets(&input).and_then(|()| parse.parse2(input)).unwrap_or_else(syn::Error::into_compile_error)
+}
+
+/// The parser recurses, and would overflow rustc's stack.
+fn refuse_deep_brackets(input: &TokenStream) -> syn::Result<()> {
+    let mut open = vec![input.clone().into_iter()];
+    while let Some(tokens) = open.last_mut() {
+        match tokens.next() {
+            Some(TokenTree::Group(group)) if open.len() > MAX_DEPTH => {
+                return Err(syn::Error::new(group.span_open(), format!("brackets nest at most {MAX_DEPTH} deep")));
+            }
+            Some(TokenTree::Group(group)) => open.push(group.stream().into_iter()),
+            Some(_) => {}
+            None => _ = open.pop(),
+        }
+    }
+    Ok(())
 }
 
 /// `expr` without the invisible group that a `macro_rules!` puts around a fragment.

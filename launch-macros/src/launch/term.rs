@@ -8,9 +8,7 @@ use syn::{Error, Expr, ExprCall, Lit, UnOp};
 
 use super::literal::{Literal, is_arithmetic};
 use crate::errors::Errors;
-use crate::syntax::{as_ident, is_const_path, peel, ungroup};
-
-const MAX_DEPTH: usize = 128;
+use crate::syntax::{MAX_DEPTH, Underline, as_ident, is_const_path, peel, ungroup};
 
 /// A value, and when it is known.
 pub(super) struct Term<T> {
@@ -142,7 +140,7 @@ fn walk(expr: &mut Expr, depth: usize) -> syn::Result<Known> {
                 return Err(Error::new_spanned(call, "`runtime` takes one expression, as in `runtime(N)`"));
             };
             // Parentheses with the macro's span keep its precedence, and draw no lint.
-            *expr = Expr::Verbatim(crate::syntax::Underline::of(call).parens(inner).into_token_stream());
+            *expr = Expr::Verbatim(Underline::of(call).parens(inner).into_token_stream());
             Known::Runtime
         }
         Expr::Call(call) if is_size_of(call) => Known::Const,

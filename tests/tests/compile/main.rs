@@ -50,10 +50,19 @@ fn a_changed_ptx_file_is_read_again() {
 
 #[test]
 fn a_size_past_the_limit_of_nesting_is_refused() {
-    let source =
-        format!("pub fn run() {{ _ = launch_runtime::launch_config!(grid = 1{}, block = 1); }}", " + 1".repeat(200));
-    let errors = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "nesting").write("src/lib.rs", &source).check().unwrap_err();
-    assert!(errors.contains("a size nests at most 128 deep"), "{errors}");
+    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "nesting");
+    let check = |grid: String| {
+        scratch
+            .write(
+                "src/lib.rs",
+                &format!("pub fn run() {{ _ = launch_runtime::launch_config!(grid = {grid}, block = 1); }}"),
+            )
+            .check()
+    };
+    let brackets = |depth| format!("{}1{}", "(".repeat(depth), ")".repeat(depth));
+    assert_eq!(check(brackets(128)), Ok(()));
+    assert!(check(brackets(1000)).unwrap_err().contains("brackets nest at most 128 deep"));
+    assert!(check(format!("1{}", " + 1".repeat(200))).unwrap_err().contains("a size nests at most 128 deep"));
 }
 
 #[test]
