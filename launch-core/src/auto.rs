@@ -52,7 +52,7 @@ impl Case {
     /// The threads of `block = auto` where [nothing constrains it](Request::takes_usual_block), so that
     /// they can be worked out once for a kernel.
     pub const fn usual_threads(gpu: &Gpu, kernel: Kernel) -> u32 {
-        let open = Self::new(Request { block: Choice::Auto, ..Request::new() }, Bounds::of_gpu(gpu, &kernel), kernel);
+        let open = Self::new(Request::new().auto_block(), Bounds::of_gpu(gpu, &kernel), kernel);
         open.with_auto_block(core::slice::from_ref(gpu)).plan().block.volume() as u32
     }
 

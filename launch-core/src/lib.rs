@@ -59,7 +59,7 @@ pub mod __private {
     pub use crate::plan::Plan;
     pub use crate::request::{Choice, Extent, Key, Place, Request};
     pub use crate::shape::Shape;
-    pub use crate::targets::{Rows, TargetName};
+    pub use crate::targets::Rows;
     pub use crate::text::Text;
     pub use crate::violation::{message, place};
 }

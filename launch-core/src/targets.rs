@@ -63,11 +63,6 @@ impl Rows {
         Self(1 << target.row)
     }
 
-    /// The rows of the set.
-    pub const fn from_targets(targets: &Targets) -> Self {
-        targets.rows
-    }
-
     /// The rows of both.
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -115,14 +110,14 @@ impl Rows {
 
 /// One name, such as `sm_90a` or `compute_80`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TargetName {
+pub(crate) struct TargetName {
     pub(crate) target: Target,
     pub(crate) portability: Portability,
 }
 
 impl TargetName {
     /// The GPUs that the name stands for: its own, and with `f` the later ones of its family.
-    pub const fn rows(self) -> Rows {
+    pub(crate) const fn rows(self) -> Rows {
         let (mut rows, mut row) = (Rows::of(self.target), 0);
         while row < FIRST_RELEASE && matches!(self.portability, Portability::Family) {
             if self.target.capability().family_includes(Target::at(row).capability()) {

@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use cudarc::driver::LaunchConfig;
-use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Request};
+use launch_core::__private::{Bounds, Case, Extent, Kernel, Request};
 use launch_core::{Axis, Targets};
 
 use crate::error::{Failure, Subject};
@@ -21,14 +21,12 @@ pub struct Sizes {
 impl Sizes {
     /// This many blocks of that many threads.
     pub fn grid(grid: impl Size, block: impl Size) -> Self {
-        let (grid, block) = (Choice::Sized(extent(grid)), Choice::Sized(extent(block)));
-        Self { request: Request { grid, block, ..Request::new() }, targets: None }
+        Self { request: Request::new().grid(extent(grid)).block(extent(block)), targets: None }
     }
 
     /// The fewest such blocks that have a thread for each of `elements`.
     pub fn elements(elements: impl Size, block: impl Size) -> Self {
-        let request = Request { block: Choice::Sized(extent(block)), ..Request::new() };
-        Self { request, targets: None }.covering(elements)
+        Self { request: Request::new().elements(extent(elements)).block(extent(block)), targets: None }
     }
 
     /// Which must have a thread for each of `elements`.
