@@ -1,7 +1,7 @@
-//! Judges the launch on each GPU, by the rules of `launch-core`.
+//! Checks the launch on each GPU, by the rules of `launch-core`.
 
 use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Plan, Request, place};
-use launch_core::{Gpu, Occupancy, Violation};
+use launch_core::{Capability, Gpu, Occupancy, Target, Violation};
 
 use crate::flags::Flags;
 use crate::gpus::Described;
@@ -31,8 +31,8 @@ pub(crate) struct OnGpu {
 }
 
 impl OnGpu {
-    fn new(gpu: Gpu, name: Option<String>, request: Request, kernel: Kernel) -> Self {
-        let case = Case::new(request, Bounds::of_gpu(&gpu, &kernel), kernel).with_resident_on(&[gpu]);
+    fn new(gpu: Gpu, name: Option<String>, case: &Case) -> Self {
+        let case = case.on(&gpu);
         let violations: Vec<_> = case.violations().collect();
         let block_fails =
             violations.iter().any(|found| matches!(place(found).key, Key::Block | Key::Shared | Key::Target));
@@ -64,7 +64,8 @@ impl OnGpu {
     /// How many times a legal launch of `plan` fills the GPU.
     pub(crate) fn waves(&self, plan: &Plan) -> Option<u128> {
         let resident = self.resident_blocks().filter(|&blocks| blocks > 0 && self.violations.is_empty())?;
-        Some(plan.shape()?.grid.volume().div_ceil(resident.into()))
+        plan.shape()?;
+        Some(if plan.is_empty { 0 } else { plan.blocks().div_ceil(resident.into()) })
     }
 }
 
@@ -72,10 +73,10 @@ impl Analysis {
     pub(crate) fn new(flags: &Flags, described: Vec<Described>, kernel: Kernel) -> Self {
         let gpus: Vec<Gpu> = described.iter().map(|described| described.gpu).collect();
         let bounds = gpus.iter().map(|gpu| Bounds::of_gpu(gpu, &kernel)).reduce(|all, one| all.meet(&one));
-        let judge = |request| Case::new(request, bounds.unwrap_or(Bounds::ANY_GPU), kernel).with_auto_block(&gpus);
+        let settle = |request| Case::new(request, bounds.unwrap_or(Bounds::ANY_GPU), kernel).with_auto_block(&gpus);
 
         let asked = request(flags, &kernel);
-        let case = judge(asked).with_resident_on(&gpus);
+        let case = settle(asked).with_resident_on(&gpus);
         // With no elements to tell its rank, the recommendation takes that of the block that was given.
         let like_block =
             asked.size(Key::Block).map(|block| Extent::new(block.axes().map(|axis| if axis > 1 { 1024 } else { 1 })));
@@ -84,7 +85,7 @@ impl Analysis {
             _ => asked,
         };
 
-        let mut assumptions = assumptions(flags, &gpus, &case.plan());
+        let mut assumptions = assumptions(flags, &gpus, &kernel, &case.plan());
         for assumption in described.iter().flat_map(|described| &described.assumptions) {
             if !assumptions.contains(assumption) {
                 assumptions.push(assumption.clone());
@@ -93,13 +94,10 @@ impl Analysis {
         Self {
             violations: case.violations().collect(),
             plan: case.plan(),
-            recommended: judge(Request { block: Choice::Auto, ..open }).plan().block,
+            recommended: settle(Request { block: Choice::Auto, ..open }).plan().block,
             block_is_ours: asked.block == Choice::Auto,
             has_grid: flags.grid.is_some() || flags.elements.is_some(),
-            gpus: described
-                .into_iter()
-                .map(|Described { gpu, name, .. }| OnGpu::new(gpu, name, case.request, kernel))
-                .collect(),
+            gpus: described.into_iter().map(|Described { gpu, name, .. }| OnGpu::new(gpu, name, &case)).collect(),
             assumptions,
             request: case.request,
             kernel,
@@ -111,7 +109,8 @@ impl Analysis {
         let is_required = self.kernel.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
         let request = Request { block, shared: self.request.shared, ..Request::new() };
-        self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, request, self.kernel)).min_by_key(OnGpu::percent)
+        let case = Case::new(request, Bounds::ANY_GPU, self.kernel);
+        self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, &case)).min_by_key(OnGpu::percent)
     }
 }
 
@@ -133,8 +132,12 @@ fn request(flags: &Flags, kernel: &Kernel) -> Request {
     request
 }
 
-fn assumptions(flags: &Flags, gpus: &[Gpu], plan: &Plan) -> Vec<String> {
+fn assumptions(flags: &Flags, gpus: &[Gpu], kernel: &Kernel, plan: &Plan) -> Vec<String> {
     let lacks_sms = gpus.iter().any(|gpu| gpu.sms.is_none());
+    let from = |major, minor| gpus.iter().any(|gpu| gpu.capability >= Capability::new(major, minor));
+    let may_be_oversized =
+        |gpu: &Gpu| gpu.capability == Capability::new(10, 7) || Target::new(gpu.capability).is_none();
+    let is_past_default = gpus.iter().any(|gpu| kernel.static_shared > gpu.limits.shared_per_block);
     let applying = [
         (
             flags.registers.is_none(),
@@ -147,6 +150,15 @@ fn assumptions(flags: &Flags, gpus: &[Gpu], plan: &Plan) -> Vec<String> {
         (lacks_sms, "nothing about the number of SMs, so figures are for one SM; give it with --sms"),
         (lacks_sms && flags.cooperative, "the cooperative grid fits on the GPU, which only --sms can tell"),
         (plan.cluster.is_some(), "clusters pack as single blocks do; a real GPU may hold fewer, and `launch!` asks it"),
+        (
+            is_past_default && from(9, 0),
+            "CUDA 13 compiles the kernel, in the driver or for a target with the suffix `a`; nothing else allows this much static shared memory",
+        ),
+        (
+            plan.shared > 0 && gpus.iter().any(may_be_oversized),
+            "the kernel is not in the driver's oversized shared memory mode, which allows more; `launch!` asks it",
+        ),
+        (from(10, 0), "the kernel takes none of the virtual resources that also limit blocks per SM from sm_100 on"),
     ];
     applying.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()
 }

@@ -109,7 +109,7 @@ fn bound(occupancy: Occupancy, on: &OnGpu) -> String {
 }
 
 fn waves(on: &OnGpu, plan: &Plan) -> Option<String> {
-    let (waves, resident, blocks) = (on.waves(plan)?, u128::from(on.resident_blocks()?), plan.grid.volume());
+    let (waves, resident, blocks) = (on.waves(plan)?, u128::from(on.resident_blocks()?), plan.blocks());
     let grid = counted(blocks, "block");
     match waves {
         0 => None,

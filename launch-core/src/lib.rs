@@ -14,52 +14,51 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-mod arguments;
-mod auto;
-mod bounds;
-mod case;
-mod fix;
+// Each module imports only from those above it.
+mod size;
+
 mod gpu;
-mod kernel;
-mod limits;
-mod names;
-mod number;
-mod occupancy;
-mod plan;
-mod registers;
-mod request;
-mod rules;
-mod shape;
-mod table;
-mod target;
-mod targets;
-mod text;
-mod violation;
+
+mod model;
+
+mod check;
+
+mod choose;
+
 mod wording;
 
-pub use gpu::Gpu;
-pub use limits::{Limits, RegisterAllocation};
-pub use names::ParseTargetError;
-pub use number::Number;
-pub use occupancy::{Occupancy, Resource, Usage, occupancy};
-pub use shape::{Axis, Dim3};
-pub use target::{Capability, Target};
-pub use targets::Targets;
-pub use violation::{Owner, Rule, Violation};
+mod violation;
+
+pub use check::rule::Rule;
+pub use gpu::capability::Capability;
+pub use gpu::device::Gpu;
+pub use gpu::limits::{Limits, RegisterAllocation};
+pub use gpu::occupancy::{Occupancy, Resource, Usage, occupancy};
+pub use gpu::owner::Owner;
+pub use gpu::target::Target;
+pub use model::names::ParseTargetError;
+pub use model::targets::Targets;
+pub use size::number::Number;
+pub use size::shape::{Axis, Dim3};
+pub use violation::Violation;
 
 /// What the other crates of this project share. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::arguments::{Argument, ArgumentBytes, Kind, Parameter, argument_count};
-    pub use crate::bounds::{Bound, Bounds};
-    pub use crate::case::{Case, Violations};
-    pub use crate::fix::{Fix, Remedy};
-    pub use crate::gpu::device;
-    pub use crate::kernel::{Kernel, Portability, PtxTarget};
-    pub use crate::plan::Plan;
-    pub use crate::request::{Choice, Extent, Key, Place, Request};
-    pub use crate::shape::Shape;
-    pub use crate::targets::Rows;
-    pub use crate::text::Text;
-    pub use crate::violation::{message, place};
+    pub use crate::check::arguments::ArgumentCheck;
+    pub use crate::check::case::Case;
+    pub use crate::choose::fix::{Fix, Remedy};
+    pub use crate::gpu::capability::{Portability, PtxTarget};
+    pub use crate::gpu::device::device;
+    pub use crate::model::argument::{Argument, Kind, Parameter};
+    pub use crate::model::bounds::{Bound, Bounds};
+    pub use crate::model::kernel::Kernel;
+    pub use crate::model::key::{Key, Place};
+    pub use crate::model::plan::Plan;
+    pub use crate::model::request::{Choice, Request};
+    pub use crate::model::targets::Rows;
+    pub use crate::size::extent::Extent;
+    pub use crate::size::shape::Shape;
+    pub use crate::violation::{Violations, message, place};
+    pub use crate::wording::text::Text;
 }

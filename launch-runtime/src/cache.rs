@@ -16,11 +16,11 @@ use cudarc::driver::{CudaFunction, CudaStream};
 use crate::call::Call;
 use crate::error::Failure;
 use crate::facts::Facts;
-use crate::index::Index;
 
 /// The kernels after which the registry starts again.
 const CAPACITY: usize = 2048;
 
+type Index = BTreeMap<usize, Arc<Facts>>;
 type Registry = BTreeMap<usize, Held>;
 
 struct Held {
@@ -64,7 +64,7 @@ pub(crate) fn facts(call: &Call<'_>, stream: Option<&CudaStream>) -> Result<Arc<
     let function = call.function;
     let address = function.cu_function().addr();
     // SAFETY: the index is dropped within this statement.
-    if let Some(facts) = unsafe { index() }.and_then(|index| Some(Arc::clone(&index.get(address)?.facts))) {
+    if let Some(facts) = unsafe { index() }.and_then(|index| index.get(&address).cloned()) {
         return Ok(facts);
     }
     let mut registry = registry();

@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use cudarc::driver::{CudaFunction, CudaStream};
-use launch_core::__private::{Argument, ArgumentBytes, Bounds, Kind, Parameter, argument_count};
+use launch_core::__private::{Argument, ArgumentCheck, Bounds};
 use launch_core::{Targets, Violation};
 
 use crate::LaunchError;
@@ -59,62 +59,23 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Whether `args` suit the PTX and the targets. For a tuple, all of this folds to a constant.
-    #[inline(always)]
-    pub(crate) fn arguments_fit_site(&self, args: &impl ArgList) -> bool {
-        self.declared_parameters().is_none_or(|parameters| all_fit(args, parameters, |&parameter| parameter))
-            && self.targets.is_none_or(|targets| bytes(args).fit(Bounds::of_targets(Some(targets))))
-    }
-
-    #[inline(always)]
-    fn declared_parameters(&self) -> Option<&'static [Parameter]> {
-        self.declaration?.parameters
-    }
-
-    pub(crate) fn argument_violations(&self, args: &impl ArgList, facts: &Facts) -> Vec<Violation> {
-        if self.arguments_fit_site(args) && arguments_fit_kernel(args, facts.parameter_sizes.as_deref()) {
-            return Vec::new();
-        }
-        let mut given = Vec::new();
-        args.each(&mut |argument| given.push(argument));
-        self.explain_arguments(&given, bytes(args), facts)
-    }
-
     /// The PTX tells each parameter's kind and name, whereas the driver tells only sizes.
-    #[cold]
-    fn explain_arguments(&self, given: &[Argument], bytes: ArgumentBytes, facts: &Facts) -> Vec<Violation> {
-        let by_driver = || facts.parameter_sizes.as_ref().map(|sizes| sizes.iter().map(of_size).collect());
-        let mut found = Vec::new();
-        if let Some(parameters) = self.declared_parameters().map(<[_]>::to_vec).or_else(by_driver) {
-            match argument_count(given.len(), parameters.len()) {
-                Some(wrong) => found.push(wrong),
-                None => found.extend((0..given.len()).filter_map(|at| given[at].violation(at, &parameters[at]))),
+    pub(crate) fn argument_violations(&self, args: &impl ArgList, facts: &Facts) -> Vec<Violation> {
+        let (mut given, mut len) = ([Argument::POINTER; 32], 0);
+        let mut many = Vec::new();
+        args.each(&mut |argument| {
+            if let Some(slot) = given.get_mut(len) {
+                *slot = argument;
             }
-        }
-        found.extend(self.targets.and_then(|targets| bytes.violation(Bounds::of_targets(Some(targets)))));
-        found
+            len += 1;
+        });
+        let given = given.get(..len).unwrap_or_else(|| {
+            args.each(&mut |argument| many.push(argument));
+            &many
+        });
+        let parameters = self.declaration.and_then(|declared| declared.parameters).or(facts.parameters.as_deref());
+        ArgumentCheck::new(given, parameters, self.targets.map(|targets| Bounds::of_targets(Some(targets)))).collect()
     }
-}
-
-/// Whether `args` have the sizes that the driver gives, if it gives any.
-#[inline(always)]
-pub(crate) fn arguments_fit_kernel(args: &impl ArgList, sizes: Option<&[u32]>) -> bool {
-    sizes.is_none_or(|sizes| all_fit(args, sizes, of_size))
-}
-
-#[inline(always)]
-fn of_size(&size: &u32) -> Parameter {
-    Parameter { size, kind: Kind::Bytes, name: "" }
-}
-
-#[inline(always)]
-fn all_fit<P>(args: &impl ArgList, parameters: &[P], parameter: impl Fn(&P) -> Parameter) -> bool {
-    if count(args) != parameters.len() {
-        return false;
-    }
-    let (mut rest, mut fit) = (parameters.iter(), true);
-    args.each(&mut |argument| fit = fit && rest.next().is_some_and(|next| argument.fits(&parameter(next))));
-    fit
 }
 
 #[inline(always)]
@@ -122,13 +83,6 @@ fn count(args: &impl ArgList) -> usize {
     let mut count = 0;
     args.each(&mut |_| count += 1);
     count
-}
-
-#[inline(always)]
-fn bytes(args: &impl ArgList) -> ArgumentBytes {
-    let mut bytes = ArgumentBytes::ZERO;
-    args.each(&mut |argument| bytes = bytes.then(argument));
-    bytes
 }
 
 /// Whether a kernel of `context` can run on `route`.

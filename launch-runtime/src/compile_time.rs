@@ -3,8 +3,7 @@
 use std::marker::PhantomData;
 
 use launch_core::__private::{
-    ArgumentBytes, Bounds, Case, Choice, Kernel, Key, Parameter, Place, Request, Rows, Text, argument_count, message,
-    place,
+    Argument, ArgumentCheck, Bounds, Case, Choice, Kernel, Key, Place, Request, Rows, Text, message, place,
 };
 use launch_core::{Targets, Violation};
 
@@ -177,45 +176,28 @@ pub const fn judge_arguments<K: Declared, A: ArgList>(_: Token<(K, A)>, targets:
     if matches!(A::SIGNATURE, Signature::Unknown) {
         return verdict;
     }
-    let Totals { count, bytes } = const { Totals::NONE.then(&A::SIGNATURE) };
-    if let Some(parameters) = parameters {
-        // With one argument missing, those after it would all be wrong too.
-        match argument_count(count, parameters.len()) {
-            None => _ = compare(&A::SIGNATURE, parameters, 0, &mut verdict),
-            wrong => verdict.add(wrong),
-        }
+    let mut given = [Argument::POINTER; MOST_ARGUMENTS];
+    let count = flatten(&A::SIGNATURE, &mut given, 0);
+    let mut check = ArgumentCheck::new(given.split_at(count).0, parameters, Some(Bounds::of_targets(targets)));
+    while let Some(violation) = check.pop() {
+        verdict.add(Some(violation));
     }
-    verdict.add(bytes.violation(Bounds::of_targets(targets)));
     verdict
 }
 
-/// Compares the arguments of `signature` with `parameters` from `index` on, and gives the next index.
-const fn compare(signature: &Signature, parameters: &[Parameter], index: usize, verdict: &mut Verdict) -> usize {
+const MOST_ARGUMENTS: usize = 1024;
+
+/// Writes the arguments of `signature` from `index` on, and gives the next index.
+const fn flatten(signature: &Signature, arguments: &mut [Argument], index: usize) -> usize {
     match signature {
         Signature::One(argument) => {
-            verdict.add(argument.violation(index, &parameters[index]));
+            arguments[index] = *argument;
             index + 1
         }
         Signature::Both(first, second) => {
-            compare(second, parameters, compare(first, parameters, index, verdict), verdict)
+            let index = flatten(first, arguments, index);
+            flatten(second, arguments, index)
         }
         Signature::Empty | Signature::Unknown => index,
-    }
-}
-
-struct Totals {
-    count: usize,
-    bytes: ArgumentBytes,
-}
-
-impl Totals {
-    const NONE: Self = Self { count: 0, bytes: ArgumentBytes::ZERO };
-
-    const fn then(self, signature: &Signature) -> Self {
-        match signature {
-            Signature::One(argument) => Self { count: self.count + 1, bytes: self.bytes.then(*argument) },
-            Signature::Both(first, second) => self.then(first).then(second),
-            Signature::Empty | Signature::Unknown => self,
-        }
     }
 }

@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use cudarc::driver::LaunchConfig;
-use launch_core::__private::{Bounds, Case, Extent, Kernel, Request};
+use launch_core::__private::{Case, Extent, Request};
 use launch_core::{Axis, Targets};
 
 use crate::error::{Failure, Subject};
@@ -69,22 +69,16 @@ pub fn launch_config(sizes: Sizes) -> Result<LaunchConfig, LaunchError> {
     config(sizes.request, sizes.targets.as_ref())
 }
 
-/// Checks a shape. It is inlined so that a site's constants fold away.
-#[cfg_attr(not(debug_assertions), inline(always))]
+/// Checks a shape.
 #[track_caller]
 pub fn config(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
-    match request.ordinary(&Kernel::UNKNOWN) {
-        Some(shape) if Bounds::of_targets(targets).without_opt_in().admit(&shape, 0) => Ok(LaunchConfig {
+    let case = Case::config(request, targets);
+    match case.plan().shape() {
+        Some(shape) if case.is_legal() => Ok(LaunchConfig {
             grid_dim: shape.grid.into(),
             block_dim: shape.block.into(),
             shared_mem_bytes: shape.shared,
         }),
-        _ => Err(refusal(&{ request }, targets, Location::caller())),
+        _ => Err(LaunchError::new(Failure::Illegal(case.violations().collect()), Subject::Config, Location::caller())),
     }
-}
-
-#[cold]
-fn refusal(request: &Request, targets: Option<&Targets>, location: &'static Location<'static>) -> LaunchError {
-    let violations = Case::config(*request, targets).violations().collect();
-    LaunchError::new(Failure::Illegal(violations), Subject::Config, location)
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaFunction, DriverError, result};
-use launch_core::__private::{Bound, Bounds, Kernel, Shape};
+use launch_core::__private::{Bound, Bounds, Kernel, Kind, Parameter, Shape};
 use launch_core::{Dim3, Gpu, Owner};
 
 use crate::driver::{Driver, Extended, FunctionAttribute};
@@ -36,7 +36,7 @@ impl ContextId {
 pub(crate) struct Facts {
     pub(crate) context: ContextId,
     /// `None` for a plain function before CUDA 12.4.
-    pub(crate) parameter_sizes: Option<Vec<u32>>,
+    pub(crate) parameters: Option<Vec<Parameter>>,
     /// The function's max-dynamic-shared attribute.
     dynamic_shared: AtomicU32,
     pub(crate) kernel: Kernel,
@@ -92,9 +92,11 @@ impl Facts {
         }
         Ok(Self {
             context: ContextId::of(context),
-            parameter_sizes: match declaration.and_then(|declaration| declaration.parameters) {
-                Some(parameters) => Some(parameters.iter().map(|parameter| parameter.size).collect()),
-                None => driver.parameter_sizes(function),
+            parameters: match declaration.and_then(|declaration| declaration.parameters) {
+                Some(parameters) => Some(parameters.to_vec()),
+                None => driver.parameter_sizes(function).map(|sizes| {
+                    sizes.into_iter().map(|size| Parameter { size, kind: Kind::Bytes, name: "" }).collect()
+                }),
             },
             dynamic_shared: AtomicU32::new(get(FunctionAttribute::MaxDynamicShared)?),
             kernel,
@@ -172,7 +174,7 @@ impl Facts {
         Ok((limit < blocks).then_some(Bound { limit, owner }))
     }
 
-    /// How large a grid of such blocks the GPU holds at once. The driver is asked each time, since it
+    /// How many such blocks the GPU holds at once. The driver is asked each time, since it
     /// alone knows the kernel's barriers and the program's cache settings.
     pub(crate) fn resident(
         &self,
@@ -186,7 +188,7 @@ impl Facts {
         let limit = match cluster {
             Some(cluster) => {
                 let clusters = self.driver.active_clusters(function, &one_cluster(cluster, block, shared))?;
-                clusters.saturating_mul(if self.kernel.grid_counts_clusters { 1 } else { count(cluster) })
+                clusters.saturating_mul(count(cluster))
             }
             None => function
                 .occupancy_max_active_blocks_per_multiprocessor(count(block), shared as usize, None)?

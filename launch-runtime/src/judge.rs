@@ -19,7 +19,7 @@ pub(crate) fn judge(
     also: Vec<Violation>,
 ) -> Result<Launched, Failure> {
     let function = call.function;
-    let mut case = case(call, request, facts)?.with_auto_block(&[facts.gpu]);
+    let mut case = case(call, request, facts)?.with_auto_block(&[facts.gpu]).with_sms_of(&[facts.gpu]);
     Failure::unless_legal(case.violations().chain(also))?;
 
     // A legal size fits the driver's types, so this is the answer only to a broken driver's limits.

@@ -39,7 +39,6 @@ mod driver;
 mod error;
 mod explain;
 mod facts;
-mod index;
 mod judge;
 mod launch;
 mod launched;

@@ -1,5 +1,6 @@
 //! What the tests and the benchmarks share.
 
+pub mod advice;
 pub mod csv;
 pub mod race;
 pub mod scratch;

@@ -2,6 +2,7 @@
 //!
 //! The printouts are written for these tests, in the wording of each CUDA version.
 
+mod advice;
 mod printouts;
 mod reports;
 mod verdicts;

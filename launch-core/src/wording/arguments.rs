@@ -1,11 +1,12 @@
 //! Messages about arguments.
 
-use crate::Rule;
-use crate::arguments::{Argument, Kind, Parameter};
-use crate::text::Text;
-use crate::violation::Finding;
+use super::text::Text;
+use crate::check::arguments::Mismatch;
+use crate::check::rule::{Finding, Rule};
+use crate::model::argument::Kind;
 
-pub(super) const fn mismatch(text: &mut Text, index: usize, given: &Argument, parameter: &Parameter) {
+pub(crate) const fn mismatch(text: &mut Text, mismatch: &Mismatch) {
+    let Mismatch { index, given, parameter } = *mismatch;
     describe(text.str("argument ").num(index as u64 + 1).str(" is "), given.kind, given.size as u64);
     if parameter.name.is_empty() {
         text.str(", but the kernel's parameter ").num(index as u64 + 1);
@@ -16,8 +17,12 @@ pub(super) const fn mismatch(text: &mut Text, index: usize, given: &Argument, pa
     match (parameter.kind, parameter.size) {
         (Kind::Float, 4) => text.str("pass an `f32`; a literal needs its suffix, as in `2.0f32`"),
         (Kind::Float, 8) => text.str("pass an `f64`"),
-        (Kind::Integer, 1) => text.str("pass a `u8`, an `i8` or a `bool`"),
-        (Kind::Integer, 2) => text.str("pass a `u16` or an `i16`"),
+        (_, 1) => text.str("pass a `u8`, an `i8` or a `bool`"),
+        (Kind::Integer, 2) if !matches!(given.kind, Kind::Float) => text.str("pass a `u16` or an `i16`"),
+        (_, 2) => text.str(
+            "pass a value of 2 bytes: a `half::f16` for a `__half` or a `half::bf16` for a `__nv_bfloat16`, \
+             with cudarc's `f16` feature, or an `i16` for a `short`",
+        ),
         (Kind::Integer, 4) => text.str("pass a `u32` or an `i32`; `u32::try_from(n)?` converts a `usize`"),
         (Kind::Integer, 8) => text.str("pass a buffer if it is a pointer, or else a `usize`, a `u64` or an `i64`"),
         (_, 4) => text.str("pass a value of 4 bytes: an `f32` for a `float`, an `i32` for an `int`"),
@@ -40,7 +45,7 @@ const fn describe(text: &mut Text, kind: Kind, size: u64) -> &mut Text {
     text.str(what).str(" of ").count(size as u128, "byte")
 }
 
-pub(super) const fn totals(text: &mut Text, finding: &Finding) {
+pub(crate) const fn totals(text: &mut Text, finding: &Finding) {
     let (value, limit) = (finding.value.magnitude(), finding.limit as u128);
     if matches!(finding.rule, Rule::ArgumentBytes) {
         text.str("the arguments take ").count(value, "byte").but_allows(finding.owner, finding.limit);

@@ -1,12 +1,14 @@
 //! The first line of a message about a shape: the value, the limit, and whose limit it is.
 
-use crate::case::Case;
-use crate::kernel::Portability;
-use crate::plan::Plan;
-use crate::request::{Choice, Extent, Key};
-use crate::text::Text;
-use crate::violation::Finding;
-use crate::{Owner, Rule};
+use super::text::Text;
+use crate::check::case::Case;
+use crate::check::rule::{Finding, Rule};
+use crate::gpu::capability::Portability;
+use crate::gpu::owner::Owner;
+use crate::model::key::Key;
+use crate::model::plan::Plan;
+use crate::model::request::Choice;
+use crate::size::extent::Extent;
 
 pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
     let Finding { rule, key, limit, owner, .. } = *finding;
@@ -30,7 +32,11 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
             text.str(", but ").owner(owner).str(" needs at least 1 on each axis");
         }
         Rule::GridAxis | Rule::BlockAxis => {
-            let noun = if matches!(rule, Rule::GridAxis) { "block" } else { "thread" };
+            let noun = match rule {
+                Rule::GridAxis if case.kernel.grid_counts_clusters => "cluster",
+                Rule::GridAxis => "block",
+                _ => "thread",
+            };
             subject(text, key, case, &plan).str(" has ").count(value, noun).str(" on ").str(axis);
             text.but_allows(owner, limit).str(" on ").str(axis);
         }
@@ -53,13 +59,20 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
             }
         }
         Rule::Coverage => {
-            subject(text, key, case, &plan).str(" of block ").axes(&plan.block).str(" covers ");
+            subject(text, key, case, &plan);
+            if !plan.unit.may_be_one() {
+                text.str(" of cluster ").axes(&plan.unit);
+            }
+            text.str(" of block ").axes(&plan.block).str(" covers ");
             subject(
                 covered(text, &plan).str(" threads, too few on ").str(axis).str(" for "),
                 Key::Elements,
                 case,
                 &plan,
             );
+        }
+        Rule::SharedMemory if matches!(key, Key::Target) => {
+            text.str("static shared memory is ").count(value, "byte").but_allows(owner, limit).str(" per block");
         }
         Rule::SharedMemory => {
             text.str("shared memory is ").count(value, "byte");
@@ -129,11 +142,10 @@ const fn covered<'t>(text: &'t mut Text, plan: &Plan) -> &'t mut Text {
     let mut axis = 0;
     while axis < 3 {
         text.str(if axis == 0 { "(" } else { ", " });
-        if plan.grid.known[axis] && plan.block.known[axis] {
-            text.wide(plan.grid.axes[axis] as u128 * plan.block.axes[axis] as u128);
-        } else {
-            text.str("_");
-        }
+        match plan.threads(axis) {
+            Some(threads) => text.wide(threads),
+            None => text.str("_"),
+        };
         axis += 1;
     }
     text.str(")")
@@ -145,19 +157,14 @@ const fn has<'t>(text: &'t mut Text, size: &Extent) -> &'t mut Text {
 
 const fn ptx_target(text: &mut Text, case: &Case, owner: Owner) {
     let Some(ptx) = case.kernel.built_for else { return };
-    text.str("the PTX is built for sm_").num(ptx.capability.number() as u64).str(ptx.suffix());
-    text.str(", but ")
-        .owner(owner)
-        .str(" cannot run that")
-        .help()
-        .str("it runs on sm_")
-        .num(ptx.capability.number() as u64);
+    text.str("the PTX is built for ").capability(ptx.capability).str(ptx.suffix());
+    text.str(", but ").owner(owner).str(" cannot run that").help().str("it runs on ").capability(ptx.capability);
     text.str(match ptx.portability {
         Portability::Later => " and later GPUs",
         Portability::Family => " and later GPUs of its family",
         Portability::Exact => " alone",
     });
     if let Some(capability) = owner.capability() {
-        text.str("; for this one, build it with `nvcc -ptx -arch=sm_").num(capability.number() as u64).str("`");
+        text.str("; for this one, build it with `nvcc -ptx -arch=").capability(capability).str("`");
     }
 }

@@ -26,7 +26,6 @@ pub(super) fn declaration(entry: &Entry) -> TokenStream {
         __launch::Declaration {
             name: #name,
             facts: __launch::KernelFacts {
-                registers: 0,
                 static_shared: #static_shared,
                 max_threads: #max_threads,
                 required_block: #block,
@@ -35,6 +34,7 @@ pub(super) fn declaration(entry: &Entry) -> TokenStream {
                 max_cluster: #max_cluster,
                 grid_counts_clusters: #grid_counts_clusters,
                 built_for: ::core::option::Option::Some(TARGET),
+                ..__launch::KernelFacts::UNKNOWN
             },
             parameters: #parameters,
         }

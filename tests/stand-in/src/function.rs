@@ -18,6 +18,8 @@ pub struct Function {
     required_cluster: Vec<c_int>,
     needs_cluster: bool,
     #[cfg_attr(old_driver, expect(dead_code))]
+    pub(crate) grid_counts_clusters: bool,
+    #[cfg_attr(old_driver, expect(dead_code))]
     max_cluster: c_int,
     non_portable: AtomicI32,
 }
@@ -56,6 +58,7 @@ impl Function {
             static_shared,
             required_cluster: numbers(header, ".reqnctapercluster"),
             needs_cluster: header.contains(".explicitcluster"),
+            grid_counts_clusters: header.contains(".blocksareclusters"),
             max_cluster: numbers(header, ".maxclusterrank").first().copied().unwrap_or(16),
             non_portable: AtomicI32::new(0),
         }

@@ -83,7 +83,8 @@ mod clusters {
 
         /// The blocks of its cluster, if the driver accepts that.
         fn cluster_blocks(&self, function: &Function) -> Option<c_int> {
-            let divides = self.grid.iter().zip(self.cluster()).all(|(grid, cluster)| grid % cluster == 0);
+            let divides = function.grid_counts_clusters
+                || self.grid.iter().zip(self.cluster()).all(|(grid, cluster)| grid % cluster == 0);
             Some(self.cluster().iter().product()).filter(|&blocks| divides && function.allows_cluster(blocks))
         }
     }

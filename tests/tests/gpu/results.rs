@@ -151,3 +151,26 @@ fn eight_threads_launch_at_once() {
     };
     std::thread::scope(|scope| (1..=8).for_each(|thread| _ = scope.spawn(move || work(7000 * thread))));
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_grid_of_clusters_has_a_thread_for_each_element() {
+    launch_runtime::kernels!(mod grouped = "kernels/blocks-are-clusters.ptx");
+    let gpu = gpu();
+    let (k, stream) = (grouped::load(&gpu.context).unwrap(), gpu.context.default_stream());
+    let threads = || {
+        let mut counter = k.module().get_global("threads", &stream).unwrap();
+        let bytes = stream.clone_dtoh(&counter).unwrap();
+        stream.memset_zeros(&mut counter).unwrap();
+        u32::from_le_bytes(bytes.try_into().unwrap())
+    };
+    assert_eq!((unsafe { launch!(k.count, elements = 1024) }.unwrap().grid().x, threads()), (4, 1024));
+    assert_eq!((unsafe { launch!(k.count, grid = 4, elements = 1024) }.unwrap().grid().x, threads()), (4, 1024));
+    let plain = gpu.context.load_module(include_str!("../../kernels/blocks-are-clusters.ptx").into()).unwrap();
+    assert_eq!(
+        unsafe { launch!(plain.load_function("count").unwrap(), elements = 1024, block = 128) }.unwrap().grid().x,
+        4
+    );
+    let resident = unsafe { launch!(k.count, grid = auto, cooperative = true) }.unwrap().grid().x;
+    assert_eq!(threads(), resident * 256);
+}

@@ -1,6 +1,7 @@
 //! The real launch path, over the stand-in driver.
 #![cfg(target_os = "linux")]
 
+mod advice;
 mod arguments;
 mod forms;
 mod ordering;

@@ -35,6 +35,9 @@ fn no_elements_launch_nothing() {
             assert!(unsafe { launch!(f, elements = elements, block = auto, cluster = 2) }.unwrap().is_skipped());
             assert!(unsafe { launch!(f, elements = elements, block = 1, grid = 1) }.unwrap().is_skipped());
         }
+        let n = 0usize;
+        assert!(unsafe { launch!(f, grid = n.div_ceil(256), elements = n, block = 256) }.unwrap().is_skipped());
+        assert!(unsafe { launch!(f, elements = n, block = n.min(256)) }.unwrap().is_skipped());
     });
     assert_eq!(launches, [""; 0]);
 }

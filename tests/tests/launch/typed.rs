@@ -14,6 +14,7 @@ kernels!(mod zoo = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/zoo.ptx") {
     fill_i32 = "fill(int*, int)",
     r#type = "prints",
 });
+kernels!(mod grouped = "kernels/blocks-are-clusters.ptx");
 kernels!(mod saved = "kernels/bom-crlf-nul.ptx");
 kernels!(mod too_new = "kernels/bad/version-99.ptx");
 
@@ -116,4 +117,15 @@ fn load_names_why_it_fails() {
 fn a_file_with_a_bom_crlf_and_a_nul_loads() {
     let saved = saved::load(&context(Device::Sm90)).unwrap();
     assert!(seen(|| unsafe { launch!(saved.k, grid = 1) }).contains("[64, 1, 1]"));
+}
+
+#[test]
+fn a_grid_of_clusters_is_sized_by_their_threads() {
+    let (k, [four, block]) = (grouped::load(&context(Device::Sm90)).unwrap(), [4, 128]);
+    assert!(seen(|| unsafe { launch!(k.count, elements = 1024) }).contains("[4, 1, 1] [128, 1, 1]"));
+    assert!(seen(|| unsafe { launch!(k.count.function(), elements = 1024, block = block) }).contains("[4, 1, 1]"));
+    unsafe { launch!(k.count, grid = 4, elements = 1024) }.unwrap();
+    refused(unsafe { launch!(k.count, grid = four, elements = 1025) }, Rule::Coverage, 1024, 1025);
+    assert_eq!(unsafe { launch!(k.count, grid = auto, cooperative = true) }.unwrap().grid().x, 528);
+    refused(unsafe { launch!(k.count, grid = 529, cooperative = true) }, Rule::CooperativeGrid, 1058, 1056);
 }

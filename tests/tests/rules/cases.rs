@@ -138,6 +138,23 @@ fn shared_memory() {
 }
 
 #[test]
+fn static_shared_memory_is_limited_as_by_ptxas() {
+    let with = |ptx, targets, static_shared| {
+        let kernel = Kernel { static_shared, built_for: PtxTarget::parse(ptx), ..Kernel::UNKNOWN };
+        on_targets(targets, sized([1; 3], [1; 3]), kernel).concat()
+    };
+    assert!(with("sm_80", "sm_80", 60000).starts_with("static shared memory is 60000 bytes, but sm_80 allows 49152"));
+    assert!(with("", "sm_89", 49153).contains("but sm_89 allows 49152"));
+    assert!(with("sm_90a", "sm_90", 240_000).contains("but sm_90 allows 232448"));
+    // Measured on sm_90: the driver loads such PTX for sm_80 too.
+    for (ptx, targets, bytes) in
+        [("sm_80", "sm_80", 49152), ("sm_80", "sm_90", 60000), ("sm_90a", "sm_90", 60000), ("sm_120a", "sm_120", 60000)]
+    {
+        assert_eq!(with(ptx, targets, bytes), "");
+    }
+}
+
+#[test]
 fn a_register_refusal_shows_its_arithmetic() {
     let case = judge(sized([10, 1, 1], [512, 1, 1]), gpu("sm_89", 128), Kernel { registers: 162, ..Kernel::UNKNOWN });
     assert_eq!(
@@ -145,7 +162,8 @@ fn a_register_refusal_shows_its_arithmetic() {
         ["block (512, 1, 1) has 512 threads, but sm_89 allows 384 per block for a kernel of 162 registers a thread\n\
           help: 16 warps × 5376 registers a warp take 86016, and a block has 65536 \
           (warps count in multiples of 4, registers in multiples of 256)\n\
-          help: block = 384 with grid = 14 covers the same threads"]
+          help: if the kernel has one thread for each element and checks its bounds, \
+          block = 384 with grid = 14 covers the same threads"]
     );
 }
 
@@ -157,6 +175,8 @@ fn ptx_runs_only_on_some_targets() {
     };
     for (ptx, legal, illegal) in [
         ("sm_80", "sm_80..", "sm_75"),
+        ("sm_103", "sm_110", "sm_101"),
+        ("sm_107", "sm_110", "sm_101"),
         ("sm_90a", "sm_90", "sm_100"),
         ("sm_100f", "sm_100f", "sm_101"),
         ("sm_103f", "sm_107", "sm_100"),

@@ -1,4 +1,4 @@
-//! Seeded properties of fixes, of `auto`, and of the short path.
+//! Seeded properties of fixes and of `auto`.
 
 use fastrand::Rng;
 use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Remedy, Request};
@@ -82,13 +82,14 @@ fn every_fix_is_legal_on_every_target_and_covers_the_threads() {
         let total = |threads: [u128; 3]| threads.into_iter().fold(1, u128::saturating_mul);
         match fix.remedy {
             _ if plan.is_empty || case.plan().is_empty => {}
+            Remedy::Resident => assert!(request.cooperative && fix.request.grid == Choice::Auto, "{first}"),
             Remedy::Resized | Remedy::Swapped => assert!((0..3).all(|axis| got[axis] >= asked[axis]), "{first}"),
             Remedy::Moved(_) | Remedy::Folded => assert!(total(got) >= total(asked), "{first}"),
             Remedy::TooLarge => {
                 let least = targets.iter().map(|target| target.limits().max_grid.volume()).min().unwrap();
                 assert!(total(asked) > least / 2, "{first}");
             }
-            Remedy::Partial => panic!("every size is known: {first}"),
+            Remedy::Partial => assert!(case.violations().any(|found| found.rule() == Rule::ZeroSize), "{first}"),
         }
         remedies.push(fix.remedy);
     }
@@ -118,21 +119,6 @@ fn a_partly_known_launch_is_refused_only_if_the_whole_is() {
         }
     }
     assert!(refusals > ROUNDS / 2);
-}
-
-#[test]
-fn the_short_path_accepts_what_the_whole_check_does() {
-    let (mut rng, mut accepted) = (Rng::with_seed(3), 0);
-    for _ in 0..ROUNDS {
-        let (targets, request, mut kernel) = (Targets::only(any_target(&mut rng)), request(&mut rng), kernel(&mut rng));
-        kernel.required_block = (rng.u8(..8) == 0).then_some(Dim3::new(32, 1, 1));
-        let (case, bounds) = (on(&targets, request, kernel), Bounds::of_targets(Some(&targets)).within(&kernel));
-        let short = request.ordinary(&kernel).filter(|shape| bounds.admit(shape, kernel.static_shared));
-        let is_ordinary = request.cluster.is_none() && !request.cooperative && !case.plan().is_empty;
-        assert_eq!(short, case.plan().shape().filter(|_| is_ordinary && case.is_legal()), "{request:?}");
-        accepted += usize::from(short.is_some());
-    }
-    assert!(accepted > 200, "{accepted}");
 }
 
 #[test]
@@ -172,26 +158,4 @@ fn auto_is_legal_whenever_a_power_of_two_is() {
             assert_eq!(block[0] % 32, 0, "{block:?} for {elements:?}");
         }
     }
-}
-
-#[test]
-fn the_usual_block_is_the_one_that_the_search_finds() {
-    let (mut rng, mut usual) = (Rng::with_seed(11), 0);
-    for _ in 0..ROUNDS / 4 {
-        let (gpu, targets) = (Gpu::of_target(any_target(&mut rng)), Targets::only(any_target(&mut rng)));
-        let kernel = Kernel { registers: rng.u32(..=gpu.limits.max_registers_per_thread), ..kernel(&mut rng) };
-        let elements = Some(Extent::new(size(&mut rng, &[1, 31, 65, 1000, 65536, 1 << 31])));
-        let request = Request { block: Choice::Auto, elements, ..Request::new() };
-        let (named, device) = (Bounds::of_targets(Some(&targets)), Bounds::of_gpu(&gpu, &kernel).within(&kernel));
-        let short = request.with_usual_block(Case::usual_threads(&gpu, kernel), &device).ordinary(&kernel);
-        let applies = |shape: &_| {
-            [named, &device].iter().all(|bounds| request.takes_usual_block(bounds) && bounds.admit(shape, 0))
-        };
-        if let Some(shape) = short.filter(applies) {
-            let searched = Case::new(request, named.meet(&device), kernel).with_auto_block(&[gpu]);
-            assert_eq!(Some(shape), searched.plan().shape(), "{request:?}");
-            usual += 1;
-        }
-    }
-    assert!(usual > ROUNDS / 20, "{usual}");
 }

@@ -40,7 +40,15 @@ fn each_row_is_consistent() {
         assert!(limits.shared_per_block_optin + limits.shared_reserved_per_block <= limits.shared_per_sm, "{target}");
         assert!(limits.max_portable_cluster <= limits.max_cluster, "{target}");
     }
-    assert_eq!(Target::new(Capability::new(8, 10)), None);
+}
+
+#[test]
+fn a_minor_number_past_9_is_not_the_next_major() {
+    let odd = Capability::new(8, 10);
+    assert_eq!((Target::new(odd), odd.to_string()), (None, "sm_8.10".to_owned()));
+    let device = launch_core::__private::device(0, odd);
+    assert_eq!((&device.limits, device.owner().to_string()), (target("sm_89").limits(), "GPU 0 (sm_8.10)".to_owned()));
+    assert!(!launch_core::__private::PtxTarget::parse("sm_90").unwrap().runs_on(odd));
 }
 
 fn names(targets: Targets) -> String {

@@ -1,19 +1,31 @@
 //! Finds a legal launch near an illegal one.
 
-use crate::bounds::Bound;
-use crate::case::{Case, Findings};
-use crate::limits::WARP;
-use crate::number::{max, min, round_down, round_up, saturate};
-use crate::request::{Choice, Extent, Key, Request};
-use crate::{Axis, Rule, rules};
+use crate::check::case::{Case, Findings};
+use crate::check::rule::Rule;
+use crate::check::shape as rules;
+use crate::gpu::limits::WARP;
+use crate::model::bounds::{Bound, Bounds};
+use crate::model::key::Key;
+use crate::model::request::{Choice, Request};
+use crate::size::extent::Extent;
+use crate::size::number::{max, min, round_down, round_up, saturate};
+use crate::size::shape::Axis;
 
-/// A request that passes every rule that the original was judged by.
+/// A request that passes every rule that the original was checked by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fix {
     /// The request to write instead.
     pub request: Request,
     /// How its threads relate to those asked for.
     pub remedy: Remedy,
+    /// Whether it has threads past those asked for, which the kernel must leave idle.
+    pub has_spare_threads: bool,
+}
+
+impl Fix {
+    const fn new(request: Request, remedy: Remedy) -> Self {
+        Self { request, remedy, has_spare_threads: false }
+    }
 }
 
 /// What a [`Fix`] did to the grid and the block.
@@ -29,47 +41,81 @@ pub enum Remedy {
     Folded,
     /// No legal launch has that many threads.
     TooLarge,
+    /// The grid is `auto`, since that many blocks might not be resident together.
+    Resident,
     /// Some size is not known, so the fix is legal but may have fewer threads.
     Partial,
 }
 
 impl Case {
-    /// One fix for all violations together. It is judged before it is offered, so there is none when
-    /// the kernel itself is at fault.
+    /// One fix for all violations together, but for those that no other shape mends: a size that is no
+    /// size, too much shared memory, and PTX for another GPU. It is checked before it is offered.
     pub const fn fix(&self) -> Option<Fix> {
         let mut case = Self { resident: None, ..*self };
-        case.forget_unfit();
-        case.fix_shared();
+        case.chosen.grid = None;
+        case.forget_what_no_shape_mends();
         case.fix_cluster();
         case.request.cooperative &= rules::cooperative_supported(&case.request, &case.bounds).is_none();
-        let fix = case.fix_geometry();
+        let mut fix = case.fix_geometry();
+        let wanted = case.wanted_threads(false);
         case.request = fix.request;
-        // A fix for the shape is still worth having when the PTX needs building again.
-        case.bounds.cannot_run = None;
+
+        if case.request.cooperative && !case.plan().is_empty {
+            // What the GPU holds is known only of the blocks that it was asked about.
+            let resident = if case.has_blocks_of(self) && self.resident.is_some() { self.resident } else { self.sms };
+            if !matches!(case.request.grid, Choice::Auto) && !case.stays_resident(self, resident) {
+                (case.request.grid, case.request.elements) = (Choice::Auto, self.request.elements);
+                case.forget_what_no_shape_mends();
+                fix = Fix::new(case.request, Remedy::Resident);
+            }
+            if let Some(resident) = resident {
+                case = case.with_resident(resident);
+            }
+        }
+        if let (Some(wanted), Remedy::Resized | Remedy::Moved(_) | Remedy::Folded) = (wanted, fix.remedy) {
+            let (plan, asked) = (case.plan(), self.plan());
+            let is_new = !plan.grid.same_as(&asked.grid) || !plan.block.same_as(&asked.block);
+            fix.has_spare_threads = is_new && plan.grid.volume().saturating_mul(plan.block.volume()) > product(wanted);
+        }
         if case.is_legal() { Some(fix) } else { None }
     }
 
-    const fn forget_unfit(&mut self) {
+    const fn forget_what_no_shape_mends(&mut self) {
         let Request { grid, elements, block, shared, cluster, .. } = &mut self.request;
         shared.unfit = None;
         if let Choice::Sized(size) = grid {
-            size.unfit = None;
+            forget(size, &Axis::ALL);
         }
         if let Choice::Sized(size) = block {
-            size.unfit = None;
+            forget(size, &[Axis::X]);
         }
         if let Some(size) = elements {
-            size.unfit = None;
+            forget(size, if self.is_config { &Axis::ALL } else { &[] });
         }
         if let Some(size) = cluster {
-            size.unfit = None;
+            forget(size, &[]);
         }
+        if rules::shared(self.request.shared_bytes(), self.kernel.static_shared, &self.bounds).is_some() {
+            self.request.shared = Extent::UNKNOWN;
+        }
+        (self.kernel.static_shared, self.bounds.cannot_run) = (0, None);
     }
 
-    const fn fix_shared(&mut self) {
-        if rules::shared(self.plan().shared, self.kernel.static_shared, &self.bounds).is_some() {
-            let room = self.bounds.shared.limit.saturating_sub(self.kernel.static_shared);
-            self.request.shared = Extent::new([room as u64, 1, 1]);
+    const fn has_blocks_of(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.plan(), other.plan());
+        ours.block.same_as(&theirs.block)
+            && ours.shared == theirs.shared
+            && self.request.grid_step(&self.kernel).same_as(&other.request.grid_step(&other.kernel))
+    }
+
+    /// Whether this cooperative grid can be offered in place of that of `asked`.
+    const fn stays_resident(&self, asked: &Self, resident: Option<Bound>) -> bool {
+        let plan = self.plan();
+        match resident {
+            Some(_) if plan.cluster.is_some() && asked.resident.is_none() => false,
+            Some(_) => rules::cooperative_fits(&plan, resident).is_none(),
+            // With no GPU known, the program's own count of blocks stands, and ours would be a guess.
+            None => plan.blocks() <= asked.plan().blocks() && plan.block.volume() <= asked.plan().block.volume(),
         }
     }
 
@@ -77,7 +123,7 @@ impl Case {
         if rules::required_cluster(&self.plan(), &self.kernel).is_some() {
             self.request.cluster = Some(match self.kernel.required_cluster {
                 Some(required) => Extent::of(required),
-                None => Extent::new([1; 3]),
+                None => Extent::ONE,
             });
         }
         if let Some(cluster) = &mut self.request.cluster {
@@ -86,7 +132,9 @@ impl Case {
         let Some(cluster) = self.plan().cluster else { return };
         match rules::cluster_size(&self.request, &cluster, &self.bounds) {
             None => {}
-            Some(finding) if matches!(finding.rule, Rule::ClusterUnsupported) => self.request.cluster = None,
+            Some(finding) if matches!(finding.rule, Rule::ClusterUnsupported) => {
+                self.request.cluster = Some(Extent::ONE)
+            }
             Some(_) if cluster.volume() <= self.bounds.cluster.limit as u128 => {
                 self.request.non_portable_cluster = true
             }
@@ -101,11 +149,13 @@ impl Case {
     const fn fix_geometry(&self) -> Fix {
         let plan = self.plan();
         if self.is_legal() {
-            return Fix { request: self.request, remedy: Remedy::Resized };
+            return Fix::new(self.request, Remedy::Resized);
         }
-        let mut ignored = Findings::NONE;
-        let block_is_legal = self.judge_block(&plan, &mut ignored);
-        if !block_is_legal && let Some(fix) = self.swapped() {
+        let mut ignored = Findings::keeping(0);
+        let block_is_legal = self.check_block(&plan, &mut ignored);
+        if plan.block.volume() > Bounds::ANY_GPU.threads.limit as u128
+            && let Some(fix) = self.swapped()
+        {
             return fix;
         }
         let block = if block_is_legal { plan.block } else { self.legal_block(plan.block.axes, [1; 3]) };
@@ -132,11 +182,11 @@ impl Case {
             fix
         } else {
             let grid = self.within_grid(self.grid_for(wanted, &block));
-            Fix { request: self.rewritten(block, grid, false), remedy: Remedy::TooLarge }
+            Fix::new(self.rewritten(block, grid, false), Remedy::TooLarge)
         }
     }
 
-    /// A grid of whole warps beside an oversized block is most likely the block.
+    /// A grid of whole warps beside a block that no GPU allows is most likely the block.
     const fn swapped(&self) -> Option<Fix> {
         match (self.request.size(Key::Grid), self.request.size(Key::Block)) {
             (Some(grid), Some(block)) if grid.is_known() && block.is_known() && grid.volume() % WARP as u128 == 0 => {
@@ -158,9 +208,8 @@ impl Case {
 
     /// Spreads the blocks over the axes, with as few as possible on z and then on y.
     const fn folded(&self, block: Extent, wanted: [u128; 3]) -> Option<Fix> {
-        let threads = wanted[0].saturating_mul(wanted[1]).saturating_mul(wanted[2]);
         let (step, largest) = (self.step(), self.within_grid(Extent::new([u64::MAX; 3])).axes);
-        let blocks = threads.div_ceil(block.volume());
+        let blocks = product(wanted).div_ceil(block.volume());
         let z = round_up(saturate(blocks.div_ceil(largest[0] as u128 * largest[1] as u128)), step[2]);
         let y = round_up(saturate(blocks.div_ceil(largest[0] as u128 * z as u128)), step[1]);
         let x = round_up(saturate(blocks.div_ceil(y as u128 * z as u128)), step[0]);
@@ -173,23 +222,25 @@ impl Case {
         if let Some(fix) = self.moved(block, grid) {
             return fix;
         }
-        let mut request = self.rewritten(block, self.within_grid(without_zeros(grid)), false);
+        let mut request = self.rewritten(block, self.within_grid(grid), false);
         let kept = Request { grid: self.request.grid, elements: self.request.elements, ..request };
         if (Self { request: kept, ..*self }).is_legal() {
             request = kept;
         }
-        Fix { request, remedy: Remedy::Partial }
+        Fix::new(request, Remedy::Partial)
     }
 
     const fn attempt(&self, block: Extent, grid: Extent, remedy: Remedy) -> Option<Fix> {
         let request = self.rewritten(block, grid, matches!(remedy, Remedy::Resized | Remedy::Swapped));
-        if (Self { request, ..*self }).is_legal() { Some(Fix { request, remedy }) } else { None }
+        if (Self { request, ..*self }).is_legal() { Some(Fix::new(request, remedy)) } else { None }
     }
 
     /// The request with this block and this grid, changing no key that gives them already.
     const fn rewritten(&self, block: Extent, grid: Extent, keep_elements: bool) -> Request {
         let mut case = *self;
-        if !block.same_as(&self.plan().block) {
+        // `auto` would choose anew for another grid, so the fix names the block that it was made for.
+        let is_chosen = matches!(self.request.block, Choice::Auto) && block.is_known();
+        if !block.same_as(&self.plan().block) || (is_chosen && !keep_elements) {
             case.request.block = Choice::Sized(block);
         }
         if !keep_elements {
@@ -201,24 +252,28 @@ impl Case {
         case.request
     }
 
-    /// The threads asked for on each axis, if they can be told. A zero is taken to mean 1.
+    /// The threads asked for on each axis, if they can be told, counting one block for each unit of
+    /// the grid. A zero in the block is taken to mean 1.
     const fn wanted_threads(&self, block_is_legal: bool) -> Option<[u128; 3]> {
         let plan = self.plan();
         let block = without_zeros(plan.block);
         let (mut wanted, mut axis) = ([1; 3], 0);
         let grid = match (&self.request.grid, &self.request.elements) {
-            (Choice::Sized(grid), _) if grid.is_known() && (block.is_known() || block_is_legal) => Some(grid),
+            (Choice::Sized(grid), _) if grid.is_known() && (block.is_known() || block_is_legal) && !plan.is_empty => {
+                Some(grid)
+            }
             (Choice::Omitted, Some(elements)) if elements.is_known() && block.is_known() && !plan.is_empty => None,
             _ => return None,
         };
         while axis < 3 {
             if let Some(grid) = grid {
-                wanted[axis] = max(grid.axes[axis], 1) as u128 * block.axes[axis] as u128;
+                wanted[axis] = grid.axes[axis] as u128 * block.axes[axis] as u128;
             }
-            if let (Some(elements), true) = (&self.request.elements, block.known[axis] && !plan.is_empty)
-                && elements.axes[axis] as u128 > wanted[axis]
+            if let (Some(elements), true) = (&self.request.elements, block.known[axis])
+                && let needed = elements.axes[axis].div_ceil(plan.unit.axes[axis]) as u128
+                && needed > wanted[axis]
             {
-                wanted[axis] = elements.axes[axis] as u128;
+                wanted[axis] = needed;
             }
             axis += 1;
         }
@@ -268,8 +323,23 @@ impl Case {
         match (self.kernel.required_block, shrink(asked, least, &self.bounds.block, self.bounds.threads)) {
             (Some(required), _) => Extent::of(required),
             (None, Some(block)) => block,
-            (None, None) => Extent::new([1; 3]),
+            (None, None) => Extent::ONE,
         }
+    }
+}
+
+const fn product(threads: [u128; 3]) -> u128 {
+    threads[0].saturating_mul(threads[1]).saturating_mul(threads[2])
+}
+
+/// Makes unknown what is no `u64`, and a zero on any of `axes`.
+const fn forget(size: &mut Extent, mut axes: &[Axis]) {
+    size.unfit = None;
+    while let [axis, rest @ ..] = axes {
+        if size.axes[*axis as usize] == 0 {
+            *size = size.without(*axis);
+        }
+        axes = rest;
     }
 }
 

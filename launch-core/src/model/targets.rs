@@ -2,10 +2,12 @@
 
 use core::fmt;
 
-use crate::Target;
-use crate::bounds::Bounds;
-use crate::kernel::Portability;
-use crate::table::{FIRST_RELEASE, TABLE};
+use super::bounds::Bounds;
+use super::kernel::Kernel;
+use crate::gpu::capability::Portability;
+use crate::gpu::owner::Owner;
+use crate::gpu::table::{FIRST_RELEASE, TABLE};
+use crate::gpu::target::Target;
 
 /// The GPUs that a launch must be legal on. It is never empty.
 ///
@@ -43,6 +45,33 @@ impl Targets {
     pub fn iter(&self) -> impl Iterator<Item = Target> + use<> {
         let rows = self.rows;
         Target::all().filter(move |&target| rows.contains(target))
+    }
+}
+
+impl Bounds {
+    /// The limits of the named targets, or of any GPU.
+    #[inline]
+    pub const fn of_targets(targets: Option<&Targets>) -> &Self {
+        match targets {
+            Some(targets) => &targets.bounds,
+            None => &Self::ANY_GPU,
+        }
+    }
+
+    /// [`Self::of_targets`] for `kernel`. Its registers do not count: each target compiles it anew.
+    pub const fn of_targets_for(targets: Option<&Targets>, kernel: &Kernel) -> Self {
+        let mut bounds = *Self::of_targets(targets);
+        if let (Some(targets), Some(ptx)) = (targets, kernel.built_for) {
+            let mut row = 0;
+            while row < TABLE.len() && bounds.cannot_run.is_none() {
+                let target = Target::at(row);
+                if targets.contains(target) && !ptx.runs_on(target.capability()) {
+                    bounds.cannot_run = Some(Owner::Target(target));
+                }
+                row += 1;
+            }
+        }
+        bounds
     }
 }
 

@@ -1,14 +1,16 @@
 //! The rules of a launch's shape, one function each. Every level of checking calls these.
 
-use crate::bounds::{Bound, Bounds};
-use crate::kernel::Kernel;
-use crate::plan::Plan;
-use crate::request::{Extent, Key, Request, Unfit};
-use crate::shape::Shape;
-use crate::violation::Finding;
-use crate::{Axis, Dim3, Owner, Rule};
+use super::rule::{Finding, Rule};
+use crate::gpu::owner::Owner;
+use crate::model::bounds::{Bound, Bounds};
+use crate::model::kernel::Kernel;
+use crate::model::key::Key;
+use crate::model::plan::Plan;
+use crate::model::request::Request;
+use crate::size::extent::{Extent, Unfit};
+use crate::size::shape::{Axis, Dim3};
 
-#[inline(always)]
+#[inline]
 pub(crate) const fn at_most(rule: Rule, key: Key, value: u128, bound: Bound) -> Option<Finding> {
     if value > bound.limit as u128 {
         Some(Finding::new(rule, key, value, bound.limit as u64, bound.owner))
@@ -27,7 +29,7 @@ pub(crate) const fn unrepresentable(unfit: &Unfit, request: &Request, bounds: &B
         _ => None,
     };
     let finding = match bound {
-        _ if unfit.value.is_negative() => {
+        _ if unfit.value().is_negative() => {
             let least = !matches!(key, Key::Shared | Key::Elements) as u64;
             Finding::new(Rule::NegativeSize, key, 0, least, Owner::AnyGpu)
         }
@@ -35,10 +37,10 @@ pub(crate) const fn unrepresentable(unfit: &Unfit, request: &Request, bounds: &B
         None => Finding::new(Rule::OversizedNumber, key, 0, u64::MAX, Owner::AnyGpu),
     };
     let axis = if matches!(key, Key::Shared) { None } else { Some(unfit.axis) };
-    Finding { value: unfit.value, axis, ..finding }
+    Finding { value: unfit.value(), axis, ..finding }
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) const fn nonzero(key: Key, size: &Extent, axis: Axis) -> Option<Finding> {
     if size.axes[axis as usize] == 0 {
         Some(Finding::new(Rule::ZeroSize, key, 0, 1, Owner::AnyGpu).on(axis))
@@ -47,7 +49,7 @@ pub(crate) const fn nonzero(key: Key, size: &Extent, axis: Axis) -> Option<Findi
     }
 }
 
-#[inline(always)]
+#[inline]
 const fn axis_within(rule: Rule, key: Key, size: &Extent, bounds: &[Bound; 3], axis: Axis) -> Option<Finding> {
     match at_most(rule, key, size.axes[axis as usize] as u128, bounds[axis as usize]) {
         Some(finding) => Some(finding.on(axis)),
@@ -55,18 +57,18 @@ const fn axis_within(rule: Rule, key: Key, size: &Extent, bounds: &[Bound; 3], a
     }
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) const fn grid_axis(grid: &Extent, bounds: &Bounds, axis: Axis) -> Option<Finding> {
     axis_within(Rule::GridAxis, Key::Grid, grid, &bounds.grid, axis)
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) const fn block_axis(block: &Extent, bounds: &Bounds, axis: Axis) -> Option<Finding> {
     axis_within(Rule::BlockAxis, Key::Block, block, &bounds.block, axis)
 }
 
 /// The product of a block's axes is limited by the GPU, by the kernel's registers and by `.maxntid`.
-#[inline(always)]
+#[inline]
 pub(crate) const fn block_threads(block: &Extent, bounds: &Bounds) -> Option<Finding> {
     let rule = match (bounds.out_of_registers, bounds.threads.owner) {
         (Some(_), _) => Rule::Registers,
@@ -76,12 +78,21 @@ pub(crate) const fn block_threads(block: &Extent, bounds: &Bounds) -> Option<Fin
     at_most(rule, Key::Block, block.volume(), bounds.threads)
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) const fn shared(dynamic: u64, static_shared: u32, bounds: &Bounds) -> Option<Finding> {
     at_most(Rule::SharedMemory, Key::Shared, dynamic as u128 + static_shared as u128, bounds.shared)
 }
 
-#[inline(always)]
+/// ptxas refuses a kernel with more, so no key of the launch is at fault.
+#[inline]
+pub(crate) const fn static_shared(kernel: &Kernel, bounds: &Bounds) -> Option<Finding> {
+    if kernel.is_loaded {
+        return None;
+    }
+    at_most(Rule::SharedMemory, Key::Target, kernel.static_shared as u128, bounds.static_shared)
+}
+
+#[inline]
 const fn equal(rule: Rule, key: Key, size: &Extent, required: Dim3) -> Option<Finding> {
     let (required, mut axis) = (Extent::of(required).axes, 0);
     while axis < 3 {
@@ -95,7 +106,7 @@ const fn equal(rule: Rule, key: Key, size: &Extent, required: Dim3) -> Option<Fi
     None
 }
 
-#[inline(always)]
+#[inline]
 pub(crate) const fn required_block(plan: &Plan, kernel: &Kernel) -> Option<Finding> {
     match kernel.required_block {
         Some(required) if !plan.block.may_be_one() => equal(Rule::RequiredBlock, Key::Block, &plan.block, required),
@@ -104,15 +115,15 @@ pub(crate) const fn required_block(plan: &Plan, kernel: &Kernel) -> Option<Findi
 }
 
 /// A sized grid has a thread for each of `elements`.
-#[inline(always)]
+#[inline]
 pub(crate) const fn coverage(request: &Request, plan: &Plan, axis: Axis) -> Option<Finding> {
-    let (Some(grid), Some(elements)) = (request.size(Key::Grid), &request.elements) else { return None };
+    let (Some(_), Some(elements)) = (request.size(Key::Grid), &request.elements) else { return None };
     let at = axis as usize;
-    let threads = grid.axes[at] as u128 * plan.block.axes[at] as u128;
-    if grid.known[at] && plan.block.known[at] && !plan.is_empty && threads < elements.axes[at] as u128 {
-        Some(Finding::new(Rule::Coverage, Key::Grid, threads, elements.axes[at], Owner::Launch).on(axis))
-    } else {
-        None
+    match plan.threads(at) {
+        Some(threads) if threads < elements.axes[at] as u128 => {
+            Some(Finding::new(Rule::Coverage, Key::Grid, threads, elements.axes[at], Owner::Launch).on(axis))
+        }
+        _ => None,
     }
 }
 
@@ -174,30 +185,7 @@ pub(crate) const fn cooperative_supported(request: &Request, bounds: &Bounds) ->
 /// Every block of a cooperative launch is resident at once.
 pub(crate) const fn cooperative_fits(plan: &Plan, resident: Option<Bound>) -> Option<Finding> {
     match resident {
-        Some(resident) if !plan.is_empty => at_most(Rule::CooperativeGrid, Key::Grid, plan.grid.volume(), resident),
+        Some(resident) if !plan.is_empty => at_most(Rule::CooperativeGrid, Key::Grid, plan.blocks(), resident),
         _ => None,
-    }
-}
-
-impl Bounds {
-    /// Whether an [ordinary](Request::ordinary) launch is legal: the same rules, with no record of
-    /// which one failed.
-    #[inline(always)]
-    pub const fn admit(&self, shape: &Shape, static_shared: u32) -> bool {
-        let (grid, block) = (Extent::of(shape.grid), Extent::of(shape.block));
-        grid_axis(&grid, self, Axis::X).is_none()
-            && grid_axis(&grid, self, Axis::Y).is_none()
-            && grid_axis(&grid, self, Axis::Z).is_none()
-            && block_axis(&block, self, Axis::X).is_none()
-            && block_axis(&block, self, Axis::Y).is_none()
-            && block_axis(&block, self, Axis::Z).is_none()
-            && block_threads(&block, self).is_none()
-            && self.admit_shared(shape, static_shared)
-    }
-
-    /// The one part of [`Self::admit`] that depends on the loaded kernel.
-    #[inline(always)]
-    pub const fn admit_shared(&self, shape: &Shape, static_shared: u32) -> bool {
-        shared(shape.shared as u64, static_shared, self).is_none()
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! `docs/targets.md` gives the sources.
 
-use crate::{Dim3, Limits, RegisterAllocation};
+use super::limits::{Limits, RegisterAllocation};
+use crate::size::shape::Dim3;
 
 /// A compute capability, as the number in its `sm_` name, and its limits.
 pub(crate) struct Row(pub(crate) u32, pub(crate) Limits);
@@ -13,6 +14,10 @@ pub(crate) const FIRST_RELEASE: usize = 32;
 
 /// The most shared memory that any GPU gives a block whose kernel has not opted in.
 pub(crate) const SHARED_WITHOUT_OPT_IN: u32 = FERMI.shared_per_block;
+
+/// The most that a block may get in the driver's oversized mode: the 328 KiB setting that
+/// `cuda_occupancy.h` has for sm_107. Only a loaded kernel tells whether it is in that mode.
+pub(crate) const OVERSIZED_SHARED: u32 = 327 * KIB;
 
 const KIB: u32 = 1024;
 

@@ -1,9 +1,8 @@
 //! How many blocks an SM holds at once.
 
-use crate::limits::WARP;
-use crate::number::{fitting, min, round_down, round_up};
-use crate::registers::RegisterFile;
-use crate::{Limits, RegisterAllocation};
+use super::limits::{Limits, RegisterAllocation, WARP};
+use super::registers::RegisterFile;
+use crate::size::number::{fitting, min, round_down, round_up};
 
 /// What one block of a kernel takes. A resource that is not set does not limit occupancy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

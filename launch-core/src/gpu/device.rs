@@ -1,6 +1,9 @@
 //! One GPU: a real device, or a target standing for any device of its kind.
 
-use crate::{Capability, Limits, Owner, Target};
+use super::capability::Capability;
+use super::limits::Limits;
+use super::owner::Owner;
+use super::target::Target;
 
 /// A GPU and the limits that it reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

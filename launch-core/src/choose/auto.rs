@@ -1,14 +1,14 @@
 //! Chooses the sizes of `block = auto` and `grid = auto`.
 
-use crate::bounds::{Bound, Bounds};
-use crate::case::Case;
-use crate::kernel::Kernel;
-use crate::limits::WARP;
-use crate::number::{max, min, round_down, round_up};
-use crate::occupancy::amount;
-use crate::plan::covering;
-use crate::request::{Choice, Extent, Key, Request};
-use crate::{Axis, Gpu, rules};
+use crate::check::case::Case;
+use crate::gpu::device::Gpu;
+use crate::gpu::limits::WARP;
+use crate::gpu::occupancy::amount;
+use crate::model::bounds::{Bound, Bounds};
+use crate::model::key::Key;
+use crate::model::request::{Choice, Request};
+use crate::size::extent::Extent;
+use crate::size::number::{max, min, round_down};
 
 /// Threads of a block, best first where occupancy is equal. `docs/performance.md` has the timings.
 const PREFERRED: [u64; 11] = [256, 128, 512, 1024, 64, 32, 16, 8, 4, 2, 1];
@@ -19,11 +19,8 @@ const ROW: u64 = 2 * WARP;
 impl Case {
     /// Settles `block = auto`: the legal power of two that keeps most threads resident on `gpus`.
     pub const fn with_auto_block(self, gpus: &[Gpu]) -> Self {
-        if !matches!(self.request.block, Choice::Auto) {
+        if !matches!(self.request.block, Choice::Auto) || self.kernel.required_block.is_some() {
             return self;
-        }
-        if let Some(required) = self.kernel.required_block {
-            return self.with_block(Extent::of(required));
         }
         let (least, room) = (self.least_block(), threads_per_sm(gpus));
         let (mut best, mut most_resident, mut next) = (None, 0, 0);
@@ -49,13 +46,6 @@ impl Case {
         }
     }
 
-    /// The threads of `block = auto` where [nothing constrains it](Request::takes_usual_block), so that
-    /// they can be worked out once for a kernel.
-    pub const fn usual_threads(gpu: &Gpu, kernel: Kernel) -> u32 {
-        let open = Self::new(Request::new().auto_block(), Bounds::of_gpu(gpu, &kernel), kernel);
-        open.with_auto_block(core::slice::from_ref(gpu)).plan().block.volume() as u32
-    }
-
     /// Tries every block of powers of two: a cooperative grid may fit only with few idle threads.
     const fn with_any_block(self, gpus: &[Gpu]) -> Self {
         const POWERS: u32 = 11;
@@ -72,11 +62,11 @@ impl Case {
         }
         // No block helps. Take a legal one, so that the error blames the key that is at fault.
         let threads = min(PREFERRED[0], max(self.bounds.threads.limit as u64, 1));
-        self.with_block(self.request.arrange(Extent::new([1; 3]), threads, &self.bounds))
+        self.with_block(self.request.arrange(Extent::ONE, threads, &self.bounds))
     }
 
-    /// Settles `grid = auto`, and lets a cooperative grid be judged, now that the GPU is known to
-    /// hold a grid of `resident` at once.
+    /// Settles `grid = auto`, and lets a cooperative grid be checked, now that the GPU is known to
+    /// hold `resident` blocks at once.
     pub const fn with_resident(mut self, resident: Bound) -> Self {
         self.resident = Some(resident);
         if !matches!(self.request.grid, Choice::Auto) {
@@ -88,10 +78,10 @@ impl Case {
             return self;
         }
         let wanted = match &self.request.elements {
-            Some(elements) => covering(elements, &plan.block).axes,
+            Some(elements) => plan.covering(elements).axes,
             None => [u64::MAX, 1, 1],
         };
-        let mut room = (resident.limit as u128 / step.volume()) as u64;
+        let mut room = (resident.limit as u128 / step.volume() / plan.unit.volume()) as u64;
         let (mut grid, mut axis) = (step.axes, 0);
         while axis < 3 {
             let allowed = self.bounds.grid[axis].limit as u64 / step.axes[axis];
@@ -101,8 +91,33 @@ impl Case {
             axis += 1;
         }
         // The kernel strides over the rest, so the grid need not cover `elements`.
-        self.request.elements = None;
-        self.request.grid = Choice::Sized(Extent::new(grid));
+        self.chosen.grid = Some(grid);
+        self
+    }
+
+    /// The largest grid that is resident at once, in place of this one and of `elements`. How clusters
+    /// pack is not known at every level, so there is none for them.
+    pub(crate) const fn largest_resident_grid(&self) -> Option<Extent> {
+        let (Some(resident), None, Choice::Sized(_) | Choice::Omitted) =
+            (self.resident, self.plan().cluster, self.request.block)
+        else {
+            return None;
+        };
+        let request = Request { grid: Choice::Auto, elements: None, ..self.request };
+        let largest = Self { request, ..*self }.with_resident(resident);
+        if largest.is_legal() { Some(largest.plan().grid) } else { None }
+    }
+
+    /// With the fewest SMs that any of `gpus` is known to have.
+    pub const fn with_sms_of(mut self, mut gpus: &[Gpu]) -> Self {
+        while let [gpu, rest @ ..] = gpus {
+            if let Some(limit) = gpu.sms
+                && !matches!(self.sms, Some(least) if least.limit <= limit)
+            {
+                self.sms = Some(Bound { limit, owner: gpu.owner });
+            }
+            gpus = rest;
+        }
         self
     }
 
@@ -120,9 +135,20 @@ impl Case {
             next += 1;
         }
         match least {
-            Some(resident) => self.with_resident(resident),
+            Some(resident) => self.with_sms_of(gpus).with_resident(resident),
             None => self,
         }
+    }
+
+    /// The same launch, with the same choices for `auto`, checked against `gpu` alone.
+    pub const fn on(&self, gpu: &Gpu) -> Self {
+        let mut alone = Self::new(self.request, Bounds::of_gpu(gpu, &self.kernel), self.kernel);
+        alone.chosen = self.chosen;
+        alone = alone.with_resident_on(core::slice::from_ref(gpu));
+        if self.chosen.grid.is_some() {
+            alone.chosen = self.chosen;
+        }
+        alone
     }
 
     /// The threads on the emptiest SM of `gpus`.
@@ -137,7 +163,7 @@ impl Case {
 
     /// The least block, in powers of two, with which the given or the largest grid covers `elements`.
     const fn least_block(&self) -> Extent {
-        let (mut block, mut axis) = (Extent::new([1; 3]), 0);
+        let (mut block, mut axis) = (Extent::ONE, 0);
         let (Some(elements), false) = (&self.request.elements, matches!(self.request.grid, Choice::Auto)) else {
             return block;
         };
@@ -147,54 +173,20 @@ impl Case {
                 Some(grid) => grid.axes[axis],
                 None => round_down(self.bounds.grid[axis].limit as u64, step.axes[axis]),
             };
-            let needed = elements.axes[axis].div_ceil(max(blocks, 1));
+            let needed = elements.axes[axis].div_ceil(max(blocks, 1)).div_ceil(self.kernel.grid_unit().axes[axis]);
             block.axes[axis] = min(needed, self.bounds.block[axis].limit as u64).next_power_of_two();
             axis += 1;
         }
         block
     }
 
-    /// With `block` as the choice. The program left the grid open too, so it takes whole clusters.
     const fn with_block(mut self, block: Extent) -> Self {
-        self.request.block = Choice::Sized(block);
-        if matches!(self.request.grid, Choice::Omitted)
-            && self.request.cluster_of(&self.kernel).is_some()
-            && let plan = self.plan()
-            && !plan.is_empty
-        {
-            let (step, mut grid, mut axis) = (self.request.grid_step(&self.kernel), plan.grid, 0);
-            while axis < 3 {
-                grid.axes[axis] = round_up(grid.axes[axis], step.axes[axis]);
-                axis += 1;
-            }
-            self.request.grid = Choice::Sized(grid);
-        }
+        self.chosen.block = Some(block.axes);
         self
     }
 }
 
 impl Request {
-    /// Whether `block = auto` depends on no more than the kernel, the GPU and the rank of `elements`:
-    /// there is no dynamic shared memory, and `bounds` allow a grid for even the least block.
-    #[inline]
-    pub const fn takes_usual_block(&self, bounds: &Bounds) -> bool {
-        let (Self { grid: Choice::Omitted, block: Choice::Auto, elements: Some(elements), .. }, 0) =
-            (self, self.shared_bytes())
-        else {
-            return false;
-        };
-        rules::grid_axis(elements, bounds, Axis::X).is_none()
-            && rules::grid_axis(elements, bounds, Axis::Y).is_none()
-            && rules::grid_axis(elements, bounds, Axis::Z).is_none()
-    }
-
-    /// With a block of the [usual threads](Case::usual_threads).
-    #[inline]
-    pub const fn with_usual_block(mut self, threads: u32, bounds: &Bounds) -> Self {
-        self.block = Choice::Sized(self.arrange(Extent::new([1; 3]), threads as u64, bounds));
-        self
-    }
-
     /// Doubles the axes of `block` until it has `threads`: x up to [`ROW`], so that memory accesses
     /// coalesce, then y and z in turn as far as the data reaches, then x again.
     const fn arrange(&self, mut block: Extent, threads: u64, bounds: &Bounds) -> Extent {

@@ -1,6 +1,6 @@
 //! The limits of one kind of GPU, as plain data.
 
-use crate::Dim3;
+use crate::size::shape::Dim3;
 
 /// Threads in a warp, on every GPU.
 pub(crate) const WARP: u64 = 32;

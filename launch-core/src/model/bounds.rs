@@ -1,9 +1,12 @@
 //! The strictest limits of everything that a launch must satisfy, each with its owner.
 
-use crate::kernel::Kernel;
-use crate::registers::RegisterFile;
-use crate::table::{SHARED_WITHOUT_OPT_IN, TABLE};
-use crate::{Dim3, Gpu, Owner, Target, Targets};
+use super::kernel::Kernel;
+use crate::gpu::device::Gpu;
+use crate::gpu::owner::Owner;
+use crate::gpu::registers::RegisterFile;
+use crate::gpu::table::{SHARED_WITHOUT_OPT_IN, TABLE};
+use crate::gpu::target::Target;
+use crate::size::shape::Dim3;
 
 /// A limit, and whose it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +39,7 @@ pub struct Bounds {
     pub(crate) block: [Bound; 3],
     pub(crate) threads: Bound,
     pub(crate) shared: Bound,
+    pub(crate) static_shared: Bound,
     pub(crate) param_bytes: Bound,
     pub(crate) registers_per_thread: Bound,
     pub(crate) portable_cluster: Bound,
@@ -56,6 +60,7 @@ macro_rules! combine {
             block: combine!($a, $b, $combine, block),
             threads: $a.threads.$combine($b.threads),
             shared: $a.shared.$combine($b.shared),
+            static_shared: $a.static_shared.$combine($b.static_shared),
             param_bytes: $a.param_bytes.$combine($b.param_bytes),
             registers_per_thread: $a.registers_per_thread.$combine($b.registers_per_thread),
             portable_cluster: $a.portable_cluster.$combine($b.portable_cluster),
@@ -91,11 +96,16 @@ impl Bounds {
         let by_registers = file.most_threads(kernel.registers);
         let out_of_registers = by_registers < limits.max_threads_per_block as u64;
         let threads = if out_of_registers { by_registers as u32 } else { limits.max_threads_per_block };
+        // ptxas allows more than the default only for a target with the suffix `a`. The driver
+        // compiles any PTX as for that target, where its GPU has one.
+        let static_shared =
+            if gpu.capability.has_exact_target() { limits.shared_per_block_optin } else { limits.shared_per_block };
         Self {
             grid: Bound::each_axis(limits.max_grid, owner),
             block: Bound::each_axis(limits.max_block, owner),
             threads: Bound { limit: threads, owner },
             shared: Bound { limit: limits.shared_per_block_optin, owner },
+            static_shared: Bound { limit: static_shared, owner },
             param_bytes: Bound { limit: limits.max_param_bytes, owner },
             registers_per_thread: Bound { limit: limits.max_registers_per_thread, owner },
             portable_cluster: Bound { limit: limits.max_portable_cluster, owner },
@@ -107,31 +117,6 @@ impl Bounds {
                 _ => None,
             },
         }
-    }
-
-    /// The limits of the named targets, or of any GPU.
-    #[inline]
-    pub const fn of_targets(targets: Option<&Targets>) -> &Self {
-        match targets {
-            Some(targets) => &targets.bounds,
-            None => &Self::ANY_GPU,
-        }
-    }
-
-    /// [`Self::of_targets`] for `kernel`. Its registers do not count: each target compiles it anew.
-    pub const fn of_targets_for(targets: Option<&Targets>, kernel: &Kernel) -> Self {
-        let mut bounds = *Self::of_targets(targets);
-        if let (Some(targets), Some(ptx)) = (targets, kernel.built_for) {
-            let mut row = 0;
-            while row < TABLE.len() && bounds.cannot_run.is_none() {
-                let target = Target::at(row);
-                if targets.contains(target) && !ptx.runs_on(target.capability()) {
-                    bounds.cannot_run = Some(Owner::Target(target));
-                }
-                row += 1;
-            }
-        }
-        bounds
     }
 
     /// What both allow.
@@ -155,6 +140,11 @@ impl Bounds {
         {
             self.threads = Bound { limit, owner: Owner::Kernel };
             self.out_of_registers = None;
+        }
+        if let Some(limit) = kernel.shared_by_mode
+            && (limit < self.shared.limit || limit > Self::ANY_GPU.shared.limit)
+        {
+            self.shared = Bound { limit, owner: Owner::Kernel };
         }
         match kernel.max_cluster {
             Some(limit) => self.with_cluster(Bound { limit, owner: Owner::Kernel }),

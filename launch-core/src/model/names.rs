@@ -3,9 +3,9 @@
 use core::fmt;
 use core::str::FromStr;
 
-use crate::kernel::{Portability, PtxTarget};
-use crate::targets::{Rows, TargetName};
-use crate::{Capability, Target, Targets};
+use super::targets::{Rows, TargetName, Targets};
+use crate::gpu::capability::{Portability, PtxTarget};
+use crate::gpu::target::Target;
 
 /// Text that names no target. Its message gives the cause, and the nearest name if there is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,22 +40,6 @@ impl fmt::Display for ParseTargetError {
 }
 
 impl core::error::Error for ParseTargetError {}
-
-impl PtxTarget {
-    /// Reads any well-formed name, since PTX may be built for a GPU that the table lacks.
-    pub fn parse(name: &str) -> Option<Self> {
-        let rest = name.strip_prefix("sm_").or_else(|| name.strip_prefix("compute_"))?;
-        let (digits, portability) = match (rest.strip_suffix('a'), rest.strip_suffix('f')) {
-            (Some(digits), _) => (digits, Portability::Exact),
-            (_, Some(digits)) => (digits, Portability::Family),
-            _ => (rest, Portability::Later),
-        };
-        if !digits.starts_with(|first| matches!(first, '1'..='9')) {
-            return None;
-        }
-        Some(Self { capability: Capability::from_number(digits.parse().ok()?)?, portability })
-    }
-}
 
 impl FromStr for TargetName {
     type Err = ParseTargetError;

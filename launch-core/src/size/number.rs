@@ -12,6 +12,10 @@ pub struct Number {
 }
 
 impl Number {
+    pub(super) const fn new(negative: bool, magnitude: u128) -> Self {
+        Self { negative, magnitude }
+    }
+
     /// The number equal to `value`.
     #[inline]
     #[must_use]

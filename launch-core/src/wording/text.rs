@@ -1,7 +1,10 @@
 //! A string that const evaluation can write to.
 
-use crate::Owner;
-use crate::request::Extent;
+use core::fmt;
+
+use crate::gpu::capability::Capability;
+use crate::gpu::owner::Owner;
+use crate::size::extent::Extent;
 
 /// A message has a fixed number of numbers, and `kernels!` shortens long names, so any one fits with
 /// room for several more.
@@ -87,11 +90,15 @@ impl Text {
         if size.known[axis] { self.num(size.axes[axis]) } else { self.str("_") }
     }
 
+    pub(crate) const fn capability(&mut self, capability: Capability) -> &mut Self {
+        self.str("sm_").num(capability.major as u64).str(capability.point()).num(capability.minor as u64)
+    }
+
     pub(crate) const fn owner(&mut self, owner: Owner) -> &mut Self {
         match owner {
-            Owner::Target(target) => self.str("sm_").num(target.capability().number() as u64),
+            Owner::Target(target) => self.capability(target.capability()),
             Owner::Device { ordinal, capability } => {
-                self.str("GPU ").num(ordinal as u64).str(" (sm_").num(capability.number() as u64).str(")")
+                self.str("GPU ").num(ordinal as u64).str(" (").capability(capability).str(")")
             }
             Owner::AnyGpu => self.str("every GPU"),
             Owner::Kernel => self.str("the kernel"),
@@ -106,5 +113,11 @@ impl Text {
             Owner::AnyGpu => self.str(", but no GPU allows more than ").num(limit),
             _ => self.str(", but ").owner(owner).str(" allows ").num(limit),
         }
+    }
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Text::new().owner(*self).as_str())
     }
 }

@@ -1,8 +1,7 @@
 //! How a GPU hands out registers.
 
-use crate::limits::WARP;
-use crate::number::{fitting, round_down, round_up};
-use crate::{Limits, RegisterAllocation};
+use super::limits::{Limits, RegisterAllocation, WARP};
+use crate::size::number::{fitting, round_down, round_up};
 
 /// The limits that decide whether a block's registers fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,23 +1,31 @@
 //! Applies the rules to a whole launch, in an order that gives one finding for one mistake.
 
-use crate::bounds::{Bound, Bounds};
-use crate::kernel::Kernel;
-use crate::number::saturate;
-use crate::occupancy::amount;
-use crate::plan::Plan;
-use crate::request::{Choice, Extent, Key, Request};
-use crate::violation::{Evidence, Finding};
-use crate::{Axis, Gpu, Occupancy, Targets, Usage, Violation, occupancy, rules};
+use super::rule::Finding;
+use super::shape as rules;
+use crate::gpu::device::Gpu;
+use crate::gpu::occupancy::{Occupancy, Usage, amount, occupancy};
+use crate::model::bounds::{Bound, Bounds};
+use crate::model::kernel::Kernel;
+use crate::model::key::Key;
+use crate::model::plan::{Chosen, Plan};
+use crate::model::request::{Choice, Request};
+use crate::model::targets::Targets;
+use crate::size::extent::Extent;
+use crate::size::number::saturate;
+use crate::size::shape::Axis;
 
-/// A launch and everything that it is judged against.
+/// A launch and everything that it is checked against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Case {
     /// What the program asked for.
     pub request: Request,
     pub(crate) bounds: Bounds,
     pub(crate) kernel: Kernel,
-    /// How large a grid of this block the GPU holds at once, if that has been asked.
+    pub(crate) chosen: Chosen,
+    /// How many of these blocks the GPU holds at once, if that has been asked.
     pub(crate) resident: Option<Bound>,
+    /// The SMs that the launch can use, if they are known: each holds at least one legal block.
+    pub(crate) sms: Option<Bound>,
     /// Whether the shape goes into a `LaunchConfig`, for cudarc to launch.
     pub(crate) is_config: bool,
 }
@@ -25,13 +33,13 @@ pub struct Case {
 impl Case {
     /// A launch by `launch!`.
     pub const fn new(request: Request, bounds: Bounds, kernel: Kernel) -> Self {
-        Self { request, bounds: bounds.within(&kernel), kernel, resident: None, is_config: false }
+        let bounds = bounds.within(&kernel);
+        Self { request, bounds, kernel, chosen: Chosen::NONE, resident: None, sms: None, is_config: false }
     }
 
     /// A shape for `launch_config!`.
     pub const fn config(request: Request, targets: Option<&Targets>) -> Self {
-        let bounds = Bounds::of_targets(targets).without_opt_in();
-        Self { request, bounds, kernel: Kernel::UNKNOWN, resident: None, is_config: true }
+        Self { is_config: true, ..Self::new(request, Bounds::of_targets(targets).without_opt_in(), Kernel::UNKNOWN) }
     }
 
     /// With clusters no larger than `bound`.
@@ -41,7 +49,7 @@ impl Case {
 
     /// The shape that the request stands for.
     pub const fn plan(&self) -> Plan {
-        Plan::of(&self.request, &self.kernel)
+        Plan::of(&self.request, &self.kernel, &self.chosen)
     }
 
     /// The occupancy of `gpu` with blocks of `threads`.
@@ -53,48 +61,46 @@ impl Case {
 
     /// Whether no rule is broken by what is known.
     pub const fn is_legal(&self) -> bool {
-        self.findings().len == 0
+        self.finding(0).is_none()
     }
 
-    /// Each independent mistake.
-    pub const fn violations(&self) -> Violations<'_> {
-        Violations { case: self, findings: self.findings(), next: 0 }
-    }
-
-    /// Rules that cannot apply are skipped, since const evaluation runs this for each call site.
-    pub(crate) const fn findings(&self) -> Findings {
-        let (request, plan, mut found) = (&self.request, self.plan(), Findings::NONE);
+    /// The independent mistake at this position. Rules that cannot apply are skipped, since const
+    /// evaluation runs this for each call site.
+    pub(crate) const fn finding(&self, position: usize) -> Option<Finding> {
+        let (request, plan, mut found) = (&self.request, self.plan(), Findings::keeping(position));
         if self.bounds.cannot_run.is_some() {
             found.add(rules::runs_ptx(&self.kernel, &self.bounds));
         }
-        self.judge_number(Key::Grid, &mut found);
-        self.judge_number(Key::Elements, &mut found);
-        let block_is_legal = self.judge_block(&plan, &mut found);
+        self.check_number(Key::Grid, &mut found);
+        self.check_number(Key::Elements, &mut found);
+        let block_is_legal = self.check_block(&plan, &mut found);
         let cluster_is_legal =
-            (plan.cluster.is_none() && !self.kernel.needs_cluster) || self.judge_cluster(&plan, &mut found);
-        // A grid derived from a wrong block says nothing new.
-        let is_sound = !matches!(request.grid, Choice::Omitted) || (block_is_legal && !plan.is_empty);
+            (plan.cluster.is_none() && !self.kernel.needs_cluster) || self.check_cluster(&plan, &mut found);
+        // An empty launch has no grid, and a grid derived from a wrong block says nothing new.
+        let is_sound = !plan.is_empty && (block_is_legal || matches!(request.grid, Choice::Sized(_)));
         if is_sound && !matches!(plan.grid.known, [false, false, false]) {
-            self.judge_grid(&plan, block_is_legal, cluster_is_legal, &mut found);
+            self.check_grid(&plan, block_is_legal, cluster_is_legal, &mut found);
         }
         if self.is_config {
             found.add(rules::not_empty(request));
         }
-        self.judge_number(Key::Shared, &mut found);
-        found.add(rules::shared(plan.shared, self.kernel.static_shared, &self.bounds));
+        self.check_number(Key::Shared, &mut found);
+        if found.add(rules::static_shared(&self.kernel, &self.bounds)) {
+            found.add(rules::shared(plan.shared, self.kernel.static_shared, &self.bounds));
+        }
         if request.cooperative && found.add(rules::cooperative_supported(request, &self.bounds)) && found.len == 0 {
             found.add(rules::cooperative_fits(&plan, self.resident));
         }
-        found
+        found.kept
     }
 
-    const fn judge_number(&self, key: Key, found: &mut Findings) {
+    const fn check_number(&self, key: Key, found: &mut Findings) {
         if let Some(Extent { unfit: Some(unfit), .. }) = self.request.size(key) {
             found.add(Some(rules::unrepresentable(unfit, &self.request, &self.bounds, key)));
         }
     }
 
-    const fn judge_grid(&self, plan: &Plan, block_is_legal: bool, cluster_is_legal: bool, found: &mut Findings) {
+    const fn check_grid(&self, plan: &Plan, block_is_legal: bool, cluster_is_legal: bool, found: &mut Findings) {
         // The message for one short axis shows them all.
         let (mut may_fall_short, mut next) = (block_is_legal && self.request.elements.is_some(), 0);
         while next < 3 {
@@ -109,9 +115,13 @@ impl Case {
         }
     }
 
-    pub(crate) const fn judge_block(&self, plan: &Plan, found: &mut Findings) -> bool {
+    pub(crate) const fn check_block(&self, plan: &Plan, found: &mut Findings) -> bool {
         let before = found.len;
-        self.judge_number(Key::Block, found);
+        self.check_number(Key::Block, found);
+        // A block such as `n.min(256)` is as empty as the launch, which is skipped.
+        if plan.is_empty && plan.block.has_zero() && plan.block.dim3().is_some() {
+            return found.len == before;
+        }
         let axes_are_legal = found.add(rules::required_block(plan, &self.kernel))
             && found.add(rules::block_axis(&plan.block, &self.bounds, Axis::X))
                 & found.add(rules::block_axis(&plan.block, &self.bounds, Axis::Y))
@@ -122,9 +132,9 @@ impl Case {
         found.len == before
     }
 
-    const fn judge_cluster(&self, plan: &Plan, found: &mut Findings) -> bool {
+    const fn check_cluster(&self, plan: &Plan, found: &mut Findings) -> bool {
         let before = found.len;
-        self.judge_number(Key::Cluster, found);
+        self.check_number(Key::Cluster, found);
         if found.add(rules::required_cluster(plan, &self.kernel))
             && let Some(cluster) = &plan.cluster
         {
@@ -140,49 +150,27 @@ impl Case {
     }
 }
 
-/// Room for a finding from every call of a rule above.
-const MOST_FINDINGS: usize = 32;
-
-#[derive(Clone, Copy, Debug)]
+/// Counts the findings of a case, and keeps one of them. A legal launch so writes next to nothing.
 pub(crate) struct Findings {
-    pub(crate) list: [Option<Finding>; MOST_FINDINGS],
-    pub(crate) len: usize,
+    /// The position of the one to keep.
+    wanted: usize,
+    kept: Option<Finding>,
+    len: usize,
 }
 
 impl Findings {
-    pub(crate) const NONE: Self = Self { list: [None; MOST_FINDINGS], len: 0 };
+    pub(crate) const fn keeping(wanted: usize) -> Self {
+        Self { wanted, kept: None, len: 0 }
+    }
 
     /// Notes the outcome of a rule, and tells whether it held.
     #[inline(always)]
     const fn add(&mut self, outcome: Option<Finding>) -> bool {
         let Some(_) = outcome else { return true };
-        self.list[self.len] = outcome;
+        if self.len == self.wanted {
+            self.kept = outcome;
+        }
         self.len += 1;
         false
-    }
-}
-
-/// The violations of a [`Case`].
-#[derive(Debug)]
-pub struct Violations<'a> {
-    case: &'a Case,
-    findings: Findings,
-    next: usize,
-}
-
-impl Violations<'_> {
-    /// [`Iterator::next`], for const evaluation.
-    pub const fn pop(&mut self) -> Option<Violation> {
-        let Some(finding) = self.findings.list[self.next] else { return None };
-        self.next += 1;
-        Some(Violation { finding, evidence: Evidence::Shape(*self.case) })
-    }
-}
-
-impl Iterator for Violations<'_> {
-    type Item = Violation;
-
-    fn next(&mut self) -> Option<Violation> {
-        self.pop()
     }
 }

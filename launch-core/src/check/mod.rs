@@ -1,0 +1,6 @@
+//! The rules. Each is decided here and nowhere else.
+
+pub(crate) mod arguments;
+pub(crate) mod case;
+pub(crate) mod rule;
+pub(crate) mod shape;

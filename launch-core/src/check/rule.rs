@@ -1,0 +1,105 @@
+//! The names of the rules, and the outcome of one that fails.
+
+use crate::gpu::owner::Owner;
+use crate::model::key::Key;
+use crate::size::number::Number;
+use crate::size::shape::Axis;
+
+macro_rules! rules {
+    ($($(#[$doc:meta])+ $rule:ident = $name:literal,)+) => {
+        /// A rule of launching. Each variant says what a [`Violation`]'s value and limit are.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $($(#[$doc])+ $rule,)+
+        }
+
+        impl Rule {
+            /// Every rule of this release.
+            pub const ALL: &[Self] = &[$(Self::$rule),+];
+
+            /// Its name in snake case, as in the JSON of `launch-check`.
+            #[must_use]
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$rule => $name,)+
+                }
+            }
+        }
+    };
+}
+
+rules! {
+    /// A size is negative. The limit is the least that it may be.
+    NegativeSize = "negative_size",
+    /// A size does not fit in 64 bits. The limit is the most that it may be.
+    OversizedNumber = "oversized_number",
+    /// An axis is zero. The limit is 1.
+    ZeroSize = "zero_size",
+    /// The blocks on one axis of the grid are past the limit.
+    GridAxis = "grid_axis",
+    /// The threads on one axis of the block are past the limit.
+    BlockAxis = "block_axis",
+    /// The threads of the block are past the GPU's limit.
+    ThreadsPerBlock = "threads_per_block",
+    /// The threads of the block are past the most whose registers fit.
+    Registers = "registers",
+    /// The kernel's registers for each thread are past the GPU's limit.
+    RegistersPerThread = "registers_per_thread",
+    /// The threads of the block are past the kernel's `__launch_bounds__` (`.maxntid`).
+    LaunchBounds = "launch_bounds",
+    /// One axis of the block differs from the kernel's `.reqntid`, which is the limit.
+    RequiredBlock = "required_block",
+    /// The launch's threads on one axis are fewer than its `elements`, which are the limit.
+    Coverage = "coverage",
+    /// The bytes of static plus dynamic shared memory are past the limit, or the static ones alone are
+    /// past what ptxas allows.
+    SharedMemory = "shared_memory",
+    /// The GPU has no clusters. The value is the cluster's blocks, and the limit 0.
+    ClusterUnsupported = "cluster_unsupported",
+    /// The blocks of the cluster are past the limit.
+    ClusterSize = "cluster_size",
+    /// One axis of the grid is no multiple of the cluster's, which is the limit.
+    ClusterDividesGrid = "cluster_divides_grid",
+    /// One axis of the cluster differs from the kernel's `__cluster_dims__`, which is the limit.
+    RequiredCluster = "required_cluster",
+    /// The kernel needs a cluster and got none. The value is 0, and the limit 1.
+    MissingCluster = "missing_cluster",
+    /// The GPU has no cooperative launches. The value is 1, and the limit 0.
+    CooperativeUnsupported = "cooperative_unsupported",
+    /// The blocks of a cooperative grid are past the most that are resident at once.
+    CooperativeGrid = "cooperative_grid",
+    /// The arguments are not as many as the parameters, which are the limit.
+    ArgumentCount = "argument_count",
+    /// The bytes of an argument differ from its parameter's, which are the limit.
+    ArgumentSize = "argument_size",
+    /// An integer or a buffer meets a float of the same size. Value and limit are that size.
+    ArgumentType = "argument_type",
+    /// The bytes of all arguments are past the limit.
+    ArgumentBytes = "argument_bytes",
+    /// The GPU cannot run the kernel's PTX. The value is the PTX's `sm_` number, the limit the GPU's.
+    PtxTarget = "ptx_target",
+}
+
+/// The outcome of one rule that failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Finding {
+    pub(crate) rule: Rule,
+    pub(crate) key: Key,
+    pub(crate) axis: Option<Axis>,
+    pub(crate) value: Number,
+    pub(crate) limit: u64,
+    pub(crate) owner: Owner,
+}
+
+impl Finding {
+    #[inline]
+    pub(crate) const fn new(rule: Rule, key: Key, value: u128, limit: u64, owner: Owner) -> Self {
+        Self { rule, key, axis: None, value: Number::from_u128(value), limit, owner }
+    }
+
+    #[inline]
+    pub(crate) const fn on(self, axis: Axis) -> Self {
+        Self { axis: Some(axis), ..self }
+    }
+}

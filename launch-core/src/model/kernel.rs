@@ -1,0 +1,69 @@
+//! What is known of a kernel, from its PTX or from the driver.
+
+use crate::gpu::capability::PtxTarget;
+use crate::gpu::limits::Limits;
+use crate::gpu::registers::RegisterFile;
+use crate::size::extent::Extent;
+use crate::size::shape::Dim3;
+
+/// Facts about a kernel. One that is not known imposes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    /// Registers of a thread; 0 if not known.
+    pub registers: u32,
+    /// Bytes of static shared memory, or a lower bound of them.
+    pub static_shared: u32,
+    /// The product of `.maxntid`, or the driver's figure.
+    pub max_threads: Option<u32>,
+    /// `.reqntid`.
+    pub required_block: Option<Dim3>,
+    /// `.reqnctapercluster`.
+    pub required_cluster: Option<Dim3>,
+    /// `.explicitcluster`.
+    pub needs_cluster: bool,
+    /// `.maxclusterrank`.
+    pub max_cluster: Option<u32>,
+    /// `.blocksareclusters`: the grid counts clusters, so each of its units has a cluster's threads.
+    pub grid_counts_clusters: bool,
+    /// The module's `.target`.
+    pub built_for: Option<PtxTarget>,
+    /// Whether a driver has loaded it, and so has accepted its static shared memory.
+    pub is_loaded: bool,
+    /// The most shared memory of a block, where the program has set the kernel's shared memory mode.
+    pub shared_by_mode: Option<u32>,
+}
+
+impl Kernel {
+    /// A kernel of which nothing is known.
+    pub const UNKNOWN: Self = Self {
+        registers: 0,
+        static_shared: 0,
+        max_threads: None,
+        required_block: None,
+        required_cluster: None,
+        needs_cluster: false,
+        max_cluster: None,
+        grid_counts_clusters: false,
+        built_for: None,
+        is_loaded: false,
+        shared_by_mode: None,
+    };
+
+    /// A loaded kernel. The driver's `max_threads` decides, and the registers only explain it: they
+    /// are dropped where this GPU allows more than our arithmetic would.
+    pub const fn loaded(limits: &Limits, registers: u32, max_threads: u32) -> Self {
+        let explains = RegisterFile::of(limits).most_threads(registers) >= max_threads as u64
+            && registers <= limits.max_registers_per_thread;
+        let registers = if explains { registers } else { 0 };
+        Self { registers, max_threads: Some(max_threads), is_loaded: true, ..Self::UNKNOWN }
+    }
+
+    /// The blocks that one unit of its grid stands for.
+    #[inline]
+    pub(crate) const fn grid_unit(&self) -> Extent {
+        match self.required_cluster {
+            Some(cluster) if self.grid_counts_clusters => Extent::of(cluster),
+            _ => Extent::ONE,
+        }
+    }
+}

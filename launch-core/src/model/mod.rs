@@ -1,0 +1,10 @@
+//! A launch, its kernel and its limits, as plain data.
+
+pub(crate) mod argument;
+pub(crate) mod bounds;
+pub(crate) mod kernel;
+pub(crate) mod key;
+pub(crate) mod names;
+pub(crate) mod plan;
+pub(crate) mod request;
+pub(crate) mod targets;

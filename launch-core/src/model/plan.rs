@@ -1,0 +1,143 @@
+//! Works out the shape that a request stands for.
+
+use super::kernel::Kernel;
+use super::request::{Choice, Request};
+use crate::size::extent::Extent;
+use crate::size::number::round_up;
+use crate::size::shape::{Dim3, Shape};
+
+/// What `auto` came to, once the GPU is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Chosen {
+    pub(crate) grid: Option<[u64; 3]>,
+    pub(crate) block: Option<[u64; 3]>,
+}
+
+impl Chosen {
+    pub(crate) const NONE: Self = Self { grid: None, block: None };
+}
+
+/// A request with its omitted keys filled in. What is `auto` is unknown until it is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// The grid, as given or as derived from `elements`.
+    pub grid: Extent,
+    /// The block that will run.
+    pub block: Extent,
+    /// Bytes of dynamic shared memory; 0 if not known.
+    pub shared: u64,
+    /// The cluster, the launch's or the kernel's own.
+    pub cluster: Option<Extent>,
+    /// The blocks that one unit of the grid stands for: a cluster with `.blocksareclusters`, or else one.
+    pub unit: Extent,
+    /// Whether `elements` has a zero, so that nothing is to be launched.
+    pub is_empty: bool,
+}
+
+impl Plan {
+    pub(crate) const fn of(request: &Request, kernel: &Kernel, chosen: &Chosen) -> Self {
+        let block = match (&request.block, kernel.required_block, chosen.block) {
+            // The driver runs a block of one thread as the block that the kernel requires.
+            (Choice::Sized(block), Some(required), _) if block.is_known() && block.may_be_one() => Extent::of(required),
+            (Choice::Sized(block), ..) => *block,
+            (_, Some(required), _) => Extent::of(required),
+            (_, None, Some(chosen)) => Extent::new(chosen),
+            (_, None, None) => Extent::UNKNOWN,
+        };
+        let mut plan = Self {
+            grid: Extent::UNKNOWN,
+            block,
+            shared: request.shared_bytes(),
+            cluster: request.cluster_of(kernel),
+            unit: kernel.grid_unit(),
+            is_empty: matches!(&request.elements, Some(elements) if elements.has_zero()),
+        };
+        match (&request.grid, &request.elements, chosen.grid) {
+            (Choice::Sized(grid), ..) => plan.grid = *grid,
+            (Choice::Auto, _, Some(chosen)) => plan.grid = Extent::new(chosen),
+            (Choice::Omitted, Some(elements), _) => {
+                plan.grid = plan.covering(elements);
+                // The program left both the grid and the block open, so the grid takes whole clusters.
+                if matches!(request.block, Choice::Auto) && plan.cluster.is_some() {
+                    let (step, mut axis) = (request.grid_step(kernel), 0);
+                    while axis < 3 {
+                        if plan.grid.known[axis] {
+                            plan.grid.axes[axis] = round_up(plan.grid.axes[axis], step.axes[axis]);
+                        }
+                        axis += 1;
+                    }
+                }
+            }
+            _ => {}
+        }
+        plan
+    }
+
+    /// The threads that one unit of the grid has on `axis`.
+    #[inline]
+    pub const fn stride(&self, axis: usize) -> u64 {
+        self.block.axes[axis].saturating_mul(self.unit.axes[axis])
+    }
+
+    /// The threads of the launch on `axis`, if they are known.
+    pub const fn threads(&self, axis: usize) -> Option<u128> {
+        match self.grid.known[axis] && self.block.known[axis] {
+            true => Some(self.grid.axes[axis] as u128 * self.stride(axis) as u128),
+            false => None,
+        }
+    }
+
+    /// The blocks of the launch.
+    pub const fn blocks(&self) -> u128 {
+        self.grid.volume().saturating_mul(self.unit.volume())
+    }
+
+    /// The least grid that covers `elements`.
+    pub(crate) const fn covering(&self, elements: &Extent) -> Extent {
+        let (mut grid, mut axis) = (Extent::UNKNOWN, 0);
+        while axis < 3 {
+            if elements.known[axis] && self.block.known[axis] && self.stride(axis) != 0 {
+                grid.axes[axis] = elements.axes[axis].div_ceil(self.stride(axis));
+                grid.known[axis] = true;
+            }
+            axis += 1;
+        }
+        grid
+    }
+
+    /// The numbers for the driver, if all are known and fit its types. An empty grid is all zeros.
+    pub const fn shape(&self) -> Option<Shape> {
+        let grid = if self.is_empty { Some(Dim3::new(0, 0, 0)) } else { self.grid.dim3() };
+        match (grid, self.block.dim3()) {
+            (Some(grid), Some(block)) if self.shared <= u32::MAX as u64 => {
+                Some(Shape { grid, block, shared: self.shared as u32 })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Request {
+    /// Bytes of dynamic shared memory; 0 if not known.
+    #[inline]
+    pub(crate) const fn shared_bytes(&self) -> u64 {
+        if self.shared.known[0] { self.shared.axes[0] } else { 0 }
+    }
+
+    /// The cluster, the launch's or the kernel's own.
+    #[inline]
+    pub(crate) const fn cluster_of(&self, kernel: &Kernel) -> Option<Extent> {
+        match (self.cluster, kernel.required_cluster) {
+            (None, Some(required)) => Some(Extent::of(required)),
+            (asked, _) => asked,
+        }
+    }
+
+    /// What each axis of the grid must be a multiple of.
+    pub const fn grid_step(&self, kernel: &Kernel) -> Extent {
+        match self.cluster_of(kernel) {
+            Some(cluster) if !kernel.grid_counts_clusters => cluster,
+            _ => Extent::ONE,
+        }
+    }
+}

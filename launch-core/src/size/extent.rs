@@ -1,0 +1,117 @@
+//! Sizes as programs give them.
+
+use super::number::Number;
+use super::shape::{Axis, Dim3};
+
+/// A size whose axes may be unknown, or far past any limit.
+///
+/// An unknown axis counts as 1, the least that it can legally be. That decides every upper limit as
+/// far as it can be decided, so only the rules of covering, dividing and equality ask what is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub(crate) axes: [u64; 3],
+    pub(crate) known: [bool; 3],
+    /// The first axis that was given as no `u64`. It is unknown to all rules but that one.
+    pub(crate) unfit: Option<Unfit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Unfit {
+    pub(crate) axis: Axis,
+    is_negative: bool,
+    /// The low half first. A `u128` would align every size to 16 bytes.
+    magnitude: [u64; 2],
+}
+
+impl Unfit {
+    pub(crate) const fn value(&self) -> Number {
+        Number::new(self.is_negative, (self.magnitude[1] as u128) << 64 | self.magnitude[0] as u128)
+    }
+}
+
+impl Extent {
+    /// A size of which nothing is known.
+    pub const UNKNOWN: Self = Self { axes: [1; 3], known: [false; 3], unfit: None };
+
+    /// 1 on each axis.
+    pub const ONE: Self = Self::new([1; 3]);
+
+    /// A size that is wholly known.
+    #[inline]
+    pub const fn new(axes: [u64; 3]) -> Self {
+        Self { axes, known: [true; 3], unfit: None }
+    }
+
+    /// The same size as `size`.
+    #[inline]
+    pub const fn of(size: Dim3) -> Self {
+        Self::new([size.x as u64, size.y as u64, size.z as u64])
+    }
+
+    /// With `value` on `axis`.
+    #[inline]
+    pub const fn with(mut self, axis: Axis, value: Number) -> Self {
+        let Some(fits) = value.to_u64() else {
+            if self.unfit.is_none() {
+                let magnitude = [value.magnitude() as u64, (value.magnitude() >> 64) as u64];
+                self.unfit = Some(Unfit { axis, is_negative: value.is_negative(), magnitude });
+            }
+            return self.without(axis);
+        };
+        self.axes[axis as usize] = fits;
+        self.known[axis as usize] = true;
+        self
+    }
+
+    /// With `axis` unknown.
+    #[inline]
+    pub const fn without(mut self, axis: Axis) -> Self {
+        self.axes[axis as usize] = 1;
+        self.known[axis as usize] = false;
+        self
+    }
+
+    /// The size on each axis, with 1 for an unknown one.
+    #[inline]
+    pub const fn axes(&self) -> [u64; 3] {
+        self.axes
+    }
+
+    /// The product of the axes, or `u128::MAX` past it.
+    #[inline]
+    pub const fn volume(&self) -> u128 {
+        (self.axes[0] as u128 * self.axes[1] as u128).saturating_mul(self.axes[2] as u128)
+    }
+
+    /// The size in the driver's type, if it is known and fits.
+    #[inline]
+    pub const fn dim3(&self) -> Option<Dim3> {
+        let [x, y, z] = self.axes;
+        if self.is_known() && x | y | z <= u32::MAX as u64 {
+            Some(Dim3::new(x as u32, y as u32, z as u32))
+        } else {
+            None
+        }
+    }
+
+    /// Whether every axis is known.
+    #[inline]
+    pub const fn is_known(&self) -> bool {
+        self.known[0] && self.known[1] && self.known[2]
+    }
+
+    #[inline]
+    pub(crate) const fn has_zero(&self) -> bool {
+        self.axes[0] == 0 || self.axes[1] == 0 || self.axes[2] == 0
+    }
+
+    /// Whether every known axis is 1.
+    #[inline]
+    pub(crate) const fn may_be_one(&self) -> bool {
+        self.axes[0] == 1 && self.axes[1] == 1 && self.axes[2] == 1
+    }
+
+    pub(crate) const fn same_as(&self, other: &Self) -> bool {
+        self.axes[0] == other.axes[0] && self.axes[1] == other.axes[1] && self.axes[2] == other.axes[2]
+    }
+}
