@@ -1,5 +1,7 @@
 //! Small questions about tokens that all the macros ask.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::parse::{ParseStream, Parser};
@@ -72,6 +74,21 @@ pub(crate) fn is_const_path(expr: &Expr) -> bool {
         let name = last.ident.to_string();
         name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
     })
+}
+
+/// The identifiers in `tokens`, at any depth.
+pub(crate) fn words(tokens: TokenStream) -> HashSet<Ident> {
+    let (mut pending, mut words) = (vec![tokens], HashSet::new());
+    while let Some(tokens) = pending.pop() {
+        for token in tokens {
+            match token {
+                TokenTree::Ident(word) => _ = words.insert(word),
+                TokenTree::Group(group) => pending.push(group.stream()),
+                _ => {}
+            }
+        }
+    }
+    words
 }
 
 /// Where some of the user's tokens lie. Code that is given these spans is underlined as those tokens

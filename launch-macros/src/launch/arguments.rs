@@ -1,12 +1,10 @@
 //! Writes the arguments and the stream of a launch so that their borrows fit together.
 
-use std::collections::HashSet;
-
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Expr;
 
-use crate::syntax::{Underline, as_ident, is_const_path, peel, ungroup};
+use crate::syntax::{Underline, as_ident, is_const_path, peel, ungroup, words};
 
 /// The arguments of `written`, unless it is a list or a tuple held elsewhere. `(x)` is one argument.
 pub(super) fn tuple(written: &Expr) -> Option<Vec<&Expr>> {
@@ -77,18 +75,4 @@ pub(super) fn may_borrow_from(stream: &Expr, arguments: &[&Expr]) -> bool {
     }
     let mentioned = words(stream.to_token_stream());
     !is_place(stream) && arguments.iter().any(|late| !words(late.to_token_stream()).is_disjoint(&mentioned))
-}
-
-fn words(tokens: TokenStream) -> HashSet<Ident> {
-    let (mut pending, mut words) = (vec![tokens], HashSet::new());
-    while let Some(tokens) = pending.pop() {
-        for token in tokens {
-            match token {
-                TokenTree::Ident(word) => _ = words.insert(word),
-                TokenTree::Group(group) => pending.push(group.stream()),
-                _ => {}
-            }
-        }
-    }
-    words
 }

@@ -9,6 +9,9 @@ use syn::{BinOp, Error, LitInt};
 pub(super) struct Literal {
     pub(super) value: Number,
     suffix: String,
+    /// What each `<<` in it gave. A suffix further on sets their type too, and Rust drops the bits
+    /// that do not fit without a word.
+    shifted: Vec<Number>,
 }
 
 impl Literal {
@@ -22,7 +25,7 @@ impl Literal {
         };
         let value =
             value.ok_or_else(|| Error::new_spanned(at, format!("{digits} is too large for any integer type")))?;
-        Self { value, suffix }.within_type(at)
+        Self { value, suffix, shifted: Vec::new() }.within_type(at)
     }
 
     pub(super) fn negate(self, at: &impl ToTokens) -> syn::Result<Self> {
@@ -49,7 +52,13 @@ impl Literal {
             _ => Some(a ^ b),
         };
         let suffix = if is_shift || !self.suffix.is_empty() { self.suffix } else { right.suffix };
-        Self { value: Number::from_i128(value.ok_or_else(|| overflow(at))?), suffix }.within_type(at)
+        let (value, mut shifted) = (Number::from_i128(value.ok_or_else(|| overflow(at))?), self.shifted);
+        match operator {
+            BinOp::Shl(_) => shifted.push(value),
+            BinOp::Shr(_) => {}
+            _ => shifted.extend(right.shifted),
+        }
+        Self { value, suffix, shifted }.within_type(at)
     }
 
     fn signed(&self) -> Option<i128> {
@@ -60,7 +69,7 @@ impl Literal {
     }
 
     /// Rust would refuse or wrap a value that its suffix cannot hold, so it is never given a meaning.
-    fn within_type(self, at: &impl ToTokens) -> syn::Result<Self> {
+    fn within_type(mut self, at: &impl ToTokens) -> syn::Result<Self> {
         let (is_signed, bits) = match self.suffix.split_at_checked(1) {
             None => return Ok(self),
             Some((sign @ ("i" | "u"), "size")) => (sign == "i", 64),
@@ -73,14 +82,13 @@ impl Literal {
             }
         };
         let most = u128::MAX >> (128 - bits + u32::from(is_signed));
-        let fits = match self.value.is_negative() {
-            true => is_signed && self.value.magnitude() - 1 <= most,
-            false => self.value.magnitude() <= most,
+        let fits = |value: &Number| match value.is_negative() {
+            true => is_signed && value.magnitude() - 1 <= most,
+            false => value.magnitude() <= most,
         };
-        if fits {
-            Ok(self)
-        } else {
-            Err(Error::new_spanned(at, format!("{} does not fit in `{}`", self.value, self.suffix)))
+        match std::mem::take(&mut self.shifted).into_iter().chain([self.value]).find(|value| !fits(value)) {
+            None => Ok(self),
+            Some(value) => Err(Error::new_spanned(at, format!("{value} does not fit in `{}`", self.suffix))),
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod check;
+mod conditional;
 mod expand;
+mod fragments;
 mod judge;
 mod literal;
 mod model;
@@ -11,7 +13,7 @@ mod request;
 mod term;
 
 use proc_macro2::TokenStream;
-use syn::parse::ParseStream;
+use syn::parse::{ParseStream, Parser};
 
 use crate::errors::Errors;
 use crate::syntax::Crate;
@@ -23,8 +25,13 @@ pub(crate) enum Macro {
 }
 
 pub(crate) fn expand(krate: &Crate, kind: Macro, input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let tokens: TokenStream = input.parse()?;
+    let tokens = fragments::parenthesize(tokens.clone()).unwrap_or(tokens);
+    let mut syntax = (|input: ParseStream<'_>| parse::Syntax::parse(kind, input)).parse2(tokens)?;
+    if let Some(choice) = conditional::expand(krate, kind, &mut syntax) {
+        return Ok(choice);
+    }
     let mut errors = Errors::default();
-    let syntax = parse::Syntax::parse(kind, input)?;
     let mut call = model::Call::new(kind, syntax, &mut errors);
     judge::judge(&mut call, &mut errors);
     Ok(expand::expand(krate, &call, errors))

@@ -6,9 +6,10 @@ use launch_core::Number;
 use quote::ToTokens;
 use syn::{Error, Expr, ExprCall, Lit, UnOp};
 
+use super::conditional::MISPLACED;
 use super::literal::{Literal, is_arithmetic};
 use crate::errors::Errors;
-use crate::syntax::{MAX_DEPTH, Underline, as_ident, is_const_path, peel, ungroup};
+use crate::syntax::{MAX_DEPTH, Underline, as_ident, is_const_path, peel, ungroup, words};
 
 /// A value, and when it is known.
 pub(super) struct Term<T> {
@@ -33,6 +34,17 @@ enum Known {
     Runtime,
 }
 
+impl<T> Term<T> {
+    /// rustc never sees the tokens of a literal, so a `#[cfg]` among them would go unheard.
+    fn new(written: &Expr, mut level: Level<T>, errors: &mut Errors) -> Self {
+        if matches!(level, Level::Literal(_)) && words(written.to_token_stream()).iter().any(|word| word == "cfg") {
+            errors.add(written, MISPLACED);
+            level = Level::Invalid;
+        }
+        Self { written: written.clone(), level }
+    }
+}
+
 impl Term<Number> {
     pub(super) fn number(written: &Expr, errors: &mut Errors) -> Self {
         let mut expr = peel(written).clone();
@@ -42,7 +54,7 @@ impl Term<Number> {
             Some(Known::Runtime) => Level::Runtime(expr),
             None => Level::Invalid,
         };
-        Self { written: written.clone(), level }
+        Self::new(written, level, errors)
     }
 }
 
@@ -69,7 +81,7 @@ impl Term<bool> {
                 }
             }
         };
-        Self { written: written.clone(), level }
+        Self::new(written, level, errors)
     }
 }
 

@@ -1,0 +1,88 @@
+//! Keeps the precedence of the fragments that a user's `macro_rules!` puts into a call.
+//!
+//! A fragment arrives in an invisible group, which rustc ignores once a procedural macro has written
+//! it out again: `$n * 2` with `a + b` would become `a + b * 2`.
+
+use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
+use syn::{Expr, ExprRange, UnOp};
+
+use crate::syntax::ungroup;
+
+/// `tokens` with parentheses around each fragment that its neighbours could split. `None` if there is
+/// no such fragment.
+pub(super) fn parenthesize(tokens: TokenStream) -> Option<TokenStream> {
+    let (mut tokens, mut is_changed) = (Vec::from_iter(tokens), false);
+    for at in 0..tokens.len() {
+        let (before, after) = (&tokens[..at], &tokens[at + 1..]);
+        let TokenTree::Group(group) = &tokens[at] else { continue };
+        // syn hands the input of a macro on unread, so rustc still knows the fragments in it.
+        if opens_macro(before) {
+            continue;
+        }
+        let inner = parenthesize(group.stream());
+        let is_exposed = group.delimiter() == Delimiter::None
+            && !(opens_item(before) && closes_item(after))
+            && can_split(inner.clone().unwrap_or_else(|| group.stream()), after);
+        let (delimiter, span) = match is_exposed {
+            // With the macro's span, they draw no lint.
+            true => (Delimiter::Parenthesis, Span::mixed_site().located_at(group.span())),
+            false if inner.is_some() => (group.delimiter(), group.span()),
+            false => continue,
+        };
+        let mut group = Group::new(delimiter, inner.unwrap_or_else(|| group.stream()));
+        group.set_span(span);
+        (tokens[at], is_changed) = (group.into(), true);
+    }
+    is_changed.then(|| tokens.into_iter().collect())
+}
+
+fn is_punct(token: &TokenTree, any_of: &str) -> bool {
+    matches!(token, TokenTree::Punct(punct) if any_of.contains(punct.as_char()))
+}
+
+fn is_joint(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.spacing() == Spacing::Joint)
+}
+
+/// Whether these tokens end in `name!` or `macro_rules! name`, as opposed to `if !` or `break 'a !`.
+fn opens_macro(before: &[TokenTree]) -> bool {
+    match before {
+        [.., quote, _, bang] if is_punct(quote, "'") && is_punct(bang, "!") => false,
+        [.., name, bang] if is_punct(bang, "!") => syn::parse2::<syn::Path>(name.clone().into()).is_ok(),
+        [.., TokenTree::Ident(word), bang, _] => is_punct(bang, "!") && word == "macro_rules",
+        _ => false,
+    }
+}
+
+/// Whether these tokens end in a separator or a lone `=`, or are none.
+fn opens_item(before: &[TokenTree]) -> bool {
+    match before {
+        [] => true,
+        [.., operator, last] if is_joint(operator) => is_punct(last, ",;"),
+        [.., last] => is_punct(last, ",;="),
+    }
+}
+
+fn closes_item(after: &[TokenTree]) -> bool {
+    after.first().is_none_or(|next| is_punct(next, ",;"))
+}
+
+/// Whether `fragment` is an expression that may parse otherwise without its group. A type or a
+/// pattern that reads as such an expression takes parentheses too.
+fn can_split(fragment: TokenStream, after: &[TokenTree]) -> bool {
+    let Ok(expr) = syn::parse2::<Expr>(fragment) else { return false };
+    match ungroup(&expr) {
+        // As the bound of a pattern or as a generic argument, `-1` takes no parentheses.
+        Expr::Unary(unary) if matches!((unary.op, ungroup(&unary.expr)), (UnOp::Neg(_), Expr::Lit(_))) => {
+            matches!(after, [dot, next, ..] if is_punct(dot, ".") && !is_punct(next, "."))
+        }
+        Expr::Lit(_) | Expr::Path(_) | Expr::Infer(_) | Expr::Macro(_) => false,
+        Expr::Paren(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Repeat(_) => false,
+        // Each ends in a brace, and may be a statement or a body.
+        Expr::Block(_) | Expr::Const(_) | Expr::Unsafe(_) | Expr::If(_) | Expr::Match(_) => false,
+        Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => false,
+        // A `let` statement, and the rest of a pattern.
+        Expr::Let(_) | Expr::Range(ExprRange { start: None, end: None, .. }) => false,
+        _ => true,
+    }
+}
