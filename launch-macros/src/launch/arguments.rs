@@ -1,10 +1,10 @@
 //! Writes the arguments and the stream of a launch so that their borrows fit together.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 
-use crate::syntax::{Underline, as_ident, is_const_path, peel, ungroup, words};
+use crate::syntax::{Underline, as_ident, peel, ungroup, words};
 
 /// The arguments of `written`, unless it is a list or a tuple held elsewhere. `(x)` is one argument.
 pub(super) fn tuple(written: &Expr) -> Option<Vec<&Expr>> {
@@ -19,8 +19,9 @@ fn is_none(argument: &Expr) -> bool {
     as_ident(argument).is_some_and(|name| name == "None")
 }
 
+/// A name in capitals may be one too, and a const takes no harm from being treated as one.
 fn is_variable(argument: &Expr) -> bool {
-    as_ident(argument).is_some() && !is_none(argument) && !is_const_path(argument)
+    as_ident(argument).is_some() && !is_none(argument)
 }
 
 /// Whether `argument` may hold a `&mut`, so that it must be evaluated after whatever reads the buffer.
@@ -63,16 +64,30 @@ pub(super) fn tree(leaves: &[Ident]) -> TokenStream {
     }
 }
 
+/// Whether `expr` is a variable, a field of one, or a reference to either.
+fn is_place(expr: &Expr) -> bool {
+    match peel(expr) {
+        Expr::Reference(reference) => is_place(&reference.expr),
+        Expr::Field(field) => is_place(&field.base),
+        other => matches!(other, Expr::Path(_)),
+    }
+}
+
+/// The `Option<&CudaStream>` that `stream` derefs to.
+pub(super) fn borrowed_stream(stream: &Expr) -> TokenStream {
+    if is_place(stream) {
+        return Underline::call_by_reference("stream", stream);
+    }
+    // rustc would expect a bare `CudaStream` of each branch, but it expects nothing of a receiver.
+    let at = Underline::of(stream);
+    let stream = at.parens(stream);
+    let reference = quote_spanned!(at.first=> &#stream);
+    at.call("stream", at.method(at.parens(reference), "__launch_reborrow", quote!()))
+}
+
 /// Whether `stream` may borrow from something that `arguments` borrow mutably, as `y.stream()` does.
 /// A variable or a field is borrowed by itself, so it never needs its count of references raised.
 pub(super) fn may_borrow_from(stream: &Expr, arguments: &[&Expr]) -> bool {
-    fn is_place(expr: &Expr) -> bool {
-        match peel(expr) {
-            Expr::Reference(reference) => is_place(&reference.expr),
-            Expr::Field(field) => is_place(&field.base),
-            other => matches!(other, Expr::Path(_)),
-        }
-    }
     let mentioned = words(stream.to_token_stream());
     !is_place(stream) && arguments.iter().any(|late| !words(late.to_token_stream()).is_disjoint(&mentioned))
 }

@@ -51,8 +51,10 @@ pub(super) fn check(call: &Call, kernel: &Ident, arguments: &Ident) -> TokenStre
     }
 }
 
+/// A variable of the expansion. Hygiene hides it from the user's variables but not from their items,
+/// which a pattern of the same name would match, so it has a prefix.
 pub(super) fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
+    format_ident!("__launch_{name}", span = Span::mixed_site())
 }
 
 /// A `const` block that raises the error of `verdict` at the first of `blames` that it concerns, or
@@ -63,10 +65,10 @@ fn evaluate(
     fallback: Option<&Expr>,
     token: &Ident,
 ) -> TokenStream {
-    let raise = raise_at(fallback, "raise", quote!());
+    let (raise, inferred, judged) = (raise_at(fallback, "raise", quote!()), local("inferred"), local("verdict"));
     quote_spanned! {Span::mixed_site()=>
         __launch::evaluate([
-            const { let inferred = __launch::Token::NEW; let verdict = #verdict; #(#blames;)* #raise; inferred },
+            const { let #inferred = __launch::Token::NEW; let #judged = #verdict; #(#blames;)* #raise; #inferred },
             #token, #token, #token, #token,
         ]);
     }
@@ -100,5 +102,7 @@ fn blame(key: Key, axis: Option<usize>, tokens: &Expr) -> TokenStream {
 /// A call of the verdict's `method`, whose panic underlines `tokens`.
 fn raise_at(tokens: impl ToTokens, method: &str, arguments: impl ToTokens) -> TokenStream {
     let at = Underline::of(&tokens);
-    at.method(Ident::new("verdict", at.first), method, arguments)
+    let mut verdict = local("verdict");
+    verdict.set_span(at.first);
+    at.method(verdict, method, arguments)
 }

@@ -6,7 +6,7 @@ use quote::{quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
-use super::arguments::{comes_last, leaf, may_borrow_from, reborrowed, tree, tuple};
+use super::arguments::{borrowed_stream, comes_last, leaf, may_borrow_from, reborrowed, tree, tuple};
 use super::check::{check, local};
 use super::model::{Call, Value};
 use super::request::{Stage, request, targets};
@@ -81,7 +81,7 @@ fn bind_stream(call: &Call, written: &Expr, early: &mut Bindings) -> TokenStream
         let held = early.bind("stream", at.method(at.parens(written), "__launch_detach", quote!()));
         return quote!(__launch::stream(&#held));
     }
-    let borrowed = early.bind("stream", Underline::call_by_reference("stream", written));
+    let borrowed = early.bind("stream", borrowed_stream(written));
     quote!(#borrowed)
 }
 

@@ -4,7 +4,7 @@ use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Request,
 use launch_core::Axis;
 
 use super::Macro;
-use super::model::{Call, Entry, Value};
+use super::model::{Call, Entry, Value, unknown_flag};
 use super::term::{Level, Term};
 use crate::errors::Errors;
 use crate::target::Target;
@@ -39,9 +39,9 @@ fn request(call: &Call) -> Request {
         Some(entry) => Choice::Sized(extent(entry)),
     };
     let flag = |key| match call.get(key).map(|entry| &entry.value) {
-        None => Some(false),
-        Some(Value::Flag(Term { level: Level::Literal(flag), .. })) => Some(*flag),
-        Some(_) => None,
+        None => false,
+        Some(Value::Flag(Term { level: Level::Literal(flag), .. })) => *flag,
+        Some(_) => unknown_flag(key),
     };
     Request {
         grid: choice(Key::Grid),
@@ -49,8 +49,8 @@ fn request(call: &Call) -> Request {
         block: choice(Key::Block),
         shared: call.get(Key::Shared).map_or(Request::new().shared, extent),
         cluster: call.get(Key::Cluster).map(extent),
-        non_portable_cluster: flag(Key::NonPortableCluster).unwrap_or(true),
-        cooperative: flag(Key::Cooperative).unwrap_or(false),
+        non_portable_cluster: flag(Key::NonPortableCluster),
+        cooperative: flag(Key::Cooperative),
     }
 }
 

@@ -152,6 +152,11 @@ impl Call {
     }
 }
 
+/// What a flag counts as until it is known: the value that refuses less.
+pub(super) fn unknown_flag(key: Key) -> bool {
+    key == Key::NonPortableCluster
+}
+
 fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
     let is_auto = as_ident(written).is_some_and(|word| word == "auto");
     match key {

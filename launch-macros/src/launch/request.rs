@@ -3,9 +3,9 @@
 use launch_core::__private::{Key, Rows};
 use launch_core::Number;
 use proc_macro2::{Literal, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
-use super::model::{Call, Entry, Value};
+use super::model::{Call, Entry, Value, unknown_flag};
 use super::term::{Level, Term};
 use crate::syntax::Underline;
 use crate::target::Target;
@@ -48,13 +48,13 @@ impl Entry {
             Value::Axes(axes) => Some(axes_of(axes, stage)),
             Value::Whole(size) => size.expression(stage).map(|size| Underline::of(size).call("extent", size)),
             Value::Flag(Term { level: Level::Literal(flag), .. }) => Some(quote!(#flag)),
-            Value::Flag(flag) => flag.expression(stage).map(|flag| quote!(::core::convert::identity::<bool>(#flag))),
+            Value::Flag(flag) => {
+                flag.expression(stage).map(|flag| quote!(::core::convert::identity::<::core::primitive::bool>(#flag)))
+            }
             _ => None,
         };
-        // An unknown flag takes the value that refuses less.
         known.unwrap_or_else(|| match self.key {
-            Key::NonPortableCluster => quote!(true),
-            Key::Cooperative => quote!(false),
+            Key::NonPortableCluster | Key::Cooperative => unknown_flag(self.key).into_token_stream(),
             _ => quote!(__launch::Extent::UNKNOWN),
         })
     }
