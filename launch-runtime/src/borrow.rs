@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cudarc::driver::{CudaFunction, CudaStream};
 
 use crate::compile_time::Token;
-use crate::typed::{Declared, Kernel, Untyped};
+use crate::typed::{Declared, Kernel};
 
 /// Something that leads to a kernel. `Path` is inferred, and keeps the impls from overlapping.
 #[diagnostic::on_unimplemented(
@@ -26,7 +26,7 @@ pub struct Through<Path>(PhantomData<Path>);
 
 #[diagnostic::do_not_recommend]
 impl AsKernel<Direct> for CudaFunction {
-    type Declared = Untyped;
+    type Declared = Self;
 
     #[inline]
     fn function(&self) -> &CudaFunction {
@@ -36,7 +36,7 @@ impl AsKernel<Direct> for CudaFunction {
 
 #[diagnostic::do_not_recommend]
 impl<K: Declared> AsKernel<Direct> for Kernel<K> {
-    type Declared = K;
+    type Declared = Self;
 
     #[inline]
     fn function(&self) -> &CudaFunction {

@@ -135,7 +135,7 @@ impl Verdict {
     }
 }
 
-/// Judges the shape of a `launch!`. Unless it `has_consts`, the macro has judged all but the kernel.
+/// Judges the shape of a `launch!`. For a plain function, the macro has judged all unless it `has_consts`.
 pub const fn judge_shape<K: Declared>(
     _: Token<K>,
     request: Request,

@@ -76,5 +76,5 @@ pub mod __private {
     pub use crate::config::config;
     pub use crate::launch::launch;
     pub use crate::size::{extent, number};
-    pub use crate::typed::{Declaration, Declared, Loaded, Module, Names};
+    pub use crate::typed::{Declaration, Declared, Kernel, Loaded, Module, Names};
 }

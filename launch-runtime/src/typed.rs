@@ -57,10 +57,11 @@ pub trait Declared {
     const DECLARATION: Option<&'static Declaration>;
 }
 
-/// Stands for any plain `CudaFunction`.
-pub enum Untyped {}
+impl<K: Declared> Declared for Kernel<K> {
+    const DECLARATION: Option<&'static Declaration> = K::DECLARATION;
+}
 
-impl Declared for Untyped {
+impl Declared for CudaFunction {
     const DECLARATION: Option<&'static Declaration> = None;
 }
 

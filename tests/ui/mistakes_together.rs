@@ -4,7 +4,11 @@ use launch_runtime::launch;
 const WIDE: u32 = 2048;
 
 pub fn run(f: &CudaFunction) {
-    _ = unsafe { launch!(f, grid = (1, 65536), block = WIDE, shared = 1 << 20, targt = sm_35) };
+    _ = unsafe { launch!(f, grid = (1, 65536), block = 32, shared = 1 << 20, targt = sm_35) };
+}
+
+pub fn with_a_const(f: &CudaFunction) {
+    _ = unsafe { launch!(f, grid = 1, block = WIDE, targt = sm_35) };
 }
 
 fn main() {}

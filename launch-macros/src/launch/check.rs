@@ -8,6 +8,7 @@ use syn::Expr;
 use super::Macro;
 use super::arguments::tuple;
 use super::model::{Call, Entry, Value};
+use super::objection::raise_if_plain;
 use super::request::{Stage, request, targets};
 use super::term::Level;
 use crate::syntax::Underline;
@@ -17,7 +18,7 @@ pub(super) fn check(call: &Call, kernel: &Ident, arguments: &Ident) -> TokenStre
     let has_consts = call.entries.iter().any(Entry::has_consts);
     let (request, targets) = (request(call, |entry| entry.value(Stage::Const)), targets(call));
     let (shape, signature, inferred) = (local("shape"), local("signature"), local("inferred"));
-    let blames = call.entries.iter().flat_map(blame_shape);
+    let blames = call.entries.iter().flat_map(|entry| blame_shape(entry, !call.objections.is_empty()));
     if call.kind == Macro::Config {
         let judged = evaluate(quote!(__launch::judge_config(#inferred, #request, #targets)), blames, None, &shape);
         return if has_consts {
@@ -45,7 +46,9 @@ pub(super) fn check(call: &Call, kernel: &Ident, arguments: &Ident) -> TokenStre
             .map(|(at, item)| raise_at(item, "blame_argument", Literal::usize_unsuffixed(at)));
         evaluate(quote!(__launch::judge_arguments(#inferred, #targets)), blames, written.or(kernel_expr), &signature)
     });
+    let objections = call.objections.iter().map(|objection| raise_if_plain(objection, kernel));
     quote! {
+        #(#objections)*
         let (#shape, #signature) = (#kernel.token, #kernel.token.with(&#arguments));
         _ = async move { #judged_shape #judged_arguments };
     }
@@ -74,14 +77,18 @@ fn evaluate(
     }
 }
 
-/// Where const evaluation may find fault with `entry`: each const axis, then the whole value.
-fn blame_shape(entry: &Entry) -> Vec<TokenStream> {
+/// Where const evaluation may find fault with `entry`: each const axis, each literal one if the macro
+/// `has_objections`, then the whole value.
+fn blame_shape(entry: &Entry, has_objections: bool) -> Vec<TokenStream> {
     let mut blames = Vec::new();
     match &entry.value {
         Value::Axes(axes) if axes.iter().all(|axis| matches!(axis.level, Level::Runtime(_))) => return blames,
         Value::Axes(axes) if axes.len() > 1 => {
-            let consts = axes.iter().enumerate().filter(|(_, axis)| matches!(axis.level, Level::Const(_)));
-            blames.extend(consts.map(|(at, axis)| blame(entry.key, Some(at), &axis.written)));
+            let suspects = axes.iter().enumerate().filter(|(_, axis)| match axis.level {
+                Level::Literal(_) => has_objections,
+                _ => matches!(axis.level, Level::Const(_)),
+            });
+            blames.extend(suspects.map(|(at, axis)| blame(entry.key, Some(at), &axis.written)));
         }
         Value::Whole(size) if matches!(size.level, Level::Runtime(_)) => return blames,
         Value::Auto | Value::Expression | Value::Invalid => return blames,

@@ -4,7 +4,7 @@ use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Request,
 use launch_core::Axis;
 
 use super::Macro;
-use super::model::{Call, Entry, Value, unknown_flag};
+use super::model::{Call, Entry, Objection, Value, unknown_flag};
 use super::term::{Level, Term};
 use crate::errors::Errors;
 use crate::target::Target;
@@ -23,12 +23,20 @@ pub(super) fn judge(call: &mut Call, errors: &mut Errors) {
     for violation in case.violations() {
         let place = place(&violation);
         let Some(entry) = call.entries.iter_mut().find(|entry| entry.key == place.key) else { continue };
-        entry.is_blamed = true;
         let axis = match (&entry.value, place.item) {
             (Value::Axes(axes), Some(axis)) => axes.get(axis),
             _ => None,
         };
-        errors.add(axis.map_or(&entry.written, |axis| &axis.written), violation);
+        let written = axis.map_or(&entry.written, |axis| &axis.written);
+        match call.kind {
+            Macro::Launch => {
+                call.objections.push(Objection { written: written.clone(), message: violation.to_string() })
+            }
+            Macro::Config => {
+                errors.add(written, violation);
+                entry.is_blamed = true;
+            }
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod fragments;
 mod judge;
 mod literal;
 mod model;
+mod objection;
 mod parse;
 mod request;
 mod term;
@@ -27,8 +28,10 @@ pub(crate) enum Macro {
 pub(crate) fn expand(krate: &Crate, kind: Macro, input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let tokens: TokenStream = input.parse()?;
     let tokens = fragments::parenthesize(tokens.clone()).unwrap_or(tokens);
+    // Printing is rustc's own work, and so far quicker than a look at each item.
+    let has_attributes = tokens.to_string().contains('#');
     let mut syntax = (|input: ParseStream<'_>| parse::Syntax::parse(kind, input)).parse2(tokens)?;
-    if let Some(choice) = conditional::expand(krate, kind, &mut syntax) {
+    if has_attributes && let Some(choice) = conditional::expand(krate, kind, &mut syntax) {
         return Ok(choice);
     }
     let mut errors = Errors::default();

@@ -36,6 +36,15 @@ pub(super) struct Call {
     pub(super) strays: Vec<Expr>,
     /// Whether a key could not even be guessed, so that any further error might follow from it.
     pub(super) is_garbled: bool,
+    pub(super) objections: Vec<Objection>,
+}
+
+/// A violation that the literals of a `launch!` show if nothing is known of the kernel. A kernel from
+/// `kernels!` may change the verdict or the fix, so it stands only against a plain function.
+pub(super) struct Objection {
+    /// The value or the axis at fault.
+    pub(super) written: Expr,
+    pub(super) message: String,
 }
 
 pub(super) struct Entry {
@@ -62,7 +71,14 @@ pub(super) enum Value {
 
 impl Call {
     pub(super) fn new(kind: Macro, syntax: Syntax, errors: &mut Errors) -> Self {
-        let mut call = Self { kind, kernel: syntax.kernel, entries: Vec::new(), strays: Vec::new(), is_garbled: false };
+        let mut call = Self {
+            kind,
+            kernel: syntax.kernel,
+            entries: Vec::new(),
+            strays: Vec::new(),
+            is_garbled: false,
+            objections: Vec::new(),
+        };
         let mut guessed = Vec::new();
         for Pair { key: name, value: written } in syntax.pairs {
             match call.keys().iter().find(|key| name == key.name()) {

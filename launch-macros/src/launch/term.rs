@@ -37,7 +37,11 @@ enum Known {
 impl<T> Term<T> {
     /// rustc never sees the tokens of a literal, so a `#[cfg]` among them would go unheard.
     fn new(written: &Expr, mut level: Level<T>, errors: &mut Errors) -> Self {
-        if matches!(level, Level::Literal(_)) && words(written.to_token_stream()).iter().any(|word| word == "cfg") {
+        let is_bare = matches!(written, Expr::Lit(literal) if literal.attrs.is_empty());
+        if matches!(level, Level::Literal(_))
+            && !is_bare
+            && words(written.to_token_stream()).iter().any(|word| word == "cfg")
+        {
             errors.add(written, MISPLACED);
             level = Level::Invalid;
         }

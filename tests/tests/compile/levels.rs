@@ -1,5 +1,8 @@
 //! The macro, const evaluation and the run-time check give the same verdict in the same words.
 
+#[cfg(target_os = "linux")]
+mod launches;
+
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -51,7 +54,8 @@ fn at_compile_time(name: &str, source: &str) -> BTreeMap<usize, Vec<String>> {
     let mut by_line = BTreeMap::<_, Vec<_>>::new();
     for error in format!("\n{output}").split("\nerror").skip(1) {
         let Some((message, place)) = error.split_once("--> src/lib.rs:") else { continue };
-        let message = message.trim_start_matches("[E0080]: evaluation panicked").trim_start_matches(':');
+        let message = message.trim_start_matches("[E0080]: evaluation panicked").trim_start_matches("[E0277]");
+        let message = message.trim_start_matches(':');
         let message = message.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n");
         let line: usize = place.split(':').next().unwrap().parse().unwrap();
         by_line.entry(line - 1).or_default().extend(message.split("\nalso: ").map(str::to_owned));

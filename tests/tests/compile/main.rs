@@ -1,5 +1,7 @@
 //! What the compiler says of launches. `TRYBUILD=overwrite` rewrites the expected messages.
 
+#[cfg(target_os = "linux")]
+mod fragments;
 mod levels;
 
 use launch_tests::scratch::Scratch;

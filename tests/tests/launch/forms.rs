@@ -138,3 +138,161 @@ fn it_works_in_a_macro_a_closure_and_a_future_that_is_send() {
     let awaited = async { unsafe { launch!(f, args = (&mut y,), grid = ready(1).await, block = (ready(6).await, 3)) } };
     assert_eq!(seen(|| finish(awaited)), line);
 }
+
+#[test]
+#[deny(unused_parens)]
+fn a_fragment_keeps_its_precedence() {
+    let context = context(Device::Sm90);
+    let (f, stream) = (kernel(&context, "u8", "", ""), context.default_stream());
+    macro_rules! doubled {
+        ($n:expr) => {
+            unsafe { launch!(f, stream = stream, elements = $n * 2, block = 1, shared = $n * 4, args = ($n * 2,)) }
+        };
+    }
+    let (a, b) = (10u8, 1);
+    let line = seen(|| doubled!(a + b));
+    assert!(line.contains("[22, 1, 1] [1, 1, 1] shared=44") && line.ends_with("[[22]]"), "{line}");
+}
+
+#[test]
+fn fragments_of_every_kind_stay_what_they_are() {
+    let context = context(Device::Sm90);
+    let (f, stream) = (kernel(&context, "u8", "", ""), context.default_stream());
+    macro_rules! mine {
+        ($type:ty, $pattern:pat, $low:literal, $first:stmt, $then:stmt, $body:block, $meta:meta, $list:expr) => {
+            unsafe {
+                launch!(
+                    f,
+                    stream = stream,
+                    grid = (size_of::<$type>(), if let n @ $pattern = 2 { n } else { 9 }, $low.pow(2)),
+                    block = ({ $first; $then; 3 }, if cfg!($meta) $body else { 1 }, match 0 { $low..=0 => 5, _ => 1 }),
+                    args = $list,
+                )
+            }
+        };
+    }
+    let (mut steps, lists) = (0, &[(7u8,)]);
+    let line =
+        seen(|| mine!(&u8, 1 | 2, -3i32, let by = 2, steps += by, { 4 }, target_os = "linux", *lists.first().unwrap()));
+    assert!(line.contains("[8, 2, 9] [3, 4, 5]") && line.ends_with("[[7]]"), "{line}");
+    assert_eq!(steps, 2);
+}
+
+#[test]
+fn cfg_leaves_out_an_axis_or_an_argument() {
+    let context = context(Device::Sm90);
+    let (f, stream, kept) = (kernel(&context, "u8 u8", "", ""), context.default_stream(), 5u8);
+    let line = seen(|| unsafe {
+        launch!(
+            f,
+            stream = stream,
+            grid = (
+                #[cfg(false)]
+                4,
+                8,
+                2
+            ),
+            block = [
+                #[cfg(true)]
+                3,
+                #[cfg(true)]
+                #[cfg(false)]
+                4096
+            ],
+            args = (
+                #[cfg(false)]
+                undefined,
+                #[cfg(true)]
+                kept,
+                6u8
+            ),
+            target = [
+                #[cfg(false)]
+                sm_10,
+                sm_90
+            ],
+        )
+    });
+    assert!(line.contains("[8, 2, 1] [3, 1, 1]") && line.ends_with("[[5], [6]]"), "{line}");
+}
+
+#[test]
+fn the_kernel_and_the_stream_may_be_chosen_by_branches() {
+    let context = context(Device::Sm90);
+    let (f, g) = (kernel(&context, "", "", ""), kernel(&context, "u8", "", ""));
+    let (a, b) = (context.new_stream().unwrap(), context.new_stream().unwrap());
+    for (first, stream) in [(true, &a), (false, &b)] {
+        let launches = calls_to("launch", || unsafe {
+            launch!(if a == b { &g } else { &f }, stream = if first { &a } else { &b }, grid = 1, block = 1).unwrap();
+            launch!(
+                match a == b {
+                    true => &g,
+                    false => &f,
+                },
+                stream = match first {
+                    true => &*a,
+                    false => &*b,
+                },
+                grid = 1,
+                block = 1
+            )
+            .unwrap();
+            launch!(
+                { &f },
+                stream = {
+                    let chosen = stream;
+                    chosen
+                },
+                grid = 1,
+                block = 1
+            )
+            .unwrap();
+        });
+        assert_eq!(launches, [&*seen(|| unsafe { launch!(f, stream = stream, grid = 1, block = 1) }); 3]);
+    }
+}
+
+#[test]
+#[expect(non_upper_case_globals, non_camel_case_types, dead_code)]
+fn items_may_have_any_name() {
+    const block: u32 = 32;
+    const grid: u32 = 2;
+    static shape: u8 = 7;
+    struct kernel;
+    struct stream;
+    struct arguments;
+    struct argument_0;
+    struct list;
+    struct signature;
+    struct inferred;
+    struct verdict;
+    struct bool;
+    let gpu = context(Device::Sm90);
+    let (f, on, held) = (launch_tests::kernel(&gpu, "u8", "", ""), gpu.default_stream(), (shape,));
+    let line = seen(|| unsafe {
+        launch!(f, stream = on, grid = grid, block = block, cooperative = grid > 2, args = (shape,))
+    });
+    assert!(line.contains("[2, 1, 1] [32, 1, 1]") && line.ends_with("[[7]]"), "{line}");
+    assert_eq!(seen(|| unsafe { launch!(f, stream = on, grid = 2, block = 32, args = held) }), line);
+    assert_eq!(launch_runtime::launch_config!(grid = grid, block = const { block }).unwrap().block_dim, (32, 1, 1));
+}
+
+#[test]
+#[expect(non_snake_case)]
+fn a_variable_in_capitals_is_reborrowed() {
+    let context = context(Device::Sm90);
+    let (f, mut out) = (kernel(&context, "u64 u64", "", ""), context.default_stream().alloc_zeros::<f32>(3).unwrap());
+    let C = &mut out;
+    for _ in 0..2 {
+        let line = seen(|| unsafe { launch!(f, stream = C.stream(), grid = 1, block = 1, args = (C, C.len())) });
+        assert!(line.ends_with("[3, 0, 0, 0, 0, 0, 0, 0]]"), "{line}");
+    }
+}
+
+#[test]
+fn literals_are_judged_with_what_is_known_of_the_kernel() {
+    launch_runtime::kernels!(mod ptx = "kernels/directives.ptx");
+    let k = ptx::load(&context(Device::Sm90)).unwrap();
+    let line = seen(|| unsafe { launch!(k.exactly_128, grid = 8, elements = 1000, block = 1) });
+    assert!(line.contains("[8, 1, 1]"), "{line}");
+}

@@ -1,0 +1,31 @@
+//! Raises what the macro has found, but only once the kernel's type shows a plain function.
+//!
+//! Each objection is the message of a trait that only kernels from `kernels!` implement. Type checking
+//! reports it, so it also appears under clippy and in generic code. rustc then evaluates no constant of
+//! that function, so the mistake is not reported twice.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+
+use super::model::Objection;
+
+/// A statement that fails to compile unless the evaluated `kernel` is from `kernels!`.
+pub(super) fn raise_if_plain(objection: &Objection, kernel: &Ident) -> TokenStream {
+    let message = objection.message.replace('{', "{{").replace('}', "}}");
+    // With the user's own spans, rustc adds no note on where the error was expanded from.
+    let mut spans = objection.written.to_token_stream().into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    let last = spans.last().unwrap_or(first);
+    let [held, name] = ["__launch_kernel", "LegalShape"].map(|word| Ident::new(word, first));
+    let [token, holds] = ["token", "holds"].map(|word| Ident::new(word, last));
+    quote! {{
+        #[diagnostic::on_unimplemented(message = #message)]
+        trait #name: ::core::marker::Sized {
+            fn #holds(_: __launch::Token<Self>) {}
+        }
+        #[diagnostic::do_not_recommend]
+        impl<K> #name for __launch::Kernel<K> {}
+        let #held = &#kernel;
+        #name::#holds(#held.#token);
+    }}
+}
