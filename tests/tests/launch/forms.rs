@@ -240,8 +240,8 @@ fn the_kernel_and_the_stream_may_be_chosen_by_branches() {
             launch!(
                 { &f },
                 stream = {
-                    let chosen = stream;
-                    chosen
+                    let both = [&b, &a];
+                    both[usize::from(first)]
                 },
                 grid = 1,
                 block = 1
