@@ -6,11 +6,16 @@ use crate::lexer::{Lexer, Token};
 use crate::reach::{Graph, NodeId};
 use crate::symbols::{Symbol, Symbols};
 
-/// What a declaration inside a body hides, to be put back at the end of its block.
-struct Hidden<'a> {
-    depth: usize,
-    name: &'a [u8],
-    symbol: Option<Symbol>,
+/// Where in a statement a token stands, which tells what a name there means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    /// A name is a label or an opcode.
+    Start,
+    Operands,
+    /// In a `call`, before the function.
+    Callee,
+    /// In a statement that is no instruction.
+    Directive,
 }
 
 /// Reads the body of `function` after its `{`, and adds what it uses to `graph`.
@@ -20,39 +25,84 @@ pub(crate) fn read_body<'a>(
     graph: &mut Graph,
     function: NodeId,
 ) -> Result<(), Fault> {
-    let (offset, mut depth, mut in_call) = (lexer.start, 1usize, false);
-    let mut hidden: Vec<Hidden<'a>> = Vec::new();
+    let (offset, mut depth, mut place) = (lexer.start, 1usize, Place::Start);
+    symbols.open_block();
     while depth > 0 {
-        lexer.skip_plain_operands();
-        match lexer.next()? {
-            Token::Punct(b';') => in_call = false,
-            Token::Punct(b'{') => depth += 1,
-            Token::Punct(b'}') => {
-                while let Some(Hidden { name, symbol, .. }) = hidden.pop_if(|last| last.depth == depth) {
-                    symbols.set(name, symbol);
-                }
+        if place != Place::Start && !symbols.has_percent_name {
+            lexer.skip_plain_operands();
+        }
+        match (lexer.next()?, place) {
+            (Token::Punct(b';'), Place::Callee) => {
+                graph.link(function, Graph::POINTER);
+                place = Place::Start;
+            }
+            (Token::Punct(b';'), _) => place = Place::Start,
+            (Token::Punct(b'{'), _) => {
+                symbols.open_block();
+                depth += 1;
+            }
+            (Token::Punct(b'}'), _) => {
+                symbols.close_block();
                 depth -= 1;
             }
-            Token::Name(b"call") | Token::Dotted([b'c', b'a', b'l', b'l', b'.', ..]) => in_call = true,
-            Token::Name(name) => match symbols.get(name) {
+            (Token::End, _) => return Err(Fault { cause: Cause::Truncated("a function's body"), offset }),
+            (token, Place::Start) => place = start_statement(token, lexer, symbols, graph, function)?,
+            (Token::Name(name), Place::Operands | Place::Callee) => match symbols.get(name) {
                 Some(Symbol::Shared(variable)) => graph.link(function, variable),
+                Some(Symbol::Function(callee)) if place == Place::Callee => {
+                    graph.link(function, callee);
+                    place = Place::Operands;
+                }
                 // A function whose address is only taken may never run, so it does not count.
-                Some(Symbol::Function(callee)) if in_call => graph.link(function, callee),
-                _ => {}
+                Some(Symbol::Function(_)) => graph.link(function, Graph::POINTER),
+                None => {}
             },
-            Token::Directive(space @ (b".shared" | b".reg" | b".local" | b".param")) => {
-                read_variables(lexer, |variable| {
-                    let shared =
-                        variable.size.filter(|_| space == b".shared").map(|size| Symbol::Shared(graph.add(size)));
-                    let symbol = symbols.set(variable.name, shared);
-                    if shared.or(symbol).is_some() {
-                        hidden.push(Hidden { depth, name: variable.name, symbol });
-                    }
-                })?;
-            }
-            Token::End => return Err(Fault { cause: Cause::Truncated("a function's body"), offset }),
             _ => {}
         }
     }
     Ok(())
+}
+
+/// Reads `token` at the start of a statement, and gives the place of what is left.
+#[inline]
+fn start_statement<'a>(
+    token: Token<'a>,
+    lexer: &mut Lexer<'a>,
+    symbols: &mut Symbols<'a>,
+    graph: &mut Graph,
+    function: NodeId,
+) -> Result<Place, Fault> {
+    Ok(match token {
+        Token::Name(label) if lexer.eat(b':')? => {
+            symbols.declare(label, None);
+            Place::Start
+        }
+        // `@p` or `@!p`.
+        Token::Punct(b'@') => {
+            if lexer.next()? == Token::Punct(b'!') {
+                lexer.next()?;
+            }
+            Place::Start
+        }
+        // `.loc 1 2 3, function_name LABEL, inlined_at 1 2 3` has no `;`.
+        Token::Name(b"function_name") => lexer.name().map(|_| Place::Start)?,
+        Token::Name(b"inlined_at") | Token::Directive(b".loc" | b".file" | b".align") => Place::Start,
+        Token::Name(b"call") | Token::Dotted([b'c', b'a', b'l', b'l', b'.', ..]) => Place::Callee,
+        Token::Name(_) | Token::Dotted(_) => Place::Operands,
+        Token::Directive(b".shared") => {
+            read_variables(lexer, |variable| {
+                // ptxas keeps an array that a function declares even if nothing names it.
+                let array = graph.add(variable.as_shared());
+                graph.link(function, array);
+                variable.declare(symbols, Some(Symbol::Shared(array)));
+            })?;
+            Place::Directive
+        }
+        Token::Directive(b".reg" | b".local" | b".param" | b".global" | b".const") => {
+            read_variables(lexer, |variable| variable.declare(symbols, None))?;
+            Place::Directive
+        }
+        Token::Directive(_) => Place::Directive,
+        _ => Place::Start,
+    })
 }

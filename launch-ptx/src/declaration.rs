@@ -2,8 +2,11 @@
 
 use launch_core::__private::Kind;
 
+use crate::Uncounted;
 use crate::error::Fault;
 use crate::lexer::Lexer;
+use crate::reach::Item;
+use crate::symbols::{Symbol, Symbols};
 
 /// The type that the names of one declaration share.
 #[derive(Clone, Copy)]
@@ -18,6 +21,29 @@ pub(crate) struct Variable<'a> {
     /// `None` if it is not certain.
     pub(crate) size: Option<u64>,
     pub(crate) kind: Kind,
+    /// Whether it is `name[]`.
+    is_open: bool,
+    /// The 3 of `name<3>`.
+    range: Option<u64>,
+}
+
+impl<'a> Variable<'a> {
+    /// What it is to the sum of shared memory.
+    pub(crate) fn as_shared(&self) -> Item {
+        self.size.map_or(Item::Unknown(Uncounted::ArraySize), Item::Array)
+    }
+
+    /// The same if it is `.extern`: the dynamic array, or one of another module.
+    pub(crate) fn as_extern_shared(&self) -> Item {
+        if self.is_open { Item::Array(0) } else { Item::Unknown(Uncounted::ExternArray) }
+    }
+
+    pub(crate) fn declare(&self, symbols: &mut Symbols<'a>, symbol: Option<Symbol>) {
+        match self.range {
+            Some(count) => symbols.declare_range(self.name, count, symbol),
+            None => symbols.declare(self.name, symbol),
+        }
+    }
 }
 
 /// Reads the directives before the name: `.align 8 .b8`, `.v2 .f32`, `.u64 .ptr .global .align 1`.
@@ -60,15 +86,21 @@ fn scalar_type(directive: &[u8]) -> Option<Type> {
     Some(Type { size: Some(size), kind })
 }
 
-/// Reads a name and its array dimensions, if a name is next.
+/// Reads a name and its range or array dimensions, if a name is next.
 pub(crate) fn read_variable<'a>(lexer: &mut Lexer<'a>, of: Type) -> Result<Option<Variable<'a>>, Fault> {
     let Some(name) = lexer.name()? else { return Ok(None) };
-    let mut variable = Variable { name, size: of.size, kind: of.kind };
+    let mut variable = Variable { name, size: of.size, kind: of.kind, is_open: false, range: None };
+    if lexer.eat(b'<')? {
+        (variable.range, variable.size) = (lexer.integer()?, None);
+        lexer.eat(b'>')?;
+    }
     while lexer.eat(b'[')? {
         let mut length = lexer.integer()?;
         if !lexer.eat(b']')? {
             length = None;
             lexer.skip_group(b'[', b']', "an array's size")?;
+        } else if length.is_none() {
+            variable.is_open = true;
         }
         variable.size = variable.size.zip(length).and_then(|(size, length)| size.checked_mul(length));
         variable.kind = Kind::Bytes;

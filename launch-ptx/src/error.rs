@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use crate::MAX_BYTES;
+use crate::listing::Shortened;
 
 /// Input that is no PTX with kernels in it. The message gives the cause, and the line if it has one.
 #[derive(Debug)]
@@ -65,7 +66,7 @@ impl fmt::Display for ScanError {
             Cause::NoVersion => f.write_str("PTX starts with `.version`, and only comments may stand before it"),
             Cause::Truncated(what) => write!(f, "the text ends inside {what} that starts here; is the file truncated?"),
             Cause::Expected(what) => write!(f, "expected {what}"),
-            Cause::Duplicate(name) => write!(f, "the kernel `{name}` is defined twice"),
+            Cause::Duplicate(name) => write!(f, "the kernel `{}` is defined twice", Shortened(name)),
             Cause::NoKernels => f.write_str(
                 "the PTX ends with no kernel (`.entry`); is it `__global__`, and instantiated if a template?",
             ),

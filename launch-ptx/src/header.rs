@@ -1,57 +1,128 @@
-//! Reads what stands between a kernel's name and its body.
+//! Reads what stands between a function's name and its body.
 
 use launch_core::__private::Kernel;
 use launch_core::Dim3;
 
-use crate::Param;
-use crate::declaration::{read_type, read_variable};
+use crate::declaration::{read_type, read_variable, read_variables};
 use crate::error::Fault;
 use crate::lexer::{Lexer, Token};
+use crate::{Assumption, Param};
 
-/// The parameter list, which may be absent. `None` if the size of any parameter is not certain.
-pub(crate) fn read_params(lexer: &mut Lexer<'_>) -> Result<Option<Vec<Param>>, Fault> {
-    let mut params = Vec::new();
-    if !lexer.eat(b'(')? || lexer.eat(b')')? {
-        return Ok(Some(Vec::new()));
+/// What a kernel's header declares.
+pub(crate) struct Header<'a> {
+    /// `None` if the size of any is not certain.
+    pub(crate) params: Option<Vec<Param>>,
+    /// Those of all parameters, which hide the module's names in the body.
+    pub(crate) names: Vec<&'a [u8]>,
+    pub(crate) facts: Kernel,
+    pub(crate) assumptions: Vec<Assumption>,
+}
+
+impl<'a> Header<'a> {
+    /// Reads up to and including the `{` of a body. `None` for a declaration, which ends in `;`.
+    pub(crate) fn read(lexer: &mut Lexer<'a>) -> Result<Option<Self>, Fault> {
+        let mut header =
+            Self { params: Some(Vec::new()), names: Vec::new(), facts: Kernel::UNKNOWN, assumptions: Vec::new() };
+        if lexer.eat(b'(')? && !lexer.eat(b')')? {
+            header.read_param(lexer)?;
+            while !lexer.eat(b')')? {
+                if !lexer.eat(b',')? {
+                    return Err(lexer.expected("`,` or `)` after a parameter"));
+                }
+                header.read_param(lexer)?;
+            }
+        }
+        loop {
+            match lexer.next_if(|token| (!starts_statement(token)).then_some(token))? {
+                None => return Err(lexer.expected("a body")),
+                Some(Token::Punct(b'{')) => return Ok(Some(header)),
+                Some(Token::Punct(b';')) => return Ok(None),
+                Some(Token::Directive(directive)) => header.read_directive(lexer, directive)?,
+                Some(_) => {}
+            }
+        }
     }
-    loop {
-        if lexer.peek()? != Token::Directive(b".param") {
-            return Err(lexer.expected("`.param`"));
+
+    fn read_param(&mut self, lexer: &mut Lexer<'a>) -> Result<(), Fault> {
+        let mut is_hidden = false;
+        loop {
+            match lexer.peek()? {
+                Token::Directive(b".param") => break,
+                Token::Directive(b".hidden") => is_hidden = true,
+                Token::Directive(_) | Token::Number(_) => {}
+                _ => return Err(lexer.expected("`.param`")),
+            }
+            lexer.next()?;
         }
         let of = read_type(lexer)?;
         let variable = read_variable(lexer, of)?.ok_or_else(|| lexer.expected("a parameter's name"))?;
+        self.names.push(variable.name);
         let name = String::from_utf8_lossy(variable.name).into_owned();
-        let size = variable.size.and_then(|size| u32::try_from(size).ok());
-        params.push(size.map(|size| Param { name, size, kind: variable.kind }));
-        if lexer.eat(b')')? {
-            return Ok(params.into_iter().collect());
+        match (variable.size.and_then(|size| u32::try_from(size).ok()), &mut self.params) {
+            (_, None) => {}
+            _ if is_hidden => self.assumptions.push(Assumption::HiddenParameter(name)),
+            (Some(size), Some(params)) => params.push(Param { name, size, kind: variable.kind }),
+            (None, _) => {
+                self.params = None;
+                self.assumptions.push(Assumption::ParameterSize(name));
+            }
         }
-        if !lexer.eat(b',')? {
-            return Err(lexer.expected("`,` or `)` after a parameter"));
+        Ok(())
+    }
+
+    fn read_directive(&mut self, lexer: &mut Lexer<'_>, directive: &[u8]) -> Result<(), Fault> {
+        let mut leave_out = || self.assumptions.push(Assumption::Directive(String::from_utf8_lossy(directive).into()));
+        let mut size = || {
+            let size = read_size(lexer)?;
+            if size.is_none() {
+                leave_out();
+            }
+            Ok::<_, Fault>(size)
+        };
+        match directive {
+            b".maxntid" => self.facts.max_threads = size()?.and_then(volume),
+            b".reqntid" => self.facts.required_block = size()?,
+            b".reqnctapercluster" => self.facts.required_cluster = size()?,
+            b".maxclusterrank" => self.facts.max_cluster = size()?.and_then(volume),
+            b".explicitcluster" => self.facts.needs_cluster = true,
+            b".blocksareclusters" => self.facts.grid_counts_clusters = true,
+            b".pragma" => while !matches!(lexer.next()?, Token::Punct(b';') | Token::End) {},
+            // These guide the allocation of registers, of which the PTX tells nothing anyway.
+            b".maxnreg" | b".local_maxnreg" | b".minnctapersm" | b".maxnctapersm" => {}
+            _ => leave_out(),
+        }
+        Ok(())
+    }
+}
+
+/// Adds the names in a `.func`'s list of parameters or results to `names`, if such a list is next.
+pub(crate) fn read_names<'a>(lexer: &mut Lexer<'a>, names: &mut Vec<&'a [u8]>) -> Result<(), Fault> {
+    if lexer.eat(b'(')? {
+        while matches!(lexer.peek()?, Token::Directive(_)) {
+            read_variables(lexer, |variable| names.push(variable.name))?;
+        }
+        lexer.skip_group(b'(', b')', "a function's header")?;
+    }
+    Ok(())
+}
+
+/// Reads the rest of a `.func`'s header, and the `{` of its body if it has one. A prototype needs no `;`.
+pub(crate) fn opens_body(lexer: &mut Lexer<'_>) -> Result<bool, Fault> {
+    loop {
+        match lexer.next_if(|token| (!starts_statement(token)).then_some(token))? {
+            Some(Token::Punct(b'{')) => return Ok(true),
+            Some(Token::Punct(b';')) | None => return Ok(false),
+            Some(_) => {}
         }
     }
 }
 
-/// Reads up to and including the `{` of a body. `None` for a declaration, which ends in `;`.
-pub(crate) fn read_directives(lexer: &mut Lexer<'_>) -> Result<Option<Kernel>, Fault> {
-    let mut facts = Kernel::UNKNOWN;
-    loop {
-        if lexer.peek()? == Token::End {
-            return Err(lexer.expected("a body"));
-        }
-        match lexer.next()? {
-            Token::Punct(b'{') => return Ok(Some(facts)),
-            Token::Punct(b';') => return Ok(None),
-            Token::Directive(b".maxntid") => facts.max_threads = read_size(lexer)?.and_then(volume),
-            Token::Directive(b".reqntid") => facts.required_block = read_size(lexer)?,
-            Token::Directive(b".reqnctapercluster") => facts.required_cluster = read_size(lexer)?,
-            Token::Directive(b".maxclusterrank") => facts.max_cluster = read_size(lexer)?.and_then(volume),
-            Token::Directive(b".explicitcluster") => facts.needs_cluster = true,
-            Token::Directive(b".blocksareclusters") => facts.grid_counts_clusters = true,
-            Token::Directive(b".pragma") => while !matches!(lexer.next()?, Token::Punct(b';') | Token::End) {},
-            _ => {}
-        }
-    }
+/// Whether `token` can only stand after a header, at the top level.
+fn starts_statement(token: Token<'_>) -> bool {
+    let Token::Directive(directive) = token else { return token == Token::End };
+    let is_linkage = matches!(directive, b".visible" | b".extern" | b".weak" | b".common");
+    let is_space = matches!(directive, b".shared" | b".global" | b".const" | b".local" | b".tex");
+    is_linkage || is_space || matches!(directive, b".entry" | b".func" | b".alias" | b".section" | b".file")
 }
 
 fn volume(size: Dim3) -> Option<u32> {

@@ -1,4 +1,4 @@
-//! Splits PTX into tokens, skipping comments.
+//! Splits PTX into tokens, skipping comments and line markers.
 
 use crate::error::{Cause, Fault};
 
@@ -48,7 +48,11 @@ impl<'a> Lexer<'a> {
             self.at += 1;
             return Ok(match (first, self.text.get(self.at)) {
                 (b'/', Some(b'/')) => {
-                    self.skip_while(|byte| byte != b'\n' && byte != b'\r');
+                    self.skip_line();
+                    continue;
+                }
+                (b'#' | b'@', _) if self.starts_annotation() => {
+                    self.skip_line();
                     continue;
                 }
                 (b'/', Some(b'*')) => {
@@ -97,14 +101,24 @@ impl<'a> Lexer<'a> {
     }
 
     /// Takes the next token if it is `punct`.
+    #[inline]
     pub(crate) fn eat(&mut self, punct: u8) -> Result<bool, Fault> {
+        // The first byte tells, unless it may start a comment or a line marker.
+        self.skip_while(|byte| byte <= b' ');
+        if !self.text.get(self.at).is_some_and(|&byte| byte == punct || matches!(byte, b'/' | b'#' | b'@')) {
+            return Ok(false);
+        }
         Ok(self.next_if(|token| (token == Token::Punct(punct)).then_some(()))?.is_some())
     }
 
-    /// The next token as an integer, in any base of PTX.
+    /// The next token as an integer, in any base of PTX. ptxas takes no expression for a size.
     pub(crate) fn integer(&mut self) -> Result<Option<u64>, Fault> {
-        let Token::Number(text) = self.peek()? else { return Ok(None) };
-        self.next()?;
+        let digits = |token| match token {
+            Token::Number(text) => Some(text),
+            Token::Name(b"WARP_SZ") => Some(&b"32"[..]),
+            _ => None,
+        };
+        let Some(text) = self.next_if(digits)? else { return Ok(None) };
         let (digits, radix) = match text.strip_suffix(b"U").unwrap_or(text) {
             [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
             [b'0', b'b' | b'B', digits @ ..] => (digits, 2),
@@ -164,9 +178,22 @@ impl<'a> Lexer<'a> {
         Token::Dotted(self.lexeme())
     }
 
-    /// PTX strings have no escapes that matter here: a Windows path may end in a backslash.
+    /// Whether a line for debuggers starts here: `# 20 "a.cu"`, `#line 20 "a.cu"` or `@@DWARF`.
+    fn starts_annotation(&self) -> bool {
+        let rest = &self.text[self.start..];
+        let Some(marker) = rest.strip_prefix(b"#").map(<[u8]>::trim_ascii_start) else {
+            return rest.starts_with(b"@@DWARF");
+        };
+        marker.strip_prefix(b"line").unwrap_or(marker).trim_ascii_start().first().is_some_and(u8::is_ascii_digit)
+    }
+
+    fn skip_line(&mut self) {
+        self.skip_while(|byte| byte != b'\n' && byte != b'\r');
+    }
+
+    /// PTX strings may span lines, and have no escapes: a Windows path may end in a backslash.
     fn string(&mut self) -> Result<Token<'a>, Fault> {
-        self.skip_while(|byte| byte != b'"' && byte != b'\n');
+        self.skip_while(|byte| byte != b'"');
         if self.at == self.text.len() {
             return Err(self.fault(Cause::Truncated("a string")));
         }

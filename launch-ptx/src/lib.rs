@@ -5,21 +5,29 @@
 
 #![forbid(unsafe_code)]
 
+mod assumption;
 mod body;
 mod declaration;
+mod demangle;
 mod error;
+mod find;
 mod header;
 mod lexer;
+mod listing;
 mod module;
 mod names;
 mod reach;
 mod source;
+mod spelling;
 mod symbols;
 
 #[doc(hidden)]
 pub use {
+    assumption::{Assumption, Uncounted},
     error::ScanError,
+    find::NameError,
+    listing::Choices,
     module::{Entry, Module, Param, Version, scan},
-    names::{NameError, field_names},
+    names::{field_names, full_field_names},
     source::{MAX_BYTES, read, text_start},
 };

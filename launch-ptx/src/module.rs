@@ -1,25 +1,25 @@
 //! Reads the top level of a module.
 
-use std::collections::HashSet;
 use std::fmt;
 
+use foldhash::HashSet;
 use launch_core::__private::{Kernel, Kind, PtxTarget};
 
 use crate::body::read_body;
 use crate::declaration::read_variables;
 use crate::error::{Cause, Fault};
-use crate::header::{read_directives, read_params};
+use crate::header::{Header, opens_body, read_names};
 use crate::lexer::{Lexer, Token};
-use crate::reach::{Graph, NodeId};
+use crate::reach::{Graph, Item, NodeId, Reached};
 use crate::symbols::{Symbol, Symbols};
-use crate::{ScanError, source};
+use crate::{Assumption, ScanError, source};
 
 /// The facts of a PTX module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Module {
     /// `.version`.
     pub version: Version,
-    /// `.target`.
+    /// `.target`, or the highest of several.
     pub target: PtxTarget,
     /// Its kernels in the order of the text; at least one.
     pub entries: Vec<Entry>,
@@ -49,6 +49,8 @@ pub struct Entry {
     pub params: Option<Vec<Param>>,
     /// Its directives and its static shared memory.
     pub facts: Kernel,
+    /// What the parameters and the facts leave out or take for granted.
+    pub assumptions: Vec<Assumption>,
 }
 
 /// One `.param` of a kernel.
@@ -62,6 +64,9 @@ pub struct Param {
     pub kind: Kind,
 }
 
+/// Functions that the driver supplies, which use no shared memory.
+const SYSTEM_CALLS: [&[u8]; 4] = [b"vprintf", b"malloc", b"free", b"__assertfail"];
+
 /// Reads the facts of the PTX in `bytes`, in time linear in their number.
 pub fn scan(bytes: &[u8]) -> Result<Module, ScanError> {
     let text = source::text(bytes)?;
@@ -74,26 +79,30 @@ fn read_module(text: &[u8]) -> Result<Module, Fault> {
         return Err(lexer.fault(source::not_ptx(text)));
     }
     let version = read_version(&mut lexer)?;
-    let target = read_target(&mut lexer)?;
+    let Targets { highest: target, last } = read_targets(&mut lexer)?;
     let mut scanner = Scanner {
         lexer,
-        symbols: Symbols::new(),
-        graph: Graph::new(text.len()),
-        kernels: Vec::new(),
-        names: HashSet::new(),
+        symbols: Symbols::default(),
+        graph: Graph::new(),
+        entries: Vec::new(),
+        names: HashSet::default(),
     };
     scanner.read_statements()?;
 
-    let Scanner { kernels, mut graph, lexer, .. } = scanner;
-    if kernels.is_empty() {
+    let Scanner { mut entries, graph, lexer, .. } = scanner;
+    if entries.is_empty() {
         return Err(lexer.fault(Cause::NoKernels));
     }
-    let complete = |Defined { mut entry, node }| {
-        entry.facts.static_shared = u32::try_from(graph.bytes_reached(node)).unwrap_or(u32::MAX);
+    for (entry, Reached { bytes, uncounted, .. }) in entries.iter_mut().zip(graph.sum(text.len())) {
+        entry.facts.static_shared = u32::try_from(bytes).unwrap_or(u32::MAX);
         entry.facts.built_for = Some(target);
-        entry
-    };
-    Ok(Module { version, target, entries: kernels.into_iter().map(complete).collect() })
+        entry.assumptions.extend(uncounted.into_iter().map(Assumption::Shared));
+        entry.assumptions.extend((last != target).then_some(Assumption::Target { highest: target, last }));
+        if (version.major, version.minor) < (1, 4) && entry.params.take_if(|params| params.is_empty()).is_some() {
+            entry.assumptions.push(Assumption::ParametersInBody);
+        }
+    }
+    Ok(Module { version, target, entries })
 }
 
 fn read_version(lexer: &mut Lexer<'_>) -> Result<Version, Fault> {
@@ -107,33 +116,34 @@ fn read_version(lexer: &mut Lexer<'_>) -> Result<Version, Fault> {
     Err(lexer.expected("a version such as `8.0`"))
 }
 
-/// `.target sm_90a, debug`.
-fn read_target(lexer: &mut Lexer<'_>) -> Result<PtxTarget, Fault> {
+/// The architectures that a module names.
+struct Targets {
+    highest: PtxTarget,
+    last: PtxTarget,
+}
+
+/// `.target sm_90a, debug`, once or more.
+fn read_targets(lexer: &mut Lexer<'_>) -> Result<Targets, Fault> {
     if lexer.peek()? != Token::Directive(b".target") {
         return Err(lexer.expected("`.target` after `.version`"));
     }
-    lexer.next()?;
-    let mut target = None;
-    while let Some(name) = lexer.name()? {
-        target = target.or(PtxTarget::parse(&String::from_utf8_lossy(name)));
-        if !lexer.eat(b',')? {
-            break;
-        }
+    let mut targets = Vec::new();
+    while matches!(lexer.peek()?, Token::Directive(b".target") | Token::Punct(b',')) {
+        lexer.next()?;
+        targets.extend(lexer.name()?.and_then(|name| PtxTarget::parse(&String::from_utf8_lossy(name))));
     }
-    target.ok_or_else(|| lexer.fault(Cause::Expected("a target such as `sm_75`")))
-}
-
-/// A kernel whose shared memory is not summed yet, since a callee may be defined after it.
-struct Defined {
-    entry: Entry,
-    node: NodeId,
+    match (targets.iter().max_by_key(|target| target.capability), targets.last()) {
+        (Some(&highest), Some(&last)) => Ok(Targets { highest, last }),
+        _ => Err(lexer.fault(Cause::Expected("a target such as `sm_75`"))),
+    }
 }
 
 struct Scanner<'a> {
     lexer: Lexer<'a>,
     symbols: Symbols<'a>,
     graph: Graph,
-    kernels: Vec<Defined>,
+    /// Their shared memory is summed at the end, since a callee may be defined after them.
+    entries: Vec<Entry>,
     names: HashSet<&'a [u8]>,
 }
 
@@ -158,8 +168,8 @@ impl<'a> Scanner<'a> {
                 Token::Directive(b".entry") => self.read_kernel().map(|()| None)?,
                 Token::Directive(b".func") => self.read_function().map(|()| None)?,
                 Token::Directive(b".extern") => Some(Open { is_extern: true, ..begun }),
-                // `.extern .shared` is the dynamic kind, or belongs to another module.
-                Token::Directive(b".shared") if !begun.is_extern => self.read_shared().map(|()| Some(begun))?,
+                Token::Directive(b".shared") => self.read_shared(begun).map(|()| Some(begun))?,
+                Token::Directive(b".alias") => self.read_alias().map(|()| Some(begun))?,
                 // These three end with their line. Every other directive opens a statement.
                 Token::Directive(b".file" | b".address_size" | b".target") => open,
                 Token::Directive(_) => Some(begun),
@@ -173,10 +183,22 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn read_shared(&mut self) -> Result<(), Fault> {
+    fn read_shared(&mut self, statement: Open) -> Result<(), Fault> {
         read_variables(&mut self.lexer, |variable| {
-            self.symbols.set(variable.name, Some(Symbol::Shared(self.graph.add(variable.size.unwrap_or(0)))));
+            let item = if statement.is_extern { variable.as_extern_shared() } else { variable.as_shared() };
+            variable.declare(&mut self.symbols, Some(Symbol::Shared(self.graph.add(item))));
         })
+    }
+
+    /// `.alias new, defined`.
+    fn read_alias(&mut self) -> Result<(), Fault> {
+        let alias = self.read_name()?;
+        self.lexer.eat(b',')?;
+        let defined = self.read_name()?;
+        let (alias, defined) = (self.function(alias), self.function(defined));
+        self.graph.define(alias);
+        self.graph.link(alias, defined);
+        Ok(())
     }
 
     fn read_name(&mut self) -> Result<&'a [u8], Fault> {
@@ -186,34 +208,48 @@ impl<'a> Scanner<'a> {
     fn read_kernel(&mut self) -> Result<(), Fault> {
         let raw_name = self.read_name()?;
         let (name, offset) = (String::from_utf8_lossy(raw_name).into_owned(), self.lexer.start);
-        let params = read_params(&mut self.lexer)?;
-        let Some(facts) = read_directives(&mut self.lexer)? else { return Ok(()) };
+        let Some(Header { params, names, facts, assumptions }) = Header::read(&mut self.lexer)? else { return Ok(()) };
         if !self.names.insert(raw_name) {
             return Err(Fault { cause: Cause::Duplicate(name), offset });
         }
-        let node = self.graph.add(0);
-        self.kernels.push(Defined { entry: Entry { name, params, facts }, node });
-        read_body(&mut self.lexer, &mut self.symbols, &mut self.graph, node)
+        self.entries.push(Entry { name, params, facts, assumptions });
+        let node = self.graph.add(Item::Kernel);
+        self.read_body(node, &names)
     }
 
     fn read_function(&mut self) -> Result<(), Fault> {
-        // Before the name stand `.attribute(..)` and the returned value.
-        loop {
-            match self.lexer.peek()? {
-                Token::Directive(_) => _ = self.lexer.next()?,
-                _ if self.lexer.eat(b'(')? => self.lexer.skip_group(b'(', b')', "a function's header")?,
-                _ => break,
+        while let Some(directive) = self.lexer.directive()? {
+            if directive == b".attribute" && self.lexer.eat(b'(')? {
+                self.lexer.skip_group(b'(', b')', "an attribute")?;
             }
         }
+        let mut params = Vec::new();
+        read_names(&mut self.lexer, &mut params)?;
         let name = self.read_name()?;
-        let node = match self.symbols.get(name) {
-            Some(Symbol::Function(declared)) => declared,
-            _ => self.graph.add(0),
-        };
-        self.symbols.set(name, Some(Symbol::Function(node)));
-        match read_directives(&mut self.lexer)? {
-            Some(_) => read_body(&mut self.lexer, &mut self.symbols, &mut self.graph, node),
-            None => Ok(()),
+        read_names(&mut self.lexer, &mut params)?;
+        let node = self.function(name);
+        if !opens_body(&mut self.lexer)? {
+            return Ok(());
         }
+        self.graph.define(node);
+        self.read_body(node, &params)
+    }
+
+    /// The function of this name, which is declared if it is new.
+    fn function(&mut self, name: &'a [u8]) -> NodeId {
+        if let Some(Symbol::Function(declared)) = self.symbols.get(name) {
+            return declared;
+        }
+        let node = self.graph.add(if SYSTEM_CALLS.contains(&name) { Item::Function } else { Item::Prototype });
+        self.symbols.declare(name, Some(Symbol::Function(node)));
+        node
+    }
+
+    fn read_body(&mut self, function: NodeId, params: &[&'a [u8]]) -> Result<(), Fault> {
+        self.symbols.open_block();
+        params.iter().for_each(|name| self.symbols.declare(name, None));
+        read_body(&mut self.lexer, &mut self.symbols, &mut self.graph, function)?;
+        self.symbols.close_block();
+        Ok(())
     }
 }

@@ -97,7 +97,7 @@ fn shared_memory_counts_only_where_a_kernel_reaches_it() {
          .entry after_scope() { { .shared .b8 small[3]; } ld.shared::cta.u8 %r1, [small+1]; mov.u32 %r2, pair; }
          .func (.param .b32 out) later(.param .b32 in) { mov.u32 %r1, big; }",
     );
-    assert_eq!(found.entries.iter().map(|entry| entry.facts.static_shared).collect::<Vec<_>>(), [1010, 0, 3, 18]);
+    assert_eq!(found.entries.iter().map(|entry| entry.facts.static_shared).collect::<Vec<_>>(), [1010, 0, 3, 21]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The scanner of `launch-ptx`.
 
+mod accepted;
+mod assumptions;
 mod bad_input;
 mod facts;
 

@@ -1,0 +1,60 @@
+//! Picks a kernel by a name that a person gave.
+
+use std::fmt;
+
+use crate::demangle::without_templates;
+use crate::listing::{Choices, Shortened};
+use crate::spelling::Spelling;
+use crate::{Entry, Module};
+
+/// A name that picks no kernel, or several. The message lists a few to choose from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NameError {
+    name: String,
+    is_ambiguous: bool,
+    choices: Choices,
+}
+
+impl fmt::Display for NameError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, choices) = (Shortened(&self.name), &self.choices);
+        match self.is_ambiguous {
+            true => write!(f, "`{name}` names several kernels; pick one of:{choices}"),
+            false => write!(f, "the PTX has no kernel `{name}`; it has:{choices}"),
+        }
+    }
+}
+
+impl std::error::Error for NameError {}
+
+impl Module {
+    /// The position of the kernel called `name`: in the PTX, in C++ or Rust with or without its template
+    /// arguments and parameters, or as a field. A closer match wins over a looser one.
+    pub fn find(&self, name: &str) -> Result<usize, NameError> {
+        let plain = |text: &str| text.replace(char::is_whitespace, "").replace("::", "_");
+        let (plain_name, spelling) = (plain(name), Spelling::of(name));
+        let is_among = |known: &[Option<String>]| known.iter().flatten().any(|known| plain(known) == plain_name);
+        let closest_first: [&dyn Fn(&Entry) -> bool; 4] = [
+            &|entry| entry.name == name,
+            &|entry| is_among(&[entry.cpp_signature(), entry.cpp_path(), Some(entry.short_name())]),
+            &|entry| is_among(&[entry.rust_path(), entry.rust_name()]),
+            &|entry| {
+                let path = entry.path();
+                let known = [entry.signature(), path.as_deref().map(without_templates), path];
+                known.iter().flatten().any(|known| spelling.abbreviates(&Spelling::of(known)))
+            },
+        ];
+        for is_called in closest_first {
+            let found: Vec<usize> = (0..self.entries.len()).filter(|&at| is_called(&self.entries[at])).collect();
+            match found[..] {
+                [] => {}
+                [only] => return Ok(only),
+                _ => {
+                    let choices = Choices::first_of(found.iter().map(|&at| &self.entries[at]));
+                    return Err(NameError { name: name.into(), is_ambiguous: true, choices });
+                }
+            }
+        }
+        Err(NameError { name: name.into(), is_ambiguous: false, choices: Choices::nearest(&self.entries, name) })
+    }
+}

@@ -1,0 +1,73 @@
+//! Names and lists of kernels, cut to a size that suits a message.
+
+use std::fmt;
+
+use crate::{Entry, Module};
+
+const MOST_LISTED: usize = 8;
+/// The bytes kept at each end of a long name. Instances of a template often differ only at the end.
+const KEPT: usize = 80;
+
+/// A name, without its middle if it is long.
+pub(crate) struct Shortened<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Shortened<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.0;
+        if name.len() <= 2 * KEPT {
+            return f.write_str(name);
+        }
+        let (head, tail) = (name.floor_char_boundary(KEPT), name.ceil_char_boundary(name.len() - KEPT));
+        write!(f, "{}…{}", &name[..head], &name[tail..])
+    }
+}
+
+/// Its names, for a list to choose from.
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.signature() {
+            Some(signature) => write!(f, "{}, or {}", Shortened(&signature), Shortened(&self.name)),
+            None => Shortened(&self.name).fmt(f),
+        }
+    }
+}
+
+/// The first few of some kernels, each on a new line, and the number of the rest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choices {
+    listed: Vec<String>,
+    rest: usize,
+}
+
+impl Choices {
+    pub(crate) fn first_of<'m>(mut entries: impl ExactSizeIterator<Item = &'m Entry>) -> Self {
+        let listed = entries.by_ref().take(MOST_LISTED).map(Entry::to_string).collect();
+        Self { listed, rest: entries.len() }
+    }
+
+    /// Those whose names are most like `typed`.
+    pub(crate) fn nearest(entries: &[Entry], typed: &str) -> Self {
+        let typed = Shortened(typed).to_string();
+        let likeness = |entry: &Entry| {
+            let names = entry.path().into_iter().chain([entry.name.clone()]);
+            names.map(|name| strsim::sorensen_dice(&typed, &Shortened(&name).to_string())).fold(0.0, f64::max)
+        };
+        let mut ranked: Vec<(f64, &Entry)> = entries.iter().map(|entry| (likeness(entry), entry)).collect();
+        ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        Self::first_of(ranked.into_iter().map(|(_, entry)| entry))
+    }
+}
+
+impl fmt::Display for Choices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.listed.iter().try_for_each(|choice| write!(f, "\n  {choice}"))?;
+        if self.rest > 0 { write!(f, "\n  and {} more", self.rest) } else { Ok(()) }
+    }
+}
+
+impl Module {
+    /// Its kernels, as a list to choose from.
+    pub fn choices(&self) -> Choices {
+        Choices::first_of(self.entries.iter())
+    }
+}

@@ -1,0 +1,73 @@
+//! Compares a name as source code spells it with the same name as a demangler does.
+
+/// A name in pieces, without what two spellings of it may differ in: spaces, `const`, the type and
+/// base of a number, and the words that an integer type can do without.
+pub(crate) struct Spelling(Vec<Piece>);
+
+#[derive(PartialEq, Eq)]
+enum Piece {
+    /// A word before `::`.
+    Scope(String),
+    Word(String),
+    Number(u128),
+    Punct(char),
+}
+
+impl Spelling {
+    pub(crate) fn of(name: &str) -> Self {
+        let name = name.replace("(anonymous namespace)::", "");
+        let (mut pieces, mut rest) = (Vec::new(), name.trim_start());
+        while let Some(first) = rest.chars().next() {
+            let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+            let (text, after) = rest.split_at(length.max(first.len_utf8()));
+            rest = after.trim_start();
+            match first {
+                ':' => {}
+                '-' | '0'..='9' => {
+                    drop_cast(&mut pieces);
+                    pieces.push(number(text).map_or(Piece::Punct(first), Piece::Number));
+                }
+                _ if length == 0 => pieces.push(Piece::Punct(first)),
+                _ if rest.starts_with("::") && !rest.starts_with("::<") => pieces.push(Piece::Scope(text.into())),
+                _ => push_word(&mut pieces, text),
+            }
+        }
+        Self(pieces)
+    }
+
+    /// Whether it is `full` with none or some of its namespaces left out. A mangled name does not tell
+    /// which of them are inline.
+    pub(crate) fn abbreviates(&self, full: &Self) -> bool {
+        let mut typed = self.0.iter().peekable();
+        full.0.iter().all(|piece| typed.next_if_eq(&piece).is_some() || matches!(piece, Piece::Scope(_)))
+            && typed.next().is_none()
+    }
+}
+
+/// `256`, `256u` or `0x100UL`.
+fn number(text: &str) -> Option<u128> {
+    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
+    digits.strip_prefix("0x").map_or_else(|| digits.parse(), |digits| u128::from_str_radix(digits, 16)).ok()
+}
+
+/// Removes the `(unsigned int)` that a demangler puts before a number.
+fn drop_cast(pieces: &mut Vec<Piece>) {
+    if let [before @ .., Piece::Punct(')')] = &pieces[..]
+        && let Some(open) = before.iter().rposition(|piece| matches!(piece, Piece::Punct(_)))
+        && before[open] == Piece::Punct('(')
+    {
+        pieces.truncate(open);
+    }
+}
+
+fn push_word(pieces: &mut Vec<Piece>, word: &str) {
+    let last = if let Some(Piece::Word(last)) = pieces.last() { last.as_str() } else { "" };
+    match (last, word) {
+        (_, "const") | ("unsigned" | "short" | "long", "int") => {}
+        ("signed", "int" | "short" | "long") => {
+            pieces.pop();
+            pieces.push(Piece::Word(word.into()));
+        }
+        _ => pieces.push(Piece::Word(word.into())),
+    }
+}
