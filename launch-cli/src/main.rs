@@ -36,7 +36,9 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<ExitCode, BadInput> {
-    let analysis = Analysis::new(flags, gpus::gather(flags)?, kernel::gather(flags)?);
+    let (gpus, kernel) = (gpus::gather(flags)?, kernel::gather(flags)?);
+    let mut analysis = Analysis::new(flags, gpus, kernel.facts);
+    analysis.assumptions.extend(kernel.assumptions);
     let written = match flags.json {
         true => writeln!(std::io::stdout(), "{:#}", json::object(&analysis)),
         false => write!(anstream::stdout(), "{}", report::Report(&analysis)),

@@ -4,6 +4,7 @@
 
 mod advice;
 mod printouts;
+mod reader;
 mod reports;
 mod verdicts;
 
