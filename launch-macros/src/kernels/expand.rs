@@ -11,10 +11,16 @@ use crate::syntax::Crate;
 
 pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenStream {
     let Syntax { attributes, visibility, name, path, .. } = syntax;
-    let Source { given, absolute, text_start, module, fields: field_names } = source;
+    let Source { given, absolute, text_start, module, fields: field_names, synonyms } = source;
     // A raw identifier serves for the keywords of every edition.
-    let fields: Vec<Ident> = field_names.iter().map(|field| Ident::new_raw(field, Span::call_site())).collect();
-    let ptx_names = module.entries.iter().map(|entry| &entry.name);
+    let raw = |name: &String| Ident::new_raw(name, Span::call_site());
+    let fields: Vec<Ident> = field_names.iter().map(raw).collect();
+    let hashed: Vec<Ident> = synonyms.iter().map(|synonym| raw(&synonym.name)).collect();
+    let hashed_indexes = synonyms.iter().map(|synonym| synonym.of);
+    let unhashed = synonyms.iter().map(|synonym| &fields[synonym.of]);
+    // `get` looks names up in this list, so the synonyms follow the kernels in it.
+    let names = field_names.iter().enumerate().chain(synonyms.iter().map(|synonym| (synonym.of, &synonym.name)));
+    let (ptx_names, field_names): (Vec<_>, Vec<_>) = names.map(|(at, name)| (&module.entries[at].name, name)).unzip();
     let (docs, declarations) = (module.entries.iter().map(docs), module.entries.iter().map(declaration));
     let (version, ptx_target, indexes) = (module.version.to_string(), target(module.target), 0..fields.len());
     let about = format!("The kernels of {}, built for {}.", code(given), module.target);
@@ -47,6 +53,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
                     #[derive(Debug)]
                     pub enum #fields {}
                 )*
+                #(#[doc(hidden)] pub type #hashed = #unhashed;)*
             }
 
             #(impl __launch::Declared for kernel::#fields {
@@ -57,6 +64,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             /// The kernels, loaded into a context.
             pub struct Kernels {
                 #(#[doc = #docs] pub #fields: #krate::Kernel<kernel::#fields>,)*
+                #(#[doc(hidden)] pub #hashed: #krate::Kernel<kernel::#hashed>,)*
                 #loaded: __launch::Loaded,
             }
 
@@ -73,7 +81,11 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             }
 
             fn typed(loaded: __launch::Loaded) -> Kernels {
-                Kernels { #(#fields: loaded.kernel(#indexes),)* #loaded: loaded }
+                Kernels {
+                    #(#fields: loaded.kernel(#indexes),)*
+                    #(#hashed: loaded.kernel(#hashed_indexes),)*
+                    #loaded: loaded,
+                }
             }
 
             impl Kernels {

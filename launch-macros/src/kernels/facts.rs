@@ -96,5 +96,6 @@ pub(super) fn docs(entry: &Entry) -> String {
         (facts.static_shared > 0)
             .then(|| format!("It has at least {} bytes of static shared memory.", facts.static_shared)),
     ];
-    notes.into_iter().flatten().fold(docs, |docs, note| format!("{docs}\n{note}"))
+    let assumed = entry.assumptions.iter().map(|assumption| format!("Assumed: {assumption}."));
+    notes.into_iter().flatten().chain(assumed).fold(docs, |docs, note| format!("{docs}\n{note}"))
 }

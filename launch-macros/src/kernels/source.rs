@@ -26,6 +26,14 @@ pub(super) struct Source {
     pub(super) module: Module,
     /// One for each of the module's entries.
     pub(super) fields: Vec<String>,
+    pub(super) synonyms: Vec<Synonym>,
+}
+
+/// A second field for a Rust kernel, whose name has the hash in it.
+pub(super) struct Synonym {
+    pub(super) name: String,
+    /// The position of its kernel.
+    pub(super) of: usize,
 }
 
 impl Source {
@@ -42,7 +50,10 @@ impl Source {
         })?;
         let module = launch_ptx::scan(&bytes).map_err(|error| fail(&error))?;
         let (absolute, text_start) = (absolute.to_string_lossy().into_owned(), launch_ptx::text_start(&bytes));
-        Ok(Self { fields: fields(syntax, &module, errors), given, absolute, text_start, module })
+        let full = launch_ptx::full_field_names(&module.entries, RESERVED);
+        let mut fields = with_aliases(full.clone(), syntax, &module, errors);
+        let synonyms = drop_hashes(&mut fields, &full, &module);
+        Ok(Self { fields, synonyms, given, absolute, text_start, module })
     }
 }
 
@@ -67,8 +78,7 @@ fn evaluate(expr: &Expr) -> syn::Result<String> {
     }
 }
 
-fn fields(syntax: &Syntax, module: &Module, errors: &mut Errors) -> Vec<String> {
-    let mut fields = launch_ptx::field_names(&module.entries, RESERVED);
+fn with_aliases(mut fields: Vec<String>, syntax: &Syntax, module: &Module, errors: &mut Errors) -> Vec<String> {
     let (mut renamed, mut aliases) = (HashSet::new(), Vec::new());
     for alias in &syntax.aliases {
         match module.find(&alias.kernel.value()) {
@@ -88,4 +98,16 @@ fn fields(syntax: &Syntax, module: &Module, errors: &mut Errors) -> Vec<String> 
         }
     }
     fields
+}
+
+/// Shortens the field of each Rust kernel that has no alias, unless an alias has taken the short name.
+fn drop_hashes(fields: &mut [String], full: &[String], module: &Module) -> Vec<Synonym> {
+    let mut taken: HashSet<String> = fields.iter().cloned().collect();
+    let mut synonyms = Vec::new();
+    for (of, short) in launch_ptx::field_names(&module.entries, RESERVED).into_iter().enumerate() {
+        if fields[of] == full[of] && taken.insert(short.clone()) {
+            synonyms.push(Synonym { name: std::mem::replace(&mut fields[of], short), of });
+        }
+    }
+    synonyms
 }

@@ -4,6 +4,7 @@ mod accepted;
 mod assumptions;
 mod bad_input;
 mod facts;
+mod names;
 
 use launch_ptx::{Entry, Module, scan};
 
