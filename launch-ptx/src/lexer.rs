@@ -97,15 +97,16 @@ impl<'a> Lexer<'a> {
 
     /// Takes the next token if it is a directive.
     pub(crate) fn directive(&mut self) -> Result<Option<&'a [u8]>, Fault> {
+        if !self.may_start_with(b'.') {
+            return Ok(None);
+        }
         self.next_if(|token| if let Token::Directive(directive) = token { Some(directive) } else { None })
     }
 
     /// Takes the next token if it is `punct`.
     #[inline]
     pub(crate) fn eat(&mut self, punct: u8) -> Result<bool, Fault> {
-        // The first byte tells, unless it may start a comment or a line marker.
-        self.skip_while(|byte| byte <= b' ');
-        if !self.text.get(self.at).is_some_and(|&byte| byte == punct || matches!(byte, b'/' | b'#' | b'@')) {
+        if !self.may_start_with(punct) {
             return Ok(false);
         }
         Ok(self.next_if(|token| (token == Token::Punct(punct)).then_some(()))?.is_some())
@@ -168,7 +169,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> Token<'a> {
         self.skip_name();
         if self.text.get(self.at) != Some(&b'.') {
@@ -178,7 +179,15 @@ impl<'a> Lexer<'a> {
         Token::Dotted(self.lexeme())
     }
 
+    /// Whether the next token may start with `first`. A comment or a line marker may stand before any.
+    #[inline(always)]
+    fn may_start_with(&mut self, first: u8) -> bool {
+        self.skip_while(|byte| byte <= b' ');
+        self.text.get(self.at).is_some_and(|&byte| byte == first || matches!(byte, b'/' | b'#' | b'@'))
+    }
+
     /// Whether a line for debuggers starts here: `# 20 "a.cu"`, `#line 20 "a.cu"` or `@@DWARF`.
+    #[cold]
     fn starts_annotation(&self) -> bool {
         let rest = &self.text[self.start..];
         let Some(marker) = rest.strip_prefix(b"#").map(<[u8]>::trim_ascii_start) else {
