@@ -20,6 +20,18 @@ pub(crate) fn judge(
 ) -> Result<Launched, Failure> {
     let function = call.function;
     let mut case = case(call, request, facts)?.with_auto_block(&[facts.gpu]).with_sms_of(&[facts.gpu]);
+    if let Some(cluster) = case.plan().cluster.filter(|_| facts.gpu.limits.max_cluster > 0) {
+        let most = if request.non_portable_cluster {
+            facts.gpu.limits.max_cluster
+        } else {
+            facts.gpu.limits.max_portable_cluster
+        };
+        let blocks =
+            cluster.axes().iter().fold(1u64, |blocks, &axis| blocks.saturating_mul(axis.max(1))).min(most.into());
+        if let Some(limit) = facts.hidden_cluster_limit(function, launch_core::Dim3::new(blocks as u32, 1, 1))? {
+            case = case.with_cluster(limit);
+        }
+    }
     Failure::unless_legal(case.violations().chain(also))?;
 
     // A legal size fits the driver's types, so this is the answer only to a broken driver's limits.
@@ -29,11 +41,6 @@ pub(crate) fn judge(
     let (block, shared) = (plan.block.dim3().ok_or_else(unfit)?, u32::try_from(plan.shared).map_err(|_| unfit())?);
     if !plan.is_empty {
         facts.allow_shared(function, shared)?;
-        if let Some(cluster) = cluster
-            && let Some(limit) = facts.hidden_cluster_limit(function, cluster)?
-        {
-            Failure::unless_legal(case.with_cluster(limit).violations())?;
-        }
         if request.cooperative || request.grid == Choice::Auto {
             case = case.with_resident(facts.resident(function, block, shared, cluster)?);
             Failure::unless_legal(case.violations())?;

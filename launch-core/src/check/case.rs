@@ -119,9 +119,7 @@ impl Case {
         let before = found.len;
         self.check_number(Key::Block, found);
         // A block such as `n.min(256)` is as empty as the launch, which is skipped.
-        if plan.is_empty && plan.block.has_zero() && plan.block.dim3().is_some() {
-            return found.len == before;
-        }
+        let plan = if plan.is_empty { &Plan { block: plan.block.without_zeros_on(&Axis::ALL), ..*plan } } else { plan };
         let axes_are_legal = found.add(rules::required_block(plan, &self.kernel))
             && found.add(rules::block_axis(&plan.block, &self.bounds, Axis::X))
                 & found.add(rules::block_axis(&plan.block, &self.bounds, Axis::Y))

@@ -87,7 +87,7 @@ impl Case {
             forget(size, &Axis::ALL);
         }
         if let Choice::Sized(size) = block {
-            forget(size, &[Axis::X]);
+            forget(size, if self.kernel.required_block.is_some() { &[] } else { &[Axis::X] });
         }
         if let Some(size) = elements {
             forget(size, if self.is_config { &Axis::ALL } else { &[] });
@@ -127,7 +127,7 @@ impl Case {
             });
         }
         if let Some(cluster) = &mut self.request.cluster {
-            *cluster = without_zeros(*cluster);
+            *cluster = zeros_as_ones(*cluster);
         }
         let Some(cluster) = self.plan().cluster else { return };
         match rules::cluster_size(&self.request, &cluster, &self.bounds) {
@@ -219,6 +219,10 @@ impl Case {
     /// For a launch whose threads cannot be counted yet: each known axis is brought within limits.
     const fn partial(&self, block: Extent) -> Fix {
         let grid = self.plan().grid;
+        if matches!(self.request.grid, Choice::Omitted) && block.is_known() && !self.plan().block.is_known() {
+            let fix = Self { request: self.request.block(block), ..*self }.fix_geometry();
+            return if matches!(fix.remedy, Remedy::Resized) { Fix::new(fix.request, Remedy::Partial) } else { fix };
+        }
         if let Some(fix) = self.moved(block, grid) {
             return fix;
         }
@@ -256,7 +260,7 @@ impl Case {
     /// the grid. A zero in the block is taken to mean 1.
     const fn wanted_threads(&self, block_is_legal: bool) -> Option<[u128; 3]> {
         let plan = self.plan();
-        let block = without_zeros(plan.block);
+        let block = zeros_as_ones(plan.block);
         let (mut wanted, mut axis) = ([1; 3], 0);
         let grid = match (&self.request.grid, &self.request.elements) {
             (Choice::Sized(grid), _) if grid.is_known() && (block.is_known() || block_is_legal) && !plan.is_empty => {
@@ -333,17 +337,11 @@ const fn product(threads: [u128; 3]) -> u128 {
 }
 
 /// Makes unknown what is no `u64`, and a zero on any of `axes`.
-const fn forget(size: &mut Extent, mut axes: &[Axis]) {
-    size.unfit = None;
-    while let [axis, rest @ ..] = axes {
-        if size.axes[*axis as usize] == 0 {
-            *size = size.without(*axis);
-        }
-        axes = rest;
-    }
+const fn forget(size: &mut Extent, axes: &[Axis]) {
+    *size = Extent { unfit: None, ..size.without_zeros_on(axes) };
 }
 
-const fn without_zeros(mut size: Extent) -> Extent {
+const fn zeros_as_ones(mut size: Extent) -> Extent {
     size.axes = [max(size.axes[0], 1), max(size.axes[1], 1), max(size.axes[2], 1)];
     size
 }

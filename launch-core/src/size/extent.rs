@@ -71,6 +71,17 @@ impl Extent {
         self
     }
 
+    /// With each of `axes` unknown if it is zero.
+    pub(crate) const fn without_zeros_on(mut self, mut axes: &[Axis]) -> Self {
+        while let [axis, rest @ ..] = axes {
+            if self.axes[*axis as usize] == 0 {
+                self = self.without(*axis);
+            }
+            axes = rest;
+        }
+        self
+    }
+
     /// The size on each axis, with 1 for an unknown one.
     #[inline]
     pub const fn axes(&self) -> [u64; 3] {

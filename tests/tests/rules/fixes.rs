@@ -81,7 +81,10 @@ fn every_fix_is_legal_on_every_target_and_covers_the_threads() {
         let got = [0, 1, 2].map(|axis| u128::from(plan.grid.axes()[axis]) * u128::from(plan.block.axes()[axis]));
         let total = |threads: [u128; 3]| threads.into_iter().fold(1, u128::saturating_mul);
         match fix.remedy {
-            _ if plan.is_empty || case.plan().is_empty => {}
+            // A zero is not taken for another number.
+            _ if plan.is_empty
+                || case.plan().is_empty
+                || case.violations().any(|found| found.rule() == Rule::ZeroSize) => {}
             Remedy::Resident => assert!(request.cooperative && fix.request.grid == Choice::Auto, "{first}"),
             Remedy::Resized | Remedy::Swapped => assert!((0..3).all(|axis| got[axis] >= asked[axis]), "{first}"),
             Remedy::Moved(_) | Remedy::Folded => assert!(total(got) >= total(asked), "{first}"),
@@ -89,7 +92,7 @@ fn every_fix_is_legal_on_every_target_and_covers_the_threads() {
                 let least = targets.iter().map(|target| target.limits().max_grid.volume()).min().unwrap();
                 assert!(total(asked) > least / 2, "{first}");
             }
-            Remedy::Partial => assert!(case.violations().any(|found| found.rule() == Rule::ZeroSize), "{first}"),
+            Remedy::Partial => panic!("every size is known: {first}"),
         }
         remedies.push(fix.remedy);
     }

@@ -136,7 +136,14 @@ fn the_three_levels_agree() {
         let lines: Vec<_> = cases.iter().enumerate().map(|(at, case)| case.source(at, brackets)).collect();
         let found = at_compile_time(name, &(lines.concat() + module));
         for (at, line) in lines.iter().enumerate() {
-            assert_eq!(found.get(&at), expected.get(&at), "{line}");
+            // Only the run time knows the SMs, so it may offer a cooperative grid where the compiler offers `auto`.
+            let without_fix = |message: &String| match message.rsplit_once('\n') {
+                Some((rest, _)) if cases[at].cooperative => rest.to_owned(),
+                _ => message.clone(),
+            };
+            let [found, expected] =
+                [&found, &expected].map(|all| Some(Vec::from_iter(all.get(&at)?.iter().map(without_fix))));
+            assert_eq!(found, expected, "{line}");
         }
     }
 }
