@@ -1,10 +1,10 @@
 //! Checks the launch on each GPU, by the rules of `launch-core`.
 
-use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Plan, Request, place};
+use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Key, Plan, Request, place};
 use launch_core::{Capability, Gpu, Occupancy, Target, Violation};
 
+use crate::described::Described;
 use crate::flags::Flags;
-use crate::gpus::Described;
 
 pub(crate) struct Analysis {
     /// Against the least limits of all the GPUs, so that each fix suits them all.
@@ -18,7 +18,7 @@ pub(crate) struct Analysis {
     pub(crate) gpus: Vec<OnGpu>,
     pub(crate) assumptions: Vec<String>,
     request: Request,
-    kernel: Kernel,
+    kernel: KernelFacts,
 }
 
 /// The launch on one GPU.
@@ -70,7 +70,7 @@ impl OnGpu {
 }
 
 impl Analysis {
-    pub(crate) fn new(flags: &Flags, described: Vec<Described>, kernel: Kernel) -> Self {
+    pub(crate) fn new(flags: &Flags, described: Vec<Described>, kernel: KernelFacts) -> Self {
         let gpus: Vec<Gpu> = described.iter().map(|described| described.gpu).collect();
         let bounds = gpus.iter().map(|gpu| Bounds::of_gpu(gpu, &kernel)).reduce(|all, one| all.meet(&one));
         let settle = |request| Case::new(request, bounds.unwrap_or(Bounds::ANY_GPU), kernel).with_auto_block(&gpus);
@@ -108,13 +108,13 @@ impl Analysis {
     pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
         let is_required = self.kernel.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
-        let request = Request { block, shared: self.request.shared, ..Request::new() };
+        let request = Request { block, shared: self.request.shared, ..Request::NONE };
         let case = Case::new(request, Bounds::ANY_GPU, self.kernel);
         self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, &case)).min_by_key(OnGpu::percent)
     }
 }
 
-fn request(flags: &Flags, kernel: &Kernel) -> Request {
+fn request(flags: &Flags, kernel: &KernelFacts) -> Request {
     let mut request = Request {
         grid: flags.grid.unwrap_or(Choice::Omitted),
         elements: flags.elements,
@@ -132,7 +132,7 @@ fn request(flags: &Flags, kernel: &Kernel) -> Request {
     request
 }
 
-fn assumptions(flags: &Flags, gpus: &[Gpu], kernel: &Kernel, plan: &Plan) -> Vec<String> {
+fn assumptions(flags: &Flags, gpus: &[Gpu], kernel: &KernelFacts, plan: &Plan) -> Vec<String> {
     let lacks_sms = gpus.iter().any(|gpu| gpu.sms.is_none());
     let from = |major, minor| gpus.iter().any(|gpu| gpu.capability >= Capability::new(major, minor));
     let may_be_oversized =

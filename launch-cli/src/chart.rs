@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Formatter};
 
 use crate::analysis::Analysis;
-use crate::report::{GOOD, HEADING, size};
+use crate::style::{GOOD, HEADING, size};
 
 const WIDTH: usize = 20;
 

@@ -4,34 +4,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use launch_core::{Gpu, Target, Targets};
+use launch_core::{Gpu, Targets};
 
+use crate::described::Described;
 use crate::flags::Flags;
 use crate::{BadInput, printout};
 
 /// A printout of 16 GPUs is about 64 KiB.
 const MAX_PRINTOUT: u64 = 1 << 20;
-
-pub(crate) struct Described {
-    pub(crate) gpu: Gpu,
-    /// What a real device calls itself.
-    pub(crate) name: Option<String>,
-    /// What had to be assumed of it.
-    pub(crate) assumptions: Vec<String>,
-}
-
-impl Described {
-    pub(crate) fn new(gpu: Gpu, name: Option<String>) -> Self {
-        let mut assumptions = Vec::new();
-        if Target::new(gpu.capability).is_none() {
-            assumptions.push(format!(
-                "{} is not in the table, so what it does not report is as on the GPU before it",
-                gpu.capability
-            ));
-        }
-        Self { gpu, name, assumptions }
-    }
-}
 
 /// At least one GPU.
 pub(crate) fn gather(flags: &Flags) -> Result<Vec<Described>, BadInput> {

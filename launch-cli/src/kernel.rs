@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use launch_core::__private::Kernel;
+use launch_core::__private::KernelFacts;
 use launch_ptx::{Assumption, Entry};
 
 use crate::BadInput;
@@ -10,7 +10,7 @@ use crate::flags::Flags;
 
 /// The kernel, and what the reader of its PTX had to assume.
 pub(crate) struct Gathered {
-    pub(crate) facts: Kernel,
+    pub(crate) facts: KernelFacts,
     pub(crate) assumptions: Vec<String>,
 }
 
@@ -21,14 +21,14 @@ pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
                 from_ptx(path, flags.kernel.as_deref()).map_err(|error| format!("{}: {error}", path.display()))?;
             (entry.facts, entry.assumptions)
         }
-        None => (Kernel::UNKNOWN, Vec::new()),
+        None => (KernelFacts::UNKNOWN, Vec::new()),
     };
     let words = |assumption| match assumption {
         Assumption::Shared(_) if flags.static_shared.is_some() => None,
         Assumption::Shared(_) => Some(format!("{assumption}; `nvcc -Xptxas -v` prints the bytes for --static-shared")),
         _ => Some(assumption.to_string()),
     };
-    let facts = Kernel {
+    let facts = KernelFacts {
         registers: flags.registers.unwrap_or(declared.registers),
         static_shared: flags.static_shared.unwrap_or(declared.static_shared),
         ..declared

@@ -4,12 +4,14 @@
 
 mod analysis;
 mod chart;
+mod described;
 mod flags;
 mod gpus;
 mod json;
 mod kernel;
 mod printout;
 mod report;
+mod style;
 mod values;
 
 use std::error::Error;
@@ -21,7 +23,7 @@ use clap::Parser;
 use crate::analysis::Analysis;
 use crate::flags::Flags;
 
-/// Input that cannot be judged, with its cause.
+/// Input that cannot be checked, with its cause.
 type BadInput = Box<dyn Error + Send + Sync>;
 
 const ILLEGAL: u8 = 1;
@@ -30,7 +32,7 @@ const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
     run(&Flags::parse()).unwrap_or_else(|error| {
-        _ = writeln!(anstream::stderr(), "{}error:{0:#} {error}", report::BAD);
+        _ = writeln!(anstream::stderr(), "{}error:{0:#} {error}", style::BAD);
         ExitCode::from(BAD_INPUT)
     })
 }

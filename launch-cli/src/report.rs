@@ -2,16 +2,12 @@
 
 use std::fmt::{self, Formatter};
 
-use clap::builder::styling::{AnsiColor, Style};
-use launch_core::__private::{Extent, Plan};
+use launch_core::__private::Plan;
 use launch_core::{Occupancy, Resource};
 
 use crate::analysis::{Analysis, OnGpu};
 use crate::chart;
-
-pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
-pub(crate) const HEADING: Style = Style::new().bold();
+use crate::style::{BAD, GOOD, HEADING, size};
 
 pub(crate) struct Report<'a>(pub(crate) &'a Analysis);
 
@@ -29,13 +25,6 @@ impl fmt::Display for Report<'_> {
         }
         analysis.assumptions.iter().try_for_each(|assumption| writeln!(f, "  - {assumption}"))
     }
-}
-
-/// `32x8`, as the flags take it.
-pub(crate) fn size(size: &Extent) -> String {
-    let axes = size.axes();
-    let rank = axes.iter().rposition(|&axis| axis != 1).map_or(1, |last| last + 1);
-    axes[..rank].iter().map(u64::to_string).collect::<Vec<_>>().join("x")
 }
 
 fn counted(count: impl Into<u128>, noun: &str) -> String {

@@ -52,8 +52,8 @@ pub mod __private {
     pub use crate::gpu::device::device;
     pub use crate::model::argument::{Argument, Kind, Parameter};
     pub use crate::model::bounds::{Bound, Bounds};
-    pub use crate::model::kernel::Kernel;
-    pub use crate::model::key::{Key, Place};
+    pub use crate::model::kernel::KernelFacts;
+    pub use crate::model::key::{Key, Place, Takes};
     pub use crate::model::plan::Plan;
     pub use crate::model::request::{Choice, Request};
     pub use crate::model::targets::Rows;

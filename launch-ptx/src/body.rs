@@ -47,6 +47,8 @@ pub(crate) fn read_body<'a>(
             }
             (Token::End, _) => return Err(Fault { cause: Cause::Truncated("a function's body"), offset }),
             (token, Place::Start) => place = start_statement(token, lexer, symbols, graph, function)?,
+            // The `cta` of `.shared::cta`.
+            (Token::Punct(b':'), Place::Operands) => _ = lexer.name()?,
             (Token::Name(name), Place::Operands | Place::Callee) => match symbols.get(name) {
                 Some(Symbol::Shared(variable)) => graph.link(function, variable),
                 Some(Symbol::Function(callee)) if place == Place::Callee => {

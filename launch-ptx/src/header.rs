@@ -1,6 +1,6 @@
 //! Reads what stands between a function's name and its body.
 
-use launch_core::__private::Kernel;
+use launch_core::__private::KernelFacts;
 use launch_core::Dim3;
 
 use crate::declaration::{read_type, read_variable, read_variables};
@@ -14,7 +14,7 @@ pub(crate) struct Header<'a> {
     pub(crate) params: Option<Vec<Param>>,
     /// Those of all parameters, which hide the module's names in the body.
     pub(crate) names: Vec<&'a [u8]>,
-    pub(crate) facts: Kernel,
+    pub(crate) facts: KernelFacts,
     pub(crate) assumptions: Vec<Assumption>,
 }
 
@@ -22,7 +22,7 @@ impl<'a> Header<'a> {
     /// Reads up to and including the `{` of a body. `None` for a declaration, which ends in `;`.
     pub(crate) fn read(lexer: &mut Lexer<'a>) -> Result<Option<Self>, Fault> {
         let mut header =
-            Self { params: Some(Vec::new()), names: Vec::new(), facts: Kernel::UNKNOWN, assumptions: Vec::new() };
+            Self { params: Some(Vec::new()), names: Vec::new(), facts: KernelFacts::UNKNOWN, assumptions: Vec::new() };
         if lexer.eat(b'(')? && !lexer.eat(b')')? {
             header.read_param(lexer)?;
             while !lexer.eat(b')')? {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use foldhash::HashSet;
-use launch_core::__private::{Kernel, Kind, PtxTarget};
+use launch_core::__private::{KernelFacts, Kind, PtxTarget};
 
 use crate::body::read_body;
 use crate::declaration::read_variables;
@@ -48,7 +48,7 @@ pub struct Entry {
     /// Its parameters, unless the size of one is not certain.
     pub params: Option<Vec<Param>>,
     /// Its directives and its static shared memory.
-    pub facts: Kernel,
+    pub facts: KernelFacts,
     /// What the parameters and the facts leave out or take for granted.
     pub assumptions: Vec<Assumption>,
 }

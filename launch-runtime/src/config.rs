@@ -6,9 +6,9 @@ use cudarc::driver::LaunchConfig;
 use launch_core::__private::{Case, Extent, Request};
 use launch_core::{Axis, Targets};
 
-use crate::error::{Failure, Subject};
-use crate::size::{extent, number};
-use crate::{Integer, LaunchError, Size};
+use crate::error::failure::Failure;
+use crate::error::{LaunchError, Subject};
+use crate::size::{Integer, Size, extent, number};
 
 /// The keys of [`launch_config!`](crate::launch_config!), for the function of the same name.
 #[derive(Clone, Copy, Debug)]
@@ -21,12 +21,12 @@ pub struct Sizes {
 impl Sizes {
     /// This many blocks of that many threads.
     pub fn grid(grid: impl Size, block: impl Size) -> Self {
-        Self { request: Request::new().grid(extent(grid)).block(extent(block)), targets: None }
+        Self { request: Request::NONE.grid(extent(grid)).block(extent(block)), targets: None }
     }
 
     /// The fewest such blocks that have a thread for each of `elements`.
     pub fn elements(elements: impl Size, block: impl Size) -> Self {
-        Self { request: Request::new().elements(extent(elements)).block(extent(block)), targets: None }
+        Self { request: Request::NONE.elements(extent(elements)).block(extent(block)), targets: None }
     }
 
     /// Which must have a thread for each of `elements`.

@@ -17,6 +17,7 @@
 //! | check and launch | [`launch!`] |
 //! | check a shape for cudarc's own builder | [`launch_config!`] |
 //! | check arguments and launch bounds at compile time, from PTX | [`kernels!`] |
+//! | check kernels that are found by name against their PTX | [`load_module`] |
 //! | name the GPUs that a program supports | [`targets!`] |
 //! | push arguments in a loop | [`Args`] |
 //! | ask how many threads run at once | [`occupancy`], [`Target::limits`], [`gpu`] |
@@ -28,53 +29,58 @@
 
 #![deny(unsafe_op_in_unsafe_fn)]
 
+// Each group of modules imports only from those above it.
 mod args;
-mod borrow;
-mod cache;
-mod call;
-mod compile_time;
-mod config;
-mod device;
 mod driver;
-mod error;
-mod explain;
-mod facts;
-mod judge;
-mod launch;
-mod launched;
-mod macros;
 mod size;
-mod submit;
-mod typed;
 
-pub use args::{Args, KernelArg};
-pub use cache::clear_cache;
+mod error;
+
+mod config;
+mod gpu;
+mod kernel;
+
+mod launch;
+
+mod expansion;
+mod macros;
+
+pub use args::kernel_arg::KernelArg;
+pub use args::list::Args;
 pub use config::{Sizes, launch_config};
 pub use cudarc;
-pub use device::gpu;
 pub use error::{ErrorKind, LaunchError};
+pub use gpu::gpu;
+pub use kernel::cache::clear_cache;
+pub use kernel::image::load_module;
+pub use kernel::typed::Kernel;
+pub use launch::launched::Launched;
 pub use launch_core::{
     Axis, Capability, Dim3, Gpu, Limits, Number, Occupancy, Owner, ParseTargetError, RegisterAllocation, Resource,
     Rule, Target, Targets, Usage, Violation, occupancy,
 };
-pub use launched::Launched;
 pub use size::{Integer, Size};
-pub use typed::Kernel;
 
 /// What expansions call. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::option::Option::{None, Some};
+
     pub use launch_core::__private::{
-        Choice, Extent, Kernel as KernelFacts, Key, Kind, Parameter, Portability, PtxTarget, Request,
+        Choice, Extent, KernelFacts, Key, Kind, Parameter, Portability, PtxTarget, Request,
     };
     pub use launch_core::{Axis, Capability, Dim3, Number};
     pub use launch_macros::{kernels, launch, launch_config, targets};
 
-    pub use crate::args::{NoArgs, Null, Pair, argument, argument_list};
-    pub use crate::borrow::{Borrowing, Detach, kernel, stream};
-    pub use crate::compile_time::{Named, Token, evaluate, judge_arguments, judge_config, judge_shape, named};
+    pub use crate::args::Null;
+    pub use crate::args::tuple::{ArgList, NO_ARGS, Pair, argument, argument_list};
     pub use crate::config::config;
+    pub use crate::expansion::borrow::{Borrowing, Detach, kernel, stream};
+    pub use crate::expansion::compile_time::{
+        Named, Token, check_arguments, check_config, check_launch, check_shape, evaluate, named,
+    };
+    pub use crate::kernel::typed::{Declaration, Declared, Embedded, Kernel, LoadedModule, Names};
     pub use crate::launch::launch;
+    pub use crate::launch::site::Site;
     pub use crate::size::{extent, number};
-    pub use crate::typed::{Declaration, Declared, Kernel, Loaded, Module, Names};
 }

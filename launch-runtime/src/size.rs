@@ -13,13 +13,13 @@ use launch_core::{Axis, Dim3, Number};
 ///
 /// # Safety
 ///
-/// The hidden constant describes the type's memory. Only this crate implements the trait.
+/// The hidden constant describes the type's memory. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a size",
     label = "not a size",
     note = "a size is an integer, or a tuple or an array of one to three integers"
 )]
-pub unsafe trait Size: Copy {
+pub unsafe trait Size: Copy + Sealed {
     #[doc(hidden)]
     const LAYOUT: Layout;
 }
@@ -28,7 +28,7 @@ pub unsafe trait Size: Copy {
 ///
 /// # Safety
 ///
-/// The hidden constant describes the type's memory. Only this crate implements the trait.
+/// The hidden constant describes the type's memory. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an integer",
     label = "not an integer",
@@ -38,6 +38,10 @@ pub unsafe trait Integer: Size {
     #[doc(hidden)]
     const FIELD: Field;
 }
+
+pub trait Sealed {}
+
+impl<S: Sealed> Sealed for &S {}
 
 /// Where the axes of a size lie, after following `references`.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +65,8 @@ const fn at<I: Integer>(offset: usize) -> Option<Field> {
 
 macro_rules! sizes {
     ($(<$($param:ident),*> $type:ty = $axes:expr;)+) => {$(
+        impl<$($param),*> Sealed for $type {}
+
         // SAFETY: each field is an `Integer` at its offset within the type.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($param: Integer),*> Size for $type {

@@ -1,4 +1,5 @@
 //! What launch sites and `kernels!` add to `cargo check`, and the crates to a clean build.
+//! `-- sites`, `generic`, `module` or `clean` runs one part.
 
 use std::process::Command;
 use std::time::Instant;
@@ -8,37 +9,89 @@ use launch_tests::scratch::{Scratch, repeated_ptx};
 
 const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/build_time");
 
+/// The processor time of the finished children of this process, in seconds.
+fn children_time() -> f64 {
+    let stat = std::fs::read_to_string("/proc/self/stat").expect("this benchmark needs Linux");
+    let fields: Vec<&str> = stat.rsplit_once(") ").unwrap().1.split(' ').collect();
+    // `cutime` and `cstime`, in hundredths.
+    fields[13..15].iter().map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+}
+
+fn run(command: &mut Command) {
+    assert!(command.env("CARGO_INCREMENTAL", "0").status().unwrap().success());
+}
+
 fn seconds(command: &mut Command) -> f64 {
     let start = Instant::now();
-    assert!(command.env("CARGO_INCREMENTAL", "0").status().unwrap().success());
+    run(command);
     start.elapsed().as_secs_f64()
 }
 
-fn check(scratch: &Scratch, source: &str) -> f64 {
-    seconds(scratch.write("src/lib.rs", source).cargo().arg("check"))
+fn processor_time(scratch: &Scratch, source: &str, arguments: &[&str]) -> f64 {
+    let before = children_time();
+    run(scratch.write("src/lib.rs", source).cargo().args(arguments));
+    children_time() - before
 }
 
-/// `count` functions with `body`, in which `SIZE` is replaced by a different `size` each time.
-fn sites(count: usize, body: &str, size: fn(usize) -> String) -> String {
+fn check(scratch: &Scratch, source: &str) -> f64 {
+    processor_time(scratch, source, &["check"])
+}
+
+const OURS: &str =
+    "unsafe { launch!(f, stream = s, elements = n, block = SIZE, target = sm_75.., args = (y, x, x, a, n)) }.is_ok()";
+const BUILDER: &str = "let config = LaunchConfig { grid_dim: ((n as u32).div_ceil(SIZE), 1, 1), block_dim: (SIZE, 1, 1), shared_mem_bytes: 0 };
+    unsafe { s.launch_builder(f).arg(y).arg(x).arg(x).arg(&a).arg(&n).launch(config) }.is_ok()";
+
+/// `count` functions over `element` with `body`, in which `SIZE` is replaced by a different `size` each time.
+fn sites(count: usize, element: &str, body: &str, size: fn(usize) -> String) -> String {
+    let generics = if element == "T" { "<T: DeviceRepr>" } else { "" };
+    let parameters = format!(
+        "f: &CudaFunction, s: &CudaStream, y: &mut CudaSlice<{element}>, x: &CudaSlice<{element}>, a: {element}, n: usize"
+    );
     let mut source = String::from("#![allow(unused)]\nuse launch_runtime::{cudarc::driver::*, launch};\n");
     for at in 0..count {
-        let parameters = "f: &CudaFunction, s: &CudaStream, y: &mut CudaSlice<f32>, x: &CudaSlice<f32>, n: usize";
         let body = body.replace("SIZE", &size(at));
-        source += &format!("const BLOCK_{at}: u32 = {};\npub fn site_{at}({parameters}) {{ {body} }}\n", 1 + at % 1024);
+        source += &format!(
+            "const BLOCK_{at}: u32 = {};\npub fn site_{at}{generics}({parameters}) -> bool {{ {body} }}\n",
+            literal(at)
+        );
     }
     source
 }
 
-fn per_site(scratch: &Scratch) {
-    const OURS: &str = "_ = unsafe { launch!(f, stream = s, elements = n, block = SIZE, target = sm_75.., args = (y, x, x, 2f32, n)) };";
-    let literal = |at: usize| (1 + at % 1024).to_string();
-    for (count, rounds) in [(200, 21), (2000, 5)] {
-        let sources =
-            [sites(count, "", literal), sites(count, OURS, literal), sites(count, OURS, |at| format!("BLOCK_{at}"))];
-        let [empty, literals, consts] = race(rounds, |contender| check(scratch, &sources[contender]));
-        let added = |ours: f64, empty: f64| (ours - empty) * 1e3 / count as f64;
-        let (literals, consts) = (literals.against(&empty, added), consts.against(&empty, added));
-        println!("{count} sites, ms each: literals {literals}, named consts {consts}");
+fn literal(at: usize) -> String {
+    (1 + at % 1024).to_string()
+}
+
+fn named(at: usize) -> String {
+    format!("BLOCK_{at}")
+}
+
+fn many_sites(scratch: &Scratch) {
+    let sources = [(BUILDER, literal as fn(_) -> _), (OURS, literal), (OURS, named)]
+        .map(|(body, size)| sites(1000, "f32", body, size));
+    let [builder, literals, consts] = race(5, |contender| check(scratch, &sources[contender]));
+    println!("cargo check of 1000 sites: the builder takes {:.2} s", builder.median());
+    println!("  ratio with literals {}, with named consts {}", literals.over(&builder), consts.over(&builder));
+}
+
+fn generic_sites(scratch: &Scratch) {
+    let types = "u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64".split(' ');
+    let uses: String = types
+        .map(|element| {
+            let all: String = (0..30).map(|at| format!("site_{at}::<{element}>, ")).collect();
+            let site = format!("fn(&CudaFunction, &CudaStream, &mut CudaSlice<{element}>, &CudaSlice<{element}>, {element}, usize) -> bool");
+            format!("pub static OF_{element}: [{site}; 30] = [{all}];\n")
+        })
+        .collect();
+    let sources = [BUILDER, OURS].map(|body| sites(30, "T", body, literal) + &uses);
+    for arguments in [&["build"][..], &["build", "--release"]] {
+        let [builder, ours] = race(7, |contender| processor_time(scratch, &sources[contender], arguments));
+        let (command, time) = (arguments.join(" "), builder.median());
+        println!(
+            "cargo {command} of 30 sites over 12 types: the builder takes {time:.2} s, ratio {}",
+            ours.over(&builder)
+        );
     }
 }
 
@@ -79,7 +132,15 @@ fn clean_build() {
 
 fn main() {
     let scratch = Scratch::new(FOLDER, "sites");
-    per_site(&scratch);
-    large_module(&scratch);
-    clean_build();
+    let parts: [(&str, &dyn Fn()); 4] = [
+        ("sites", &|| many_sites(&scratch)),
+        ("generic", &|| generic_sites(&scratch)),
+        ("module", &|| large_module(&scratch)),
+        ("clean", &clean_build),
+    ];
+    let named: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    parts
+        .iter()
+        .filter(|(name, _)| named.is_empty() || named.iter().any(|word| word == name))
+        .for_each(|(_, part)| part());
 }

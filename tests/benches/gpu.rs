@@ -31,10 +31,21 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
     let (f, [mut y, a, b]) = (k.nothing.function(), [0; 3].map(|_| stream.alloc_zeros::<f32>(1).unwrap()));
     let addresses = [&y, &a, &b].map(|buffer| buffer.device_ptr(stream).0);
     let grid = |n: usize| (n.div_ceil(256) as u32, 1, 1);
-    let [raw, builder, ours, auto] = race(2001, |contender| {
+    let plain = stream
+        .context()
+        .load_module(include_str!("../kernels/work.ptx").into())
+        .unwrap()
+        .load_function("nothing")
+        .unwrap();
+    let [raw, builder, ours @ ..] = race::<8>(2001, |contender| {
         stream.synchronize().unwrap();
         nanoseconds_each(LAUNCHES, |at| {
             let (n, scale) = (black_box(100 + at), 2f32);
+            macro_rules! ours {
+                ($f:ident, $($keys:tt)+) => {
+                    _ = unsafe { launch!($f, stream = stream, $($keys)+, target = sm_90, args = (&mut y, &a, &b, scale, n)) }.unwrap()
+                };
+            }
             match contender {
                 0 => {
                     let [y, a, b] = addresses.each_ref().map(|address| std::ptr::from_ref(address) as *mut c_void);
@@ -49,43 +60,27 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
                     unsafe { stream.launch_builder(f).arg(&mut y).arg(&a).arg(&b).arg(&scale).arg(&n).launch(config) }
                         .unwrap();
                 }
-                2 => {
-                    _ = unsafe {
-                        launch!(
-                            f,
-                            stream = stream,
-                            elements = n,
-                            block = 256,
-                            target = sm_90,
-                            args = (&mut y, &a, &b, scale, n)
-                        )
-                    }
-                    .unwrap()
-                }
-                _ => {
-                    _ = unsafe {
-                        launch!(
-                            f,
-                            stream = stream,
-                            elements = n,
-                            block = auto,
-                            target = sm_90,
-                            args = (&mut y, &a, &b, scale, n)
-                        )
-                    }
-                    .unwrap()
-                }
+                2 => ours!(f, elements = n, block = 256),
+                3 => ours!(plain, elements = n, block = 256),
+                4 => ours!(f, elements = n, block = auto),
+                5 => ours!(f, grid = 2, block = 256, cluster = 2),
+                6 => ours!(f, grid = 1, block = 256, cooperative = true),
+                _ => ours!(f, grid = auto, elements = n, block = 256),
             }
         })
     });
-    println!(
-        "{title}: raw {:.0} ns, builder {:.0} ns, launch! {:.0} ns",
-        raw.median(),
-        builder.median(),
-        ours.median()
-    );
-    println!("  against raw {}, against the builder {}", ours.over(&raw), ours.over(&builder));
-    println!("  with block = auto, against the builder {}", auto.over(&builder));
+    println!("{title}: raw {:.0} ns, builder {:.0} ns", raw.median(), builder.median());
+    for (name, laps) in ["a known image", "a plain function", "block = auto", "a cluster", "cooperative", "grid = auto"]
+        .iter()
+        .zip(&ours)
+    {
+        println!(
+            "  {name}: {:.0} ns, against raw {}, against the builder {}",
+            laps.median(),
+            laps.over(&raw),
+            laps.over(&builder)
+        );
+    }
 }
 
 /// Times `run` with `auto`, which is `None`, and with each of `blocks`.

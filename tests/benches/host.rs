@@ -17,11 +17,11 @@ mod linux {
 
     use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, result};
     use launch_runtime::{Args, launch};
-    use launch_tests::kernel;
     use launch_tests::race::{nanoseconds_each, race};
     use launch_tests::stand_in::{Device, context};
+    use launch_tests::{kernel, known_kernel};
 
-    const LAUNCHES: usize = 20_000;
+    const LAUNCHES: usize = if cfg!(debug_assertions) { 500 } else { 20_000 };
     const ROUNDS: usize = 201;
 
     /// Times launches of five arguments and a dynamic size, over `kernels` in rotation.
@@ -64,6 +64,18 @@ mod linux {
             auto(f, stream, y, a, b, n) {
                 launch!(f, stream = stream, elements = n, block = auto, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
             }
+            new_shared(f, stream, y, a, b, n) {
+                launch!(f, stream = stream, elements = n, block = 256, shared = n, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
+            }
+            cluster(f, stream, y, a, b, n) {
+                launch!(f, stream = stream, grid = 8, block = 256, cluster = 2, args = (y, &*a, &*b, 2f32, n))
+            }
+            cooperative(f, stream, y, a, b, n) {
+                launch!(f, stream = stream, grid = 8, block = 256, cooperative = true, args = (y, &*a, &*b, 2f32, n))
+            }
+            auto_grid(f, stream, y, a, b, n) {
+                launch!(f, stream = stream, grid = auto, block = 256, args = (y, &*a, &*b, 2f32, n))
+            }
             list(f, stream, y, a, b, n) {
                 let mut list = Args::new();
                 list.push(&mut *y).push(&*a).push(&*b).push(2f32).push(n);
@@ -73,14 +85,29 @@ mod linux {
     }
 
     fn against_the_builder(title: &str, mut bench: Bench<'_>) {
-        let contenders = [Bench::builder, Bench::least, Bench::ours, Bench::auto, Bench::list];
-        let [builder, least, ours, auto, list] = race(ROUNDS, |contender| contenders[contender](&mut bench));
+        let contenders = [
+            Bench::builder,
+            Bench::least,
+            Bench::ours,
+            Bench::auto,
+            Bench::list,
+            Bench::new_shared,
+            Bench::cluster,
+            Bench::cooperative,
+            Bench::auto_grid,
+        ];
+        let [builder, least, ours, auto, list, new_shared, cluster, cooperative, auto_grid] =
+            race(ROUNDS, |contender| contenders[contender](&mut bench));
         println!("{title}: the builder takes {:.1} ns", builder.median());
         for (name, laps) in [
             ("only binding and launching", least),
             ("launch!", ours),
             ("with block = auto", auto),
             ("with a new Args", list),
+            ("with another `shared` each time", new_shared),
+            ("with a cluster", cluster),
+            ("cooperative", cooperative),
+            ("with grid = auto", auto_grid),
         ] {
             println!("  {name}: {:.1} ns, ratio {}", laps.median(), laps.over(&builder));
         }
@@ -108,13 +135,16 @@ mod linux {
 
     pub(super) fn main() {
         let shared = context(Device::Sm90);
-        let kernels: Vec<_> = (0..1000).map(|_| kernel(&shared, "u64 u64 u64 f32 u64", "", "")).collect();
+        let kernels: Vec<_> = (0..10_000).map(|_| known_kernel(&shared, "u64 u64 u64 f32 u64", "", "")).collect();
         let (stream, eight) = (shared.default_stream(), &kernels[..8]);
         against_the_builder("default stream", Bench::new(&stream, eight));
 
-        let mut benches = [Bench::new(&stream, eight), Bench::new(&stream, &kernels)];
-        let [few, many] = race(ROUNDS, |contender| benches[contender].ours());
-        println!("1000 kernels against 8: {:.1} ns, ratio {}", many.median(), many.over(&few));
+        let plain: Vec<_> = (0..8).map(|_| kernel(&shared, "u64 u64 u64 f32 u64", "", "")).collect();
+        let mut benches = [eight, &kernels[..1000], &kernels, &plain].map(|kernels| Bench::new(&stream, kernels));
+        let [few, thousand, many, plain] = race(ROUNDS, |contender| benches[contender].ours());
+        for (name, laps) in [("1,000 kernels", thousand), ("10,000 kernels", many), ("8 plain functions", plain)] {
+            println!("{name} against 8 of a known image: {:.1} ns, ratio {}", laps.median(), laps.over(&few));
+        }
 
         on_threads(eight);
         against_the_builder("created stream, with events", Bench::new(&shared.new_stream().unwrap(), eight));

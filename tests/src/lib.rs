@@ -20,16 +20,25 @@ use launch_runtime::{LaunchError, Violation};
 #[doc = include_str!("../../docs/grids-and-blocks.md")]
 struct Manual;
 
-/// Loads a kernel `k` with these parameter types, such as `"u64 f32"`, directives and body.
+/// Loads a plain function `k` with these parameter types, such as `"u64 f32"`, directives and body.
 pub fn kernel(context: &Arc<CudaContext>, parameters: &str, directives: &str, body: &str) -> CudaFunction {
+    context.load_module(Ptx::from_src(ptx(parameters, directives, body))).unwrap().load_function("k").unwrap()
+}
+
+/// [`kernel`], of a known image.
+pub fn known_kernel(context: &Arc<CudaContext>, parameters: &str, directives: &str, body: &str) -> CudaFunction {
+    launch_runtime::load_module(context, ptx(parameters, directives, body)).unwrap().load_function("k").unwrap()
+}
+
+fn ptx(parameters: &str, directives: &str, body: &str) -> String {
     let declare = |(at, kind): (usize, &str)| match kind.strip_prefix("bytes") {
         Some(length) => format!(".param .align 4 .b8 p{at}[{length}]"),
         None => format!(".param .{kind} p{at}"),
     };
     let parameters = parameters.split_whitespace().enumerate().map(declare).collect::<Vec<_>>().join(", ");
-    let header = ".version 8.0\n.target sm_90\n.address_size 64";
-    let ptx = format!("{header}\n.visible .entry k({parameters})\n{directives}\n{{\n{body}\nret;\n}}\n");
-    context.load_module(Ptx::from_src(ptx)).unwrap().load_function("k").unwrap()
+    let target = if directives.contains("cluster") { 90 } else { 75 };
+    let header = format!(".version 8.0\n.target sm_{target}\n.address_size 64");
+    format!("{header}\n.visible .entry k({parameters})\n{directives}\n{{\n{body}\nret;\n}}\n")
 }
 
 /// The one violation of a refused launch.

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use launch_runtime::cudarc::driver::CudaContext;
+use launch_runtime::cudarc::driver::sys::CUfunction;
+use launch_runtime::cudarc::driver::{CudaContext, CudaFunction};
 use libloading::Library;
 
 /// The stand-in's GPUs, by ordinal.
@@ -33,7 +34,24 @@ pub fn context(device: Device) -> Arc<CudaContext> {
     CudaContext::new(device as usize).unwrap()
 }
 
-/// The calls that `work` makes on this thread: launches, waits, records, attributes and unloads.
+/// A green context of 8 SMs on the same GPU as `primary`.
+pub fn green_context(primary: &CudaContext) -> Arc<CudaContext> {
+    let handle = primary.cu_ctx().map_addr(|address| address | 0x10);
+    // SAFETY: that is the stand-in's handle for it.
+    unsafe { CudaContext::from_raw_context(primary.ordinal(), primary.cu_device(), handle) }.unwrap()
+}
+
+/// Sets an attribute that cudarc may have no name for.
+pub fn set_attribute(function: &CudaFunction, attribute: i32, value: i32) {
+    type Set = unsafe extern "C" fn(CUfunction, i32, i32) -> u32;
+    // SAFETY: this is the signature in `stand-in/src/function.rs`.
+    assert_eq!(
+        unsafe { load("current").get::<Set>("cuFuncSetAttribute").unwrap()(function.cu_function(), attribute, value) },
+        0
+    );
+}
+
+/// The calls that `work` makes on this thread: launches, waits, records, attributes, unloads and releases.
 pub fn calls(work: impl FnOnce()) -> Vec<String> {
     type Each = unsafe extern "C" fn(&mut Vec<String>, *const u8, usize);
     unsafe extern "C" fn push(lines: &mut Vec<String>, line: *const u8, length: usize) {

@@ -4,15 +4,15 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use launch_runtime::cudarc::driver::CudaFunction;
 use launch_runtime::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+use launch_runtime::cudarc::driver::{CudaContext, CudaFunction};
 use launch_runtime::{Args, Rule, clear_cache, launch};
-use launch_tests::stand_in::{Device, calls_to, context};
-use launch_tests::{kernel, refused};
+use launch_tests::stand_in::{Device, calls, calls_to, context};
+use launch_tests::{kernel, known_kernel, refused};
 
-const CAPACITY: usize = 2048;
+const MANY: usize = 5000;
 
 fn alone() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
@@ -24,56 +24,97 @@ fn alone() -> MutexGuard<'static, ()> {
 #[test]
 fn facts_are_read_once_for_all_threads() {
     let _turn = alone();
-    let f = kernel(&context(Device::Sm90), "", "", "");
-    let reads = || calls_to("get attribute", || _ = unsafe { launch!(f, grid = 1, block = 32) }.unwrap()).len();
+    let context = context(Device::Sm90);
+    let (f, stream) = (kernel(&context, "", "", ""), context.default_stream());
+    let reads = || {
+        calls_to("get attribute", || _ = unsafe { launch!(f, stream = stream, grid = 1, block = 32) }.unwrap()).len()
+    };
     assert_ne!(reads(), 0);
     assert_eq!((reads(), std::thread::scope(|scope| scope.spawn(reads).join().unwrap())), (0, 0));
+}
+
+type Load = fn(&Arc<CudaContext>, &str, &str, &str) -> CudaFunction;
+const BOTH: [Load; 2] = [kernel, known_kernel];
+
+#[test]
+fn dropping_a_module_and_its_context_frees_them_at_once() {
+    let _turn = alone();
+    for load in BOTH {
+        let context = context(Device::Sm90);
+        let (f, stream) = (load(&context, "u64", "", ""), context.new_stream().unwrap());
+        let mut y = stream.alloc_zeros::<f32>(1).unwrap();
+        (0..2).for_each(|_| _ = unsafe { launch!(f, grid = 1, block = 1, args = (&mut y,)) }.unwrap());
+        drop((y, stream));
+        assert_eq!(calls(|| drop((f, context))), ["unload", "release context 0"]);
+    }
 }
 
 #[test]
 fn an_address_that_comes_back_is_not_taken_for_the_old_kernel() {
     let _turn = alone();
     let context = context(Device::Sm90);
-    let old = kernel(&context, "", "", "");
-    let address = old.cu_function();
-    unsafe { launch!(old, grid = 1, block = 1024) }.unwrap();
-    drop(old);
-    let while_remembered = kernel(&context, "", ".maxntid 64", "");
-    assert_ne!(while_remembered.cu_function(), address);
-
-    // Another thread clears, so that this one still has its index.
-    let unloads = std::thread::spawn(|| calls_to("unload", clear_cache)).join().unwrap();
-    let new = kernel(&context, "", ".maxntid 64", "");
-    assert_eq!((unloads.len(), new.cu_function()), (1, address));
-    refused(unsafe { launch!(new, grid = 1, block = 1024) }, Rule::LaunchBounds, 1024, 64);
+    for (load_old, load_new) in BOTH.into_iter().flat_map(|old| BOTH.map(|new| (old, new))) {
+        let old = load_old(&context, "", ".reqntid 1024", "");
+        let address = old.cu_function();
+        unsafe { launch!(old, grid = 1, block = 1024) }.unwrap();
+        drop(old);
+        let new = load_new(&context, "", ".maxntid 64", "");
+        assert_eq!(new.cu_function(), address);
+        refused(unsafe { launch!(new, grid = 1, block = 1024) }, Rule::LaunchBounds, 1024, 64);
+        unsafe { launch!(new, grid = 1, block = 64) }.unwrap();
+    }
 }
 
 #[test]
-fn loading_and_dropping_modules_in_a_loop_stays_bounded() {
+fn a_launch_is_refused_only_on_facts_read_afresh() {
     let _turn = alone();
-    let (context, rounds) = (context(Device::Sm90), 3 * CAPACITY + 5);
-    let unloads = calls_to("unload", || {
-        for round in 0..rounds {
-            let most = 1 + round % 1000;
-            let f = kernel(&context, "", &format!(".maxntid {most}"), "");
-            unsafe { launch!(f, grid = 1, block = most) }.unwrap();
-            assert!(unsafe { launch!(f, grid = 1, block = most + 1) }.is_err());
-        }
-    });
-    assert_eq!(rounds - unloads.len(), 5);
+    let context = context(Device::Sm90);
+    // No cheap query tells these two apart.
+    let old = kernel(&context, "", ".maxntid 64 .pragma \"twin\";", "");
+    unsafe { launch!(old, grid = 1, block = 64) }.unwrap();
+    drop(old);
+    let new = kernel(&context, "", ".pragma \"twin\";", "");
+    unsafe { launch!(new, grid = 1, block = 1024) }.unwrap();
 }
 
 #[test]
-fn no_module_is_unloaded_during_a_capture() {
+fn no_launch_unloads_a_module_or_holds_one_back_in_a_capture() {
     let _turn = alone();
     let context = context(Device::Sm90);
     let stream = context.new_stream().unwrap();
-    let launch_new =
-        || _ = unsafe { launch!(kernel(&context, "", "", ""), stream = stream, grid = 1, block = 1) }.unwrap();
     stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
-    assert_eq!(calls_to("unload", || (0..=CAPACITY).for_each(|_| launch_new())).len(), 0);
+    for load in BOTH.into_iter().cycle().take(MANY) {
+        let f = load(&context, "", "", "");
+        assert_eq!(
+            calls_to("unload", || _ = unsafe { launch!(f, stream = stream, grid = 1, block = 1) }.unwrap()).len(),
+            0
+        );
+        assert_eq!(calls_to("unload", || drop(f)).len(), 1);
+    }
     stream.end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH).unwrap();
-    assert_eq!(calls_to("unload", launch_new).len(), CAPACITY + 1);
+}
+
+#[test]
+fn many_kernels_in_rotation_are_each_read_once() {
+    let _turn = alone();
+    let context = context(Device::Sm90);
+    let stream = context.default_stream();
+    let kernels: Vec<_> = BOTH.into_iter().cycle().take(MANY).map(|load| load(&context, "", "", "")).collect();
+    let rotate =
+        || kernels.iter().for_each(|f| _ = unsafe { launch!(f, stream = stream, grid = 1, block = 1) }.unwrap());
+    rotate();
+    assert_eq!(calls_to("get attribute", rotate).len(), 0);
+}
+
+#[test]
+fn the_text_of_dropped_modules_does_not_pile_up() {
+    let _turn = alone();
+    let (context, before) = (context(Device::Sm90), BYTES.get());
+    for round in 0..100 {
+        let f = known_kernel(&context, "", "", &format!("// {round} {}", "x".repeat(100_000)));
+        unsafe { launch!(f, grid = 1, block = 1) }.unwrap();
+    }
+    assert!(BYTES.get() - before < 300_000, "{}", BYTES.get() - before);
 }
 
 #[test]
@@ -99,15 +140,18 @@ fn a_thread_may_launch_while_it_exits() {
 
 struct Counting;
 
+thread_local!(static BYTES: Cell<isize> = const { Cell::new(0) });
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
         unsafe { System.dealloc(pointer, layout) }
     }
 }
@@ -124,6 +168,7 @@ fn a_launch_of_a_known_kernel_allocates_nothing() {
     let ([mut y, x], n) = ([0; 2].map(|_| stream.alloc_zeros::<f32>(1).unwrap()), 1000);
     let mut list = Args::new();
     list.push(&x).push_null().push(1f32);
+    let wide = known_kernel(&context, &"u64 ".repeat(32), "", "");
     let mut allocations = || {
         let before = ALLOCATIONS.get();
         unsafe {
@@ -131,6 +176,9 @@ fn a_launch_of_a_known_kernel_allocates_nothing() {
             launch!(f, stream = y.stream(), elements = n, block = auto, shared = 65536, args = (&mut y, &x, 1f32))
                 .unwrap();
             launch!(f, grid = auto, block = 32, cluster = 2, cooperative = true, args = &mut list).unwrap();
+            let mut new = Args::new();
+            (0..16usize).for_each(|at| _ = new.push(&x).push(at));
+            launch!(wide, grid = 1, block = 1, args = new).unwrap();
             launch!(bare, grid = n, block = 32).unwrap();
             launch!(bare, elements = 0, block = 32).unwrap();
         }

@@ -34,4 +34,7 @@ fn only_the_check_of_arguments_is_skipped() {
         8,
         4,
     );
+    let known = launch_tests::known_kernel(&context, "", ".reqntid 128", "");
+    let error = unsafe { launch!(known, grid = 1, block = 64) }.unwrap_err();
+    assert_eq!((error.kernel(), error.violations()[0].rule()), (Some("k"), Rule::RequiredBlock));
 }

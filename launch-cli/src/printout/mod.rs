@@ -11,7 +11,7 @@ use launch_core::Capability;
 use self::fields::{Field, Found, Value};
 use self::text::Text;
 use crate::BadInput;
-use crate::gpus::Described;
+use crate::described::Described;
 
 /// What the printout says of one device.
 struct Device {

@@ -1,6 +1,7 @@
 //! A fix that the command offers is legal once applied, and it says what it assumes.
 
 #[path = "../../../tests/src/advice.rs"]
+#[expect(unreachable_pub, reason = "it is a module of a library too")]
 mod keys;
 
 use crate::{PTX, json, run};

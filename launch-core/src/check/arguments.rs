@@ -24,7 +24,7 @@ pub(crate) struct Mismatch {
 }
 
 /// Applies the rules to the arguments of a launch, one finding at a time.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ArgumentCheck<'a> {
     given: &'a [Argument],
     parameters: Option<&'a [Parameter]>,
@@ -37,6 +37,11 @@ impl<'a> ArgumentCheck<'a> {
     /// those are known.
     pub const fn new(given: &'a [Argument], parameters: Option<&'a [Parameter]>, bounds: Option<&'a Bounds>) -> Self {
         Self { given, parameters, bounds, next: 0 }
+    }
+
+    /// Whether no rule is broken.
+    pub const fn is_legal(mut self) -> bool {
+        self.next_finding().is_none()
     }
 
     pub(crate) const fn next_finding(&mut self) -> Option<ArgumentFinding> {

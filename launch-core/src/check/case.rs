@@ -5,13 +5,13 @@ use super::shape as rules;
 use crate::gpu::device::Gpu;
 use crate::gpu::occupancy::{Occupancy, Usage, amount, occupancy};
 use crate::model::bounds::{Bound, Bounds};
-use crate::model::kernel::Kernel;
+use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
 use crate::model::plan::{Chosen, Plan};
 use crate::model::request::{Choice, Request};
 use crate::model::targets::Targets;
 use crate::size::extent::Extent;
-use crate::size::number::saturate;
+use crate::size::number::{min, saturate};
 use crate::size::shape::Axis;
 
 /// A launch and everything that it is checked against.
@@ -20,7 +20,7 @@ pub struct Case {
     /// What the program asked for.
     pub request: Request,
     pub(crate) bounds: Bounds,
-    pub(crate) kernel: Kernel,
+    pub(crate) kernel: KernelFacts,
     pub(crate) chosen: Chosen,
     /// How many of these blocks the GPU holds at once, if that has been asked.
     pub(crate) resident: Option<Bound>,
@@ -32,19 +32,38 @@ pub struct Case {
 
 impl Case {
     /// A launch by `launch!`.
-    pub const fn new(request: Request, bounds: Bounds, kernel: Kernel) -> Self {
+    pub const fn new(request: Request, bounds: Bounds, kernel: KernelFacts) -> Self {
         let bounds = bounds.within(&kernel);
         Self { request, bounds, kernel, chosen: Chosen::NONE, resident: None, sms: None, is_config: false }
     }
 
     /// A shape for `launch_config!`.
     pub const fn config(request: Request, targets: Option<&Targets>) -> Self {
-        Self { is_config: true, ..Self::new(request, Bounds::of_targets(targets).without_opt_in(), Kernel::UNKNOWN) }
+        Self {
+            is_config: true,
+            ..Self::new(request, Bounds::of_targets(targets).without_opt_in(), KernelFacts::UNKNOWN)
+        }
     }
 
     /// With clusters no larger than `bound`.
     pub const fn with_cluster(self, bound: Bound) -> Self {
         Self { bounds: self.bounds.with_cluster(bound), ..self }
+    }
+
+    /// The blocks of the cluster to ask the driver about, up to `most`: those of the launch's, or of the
+    /// largest that a fix could offer in its place.
+    pub const fn cluster_to_confirm(&self, most: u32) -> Option<u32> {
+        let Some(cluster) = self.request.cluster_of(&self.kernel) else { return None };
+        let asked = saturate(cluster.without_zeros_on(&Axis::ALL).volume());
+        Some(amount(min(min(asked, most as u64), self.bounds.cluster.limit as u64)))
+    }
+
+    /// The SMs that the launch can use, if they are known.
+    pub const fn sms(&self) -> Option<u32> {
+        match self.sms {
+            Some(sms) => Some(sms.limit),
+            None => None,
+        }
     }
 
     /// The shape that the request stands for.
@@ -56,7 +75,14 @@ impl Case {
     pub const fn occupancy(&self, gpu: &Gpu, threads: u128) -> Occupancy {
         let shared = amount(self.request.shared_bytes()).saturating_add(self.kernel.static_shared);
         let usage = Usage::threads(amount(saturate(threads))).registers(self.kernel.registers).shared(shared);
-        occupancy(&gpu.limits, usage)
+        let mut limits = gpu.limits;
+        if let Some(most) = self.kernel.shared_by_mode
+            && most > limits.shared_per_block_optin
+        {
+            (limits.shared_per_block_optin, limits.shared_per_sm) =
+                (most, most.saturating_add(limits.shared_reserved_per_block));
+        }
+        occupancy(&limits, usage)
     }
 
     /// Whether no rule is broken by what is known.

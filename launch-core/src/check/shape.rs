@@ -3,7 +3,7 @@
 use super::rule::{Finding, Rule};
 use crate::gpu::owner::Owner;
 use crate::model::bounds::{Bound, Bounds};
-use crate::model::kernel::Kernel;
+use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
 use crate::model::plan::Plan;
 use crate::model::request::Request;
@@ -85,7 +85,7 @@ pub(crate) const fn shared(dynamic: u64, static_shared: u32, bounds: &Bounds) ->
 
 /// ptxas refuses a kernel with more, so no key of the launch is at fault.
 #[inline]
-pub(crate) const fn static_shared(kernel: &Kernel, bounds: &Bounds) -> Option<Finding> {
+pub(crate) const fn static_shared(kernel: &KernelFacts, bounds: &Bounds) -> Option<Finding> {
     if kernel.is_loaded {
         return None;
     }
@@ -107,7 +107,7 @@ const fn equal(rule: Rule, key: Key, size: &Extent, required: Dim3) -> Option<Fi
 }
 
 #[inline]
-pub(crate) const fn required_block(plan: &Plan, kernel: &Kernel) -> Option<Finding> {
+pub(crate) const fn required_block(plan: &Plan, kernel: &KernelFacts) -> Option<Finding> {
     match kernel.required_block {
         Some(required) if !plan.block.may_be_one() => equal(Rule::RequiredBlock, Key::Block, &plan.block, required),
         _ => None,
@@ -138,17 +138,17 @@ pub(crate) const fn not_empty(request: &Request) -> Option<Finding> {
     Some(Finding::new(Rule::ZeroSize, Key::Elements, 0, 1, Owner::LaunchConfig).on(axis))
 }
 
-pub(crate) const fn registers_per_thread(kernel: &Kernel, bounds: &Bounds) -> Option<Finding> {
+pub(crate) const fn registers_per_thread(kernel: &KernelFacts, bounds: &Bounds) -> Option<Finding> {
     at_most(Rule::RegistersPerThread, Key::Target, kernel.registers as u128, bounds.registers_per_thread)
 }
 
-pub(crate) const fn runs_ptx(kernel: &Kernel, bounds: &Bounds) -> Option<Finding> {
+pub(crate) const fn runs_ptx(kernel: &KernelFacts, bounds: &Bounds) -> Option<Finding> {
     let (Some(ptx), Some(owner)) = (kernel.built_for, bounds.cannot_run) else { return None };
     let Some(capability) = owner.capability() else { return None };
     Some(Finding::new(Rule::PtxTarget, Key::Target, ptx.capability.number() as u128, capability.number() as u64, owner))
 }
 
-pub(crate) const fn required_cluster(plan: &Plan, kernel: &Kernel) -> Option<Finding> {
+pub(crate) const fn required_cluster(plan: &Plan, kernel: &KernelFacts) -> Option<Finding> {
     match (&plan.cluster, kernel.required_cluster) {
         (Some(cluster), Some(required)) => equal(Rule::RequiredCluster, Key::Cluster, cluster, required),
         (None, _) if kernel.needs_cluster => {

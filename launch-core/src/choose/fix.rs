@@ -41,8 +41,8 @@ pub enum Remedy {
     Folded,
     /// No legal launch has that many threads.
     TooLarge,
-    /// The grid is `auto`, since that many blocks might not be resident together.
-    Resident,
+    /// The grid is `auto` or was cut, so it may have far fewer threads.
+    Looping,
     /// Some size is not known, so the fix is legal but may have fewer threads.
     Partial,
 }
@@ -59,6 +59,9 @@ impl Case {
         let mut fix = case.fix_geometry();
         let wanted = case.wanted_threads(false);
         case.request = fix.request;
+        if matches!(case.request.grid, Choice::Auto) && !case.plan().block.same_as(&self.plan().block) {
+            fix.remedy = Remedy::Looping;
+        }
 
         if case.request.cooperative && !case.plan().is_empty {
             // What the GPU holds is known only of the blocks that it was asked about.
@@ -66,7 +69,7 @@ impl Case {
             if !matches!(case.request.grid, Choice::Auto) && !case.stays_resident(self, resident) {
                 (case.request.grid, case.request.elements) = (Choice::Auto, self.request.elements);
                 case.forget_what_no_shape_mends();
-                fix = Fix::new(case.request, Remedy::Resident);
+                fix = Fix::new(case.request, Remedy::Looping);
             }
             if let Some(resident) = resident {
                 case = case.with_resident(resident);
@@ -87,7 +90,11 @@ impl Case {
             forget(size, &Axis::ALL);
         }
         if let Choice::Sized(size) = block {
-            forget(size, if self.kernel.required_block.is_some() { &[] } else { &[Axis::X] });
+            match self.kernel.required_block {
+                // A zero tells nothing of the threads that were meant, so the grid stays.
+                Some(required) if size.has_zero() => *size = Extent::of(required),
+                _ => forget(size, &[Axis::X]),
+            }
         }
         if let Some(size) = elements {
             forget(size, if self.is_config { &Axis::ALL } else { &[] });
@@ -112,6 +119,7 @@ impl Case {
     const fn stays_resident(&self, asked: &Self, resident: Option<Bound>) -> bool {
         let plan = self.plan();
         match resident {
+            _ if !plan.grid.is_known() && !plan.block.same_as(&asked.plan().block) => false,
             Some(_) if plan.cluster.is_some() && asked.resident.is_none() => false,
             Some(_) => rules::cooperative_fits(&plan, resident).is_none(),
             // With no GPU known, the program's own count of blocks stands, and ours would be a guess.
@@ -226,12 +234,16 @@ impl Case {
         if let Some(fix) = self.moved(block, grid) {
             return fix;
         }
-        let mut request = self.rewritten(block, self.within_grid(grid), false);
+        let request = self.rewritten(block, self.within_grid(grid), false);
         let kept = Request { grid: self.request.grid, elements: self.request.elements, ..request };
         if (Self { request: kept, ..*self }).is_legal() {
-            request = kept;
+            return Fix::new(kept, Remedy::Partial);
         }
-        Fix::new(request, Remedy::Partial)
+        let (asked, fixed) = (grid.axes, self.within_grid(grid).axes);
+        if fixed[0] < asked[0] || fixed[1] < asked[1] || fixed[2] < asked[2] {
+            return Fix::new(request, Remedy::Looping);
+        }
+        Fix { request, remedy: Remedy::Partial, has_spare_threads: !grid.same_as(&Extent::new(fixed)) }
     }
 
     const fn attempt(&self, block: Extent, grid: Extent, remedy: Remedy) -> Option<Fix> {

@@ -1,6 +1,6 @@
 //! The strictest limits of everything that a launch must satisfy, each with its owner.
 
-use super::kernel::Kernel;
+use super::kernel::KernelFacts;
 use crate::gpu::device::Gpu;
 use crate::gpu::owner::Owner;
 use crate::gpu::registers::RegisterFile;
@@ -86,11 +86,11 @@ impl Bounds {
     };
 
     pub(crate) const fn of_target(target: Target) -> Self {
-        Self::of_gpu(&Gpu::of_target(target), &Kernel::UNKNOWN)
+        Self::of_gpu(&Gpu::of_target(target), &KernelFacts::UNKNOWN)
     }
 
     /// The limits of `gpu` for `kernel`, which was compiled for it.
-    pub const fn of_gpu(gpu: &Gpu, kernel: &Kernel) -> Self {
+    pub const fn of_gpu(gpu: &Gpu, kernel: &KernelFacts) -> Self {
         let (limits, owner) = (&gpu.limits, gpu.owner);
         let file = RegisterFile::of(limits);
         let by_registers = file.most_threads(kernel.registers);
@@ -134,7 +134,7 @@ impl Bounds {
     }
 
     /// Within the kernel's own bounds too.
-    pub const fn within(mut self, kernel: &Kernel) -> Self {
+    pub const fn within(mut self, kernel: &KernelFacts) -> Self {
         if let Some(limit) = kernel.max_threads
             && limit < self.threads.limit
         {

@@ -8,7 +8,7 @@ use crate::size::shape::Dim3;
 
 /// Facts about a kernel. One that is not known imposes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kernel {
+pub struct KernelFacts {
     /// Registers of a thread; 0 if not known.
     pub registers: u32,
     /// Bytes of static shared memory, or a lower bound of them.
@@ -33,7 +33,7 @@ pub struct Kernel {
     pub shared_by_mode: Option<u32>,
 }
 
-impl Kernel {
+impl KernelFacts {
     /// A kernel of which nothing is known.
     pub const UNKNOWN: Self = Self {
         registers: 0,

@@ -1,37 +1,74 @@
 //! The keys of `launch!`.
 
-/// A key of `launch!` that an error can blame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[expect(missing_docs, reason = "each is named for its key")]
-pub enum Key {
-    Grid,
-    Elements,
-    Block,
-    Shared,
-    Target,
+/// What the value of a key is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takes {
+    /// One to three axes.
+    Size,
+    /// A size, or `auto`.
+    SizeOrAuto,
+    /// One number.
+    Bytes,
+    /// A `bool`.
+    Flag {
+        /// What it counts as until it is known: the value that refuses less.
+        unknown: bool,
+    },
+    /// A set of targets.
+    Targets,
+    /// A stream.
     Stream,
-    Args,
-    Cluster,
-    NonPortableCluster,
-    Cooperative,
+    /// A kernel's arguments.
+    Arguments,
 }
 
-impl Key {
-    /// The key as it is written.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Grid => "grid",
-            Self::Elements => "elements",
-            Self::Block => "block",
-            Self::Shared => "shared",
-            Self::Target => "target",
-            Self::Stream => "stream",
-            Self::Args => "args",
-            Self::Cluster => "cluster",
-            Self::NonPortableCluster => "non_portable_cluster",
-            Self::Cooperative => "cooperative",
+macro_rules! keys {
+    ($($key:ident = $name:literal: $takes:expr, in_config: $in_config:literal;)+) => {
+        /// A key of `launch!`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Key {
+            $(#[doc = concat!("`", $name, "`.")] $key,)+
         }
-    }
+
+        impl Key {
+            /// Every key.
+            pub const ALL: &[Self] = &[$(Self::$key),+];
+
+            /// The key as it is written. That of a size or a flag is its field of a `Request` too.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$key => $name,)+
+                }
+            }
+
+            /// What its value is.
+            pub const fn takes(self) -> Takes {
+                match self {
+                    $(Self::$key => $takes,)+
+                }
+            }
+
+            /// Whether `launch_config!` takes it too.
+            pub const fn is_in_config(self) -> bool {
+                match self {
+                    $(Self::$key => $in_config,)+
+                }
+            }
+        }
+    };
+}
+
+keys! {
+    Grid = "grid": Takes::SizeOrAuto, in_config: true;
+    Elements = "elements": Takes::Size, in_config: true;
+    Block = "block": Takes::SizeOrAuto, in_config: true;
+    Shared = "shared": Takes::Bytes, in_config: true;
+    Target = "target": Takes::Targets, in_config: true;
+    Stream = "stream": Takes::Stream, in_config: false;
+    Args = "args": Takes::Arguments, in_config: false;
+    Cluster = "cluster": Takes::Size, in_config: false;
+    NonPortableCluster = "non_portable_cluster": Takes::Flag { unknown: true }, in_config: false;
+    Cooperative = "cooperative": Takes::Flag { unknown: false }, in_config: false;
 }
 
 /// The part of a call that a violation blames.

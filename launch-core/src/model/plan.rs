@@ -1,6 +1,6 @@
 //! Works out the shape that a request stands for.
 
-use super::kernel::Kernel;
+use super::kernel::KernelFacts;
 use super::request::{Choice, Request};
 use crate::size::extent::Extent;
 use crate::size::number::round_up;
@@ -35,7 +35,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(crate) const fn of(request: &Request, kernel: &Kernel, chosen: &Chosen) -> Self {
+    pub(crate) const fn of(request: &Request, kernel: &KernelFacts, chosen: &Chosen) -> Self {
         let block = match (&request.block, kernel.required_block, chosen.block) {
             // The driver runs a block of one thread as the block that the kernel requires.
             (Choice::Sized(block), Some(required), _) if block.is_known() && block.may_be_one() => Extent::of(required),
@@ -93,7 +93,8 @@ impl Plan {
     }
 
     /// The least grid that covers `elements`.
-    pub(crate) const fn covering(&self, elements: &Extent) -> Extent {
+    #[inline]
+    pub const fn covering(&self, elements: &Extent) -> Extent {
         let (mut grid, mut axis) = (Extent::UNKNOWN, 0);
         while axis < 3 {
             if elements.known[axis] && self.block.known[axis] && self.stride(axis) != 0 {
@@ -126,7 +127,7 @@ impl Request {
 
     /// The cluster, the launch's or the kernel's own.
     #[inline]
-    pub(crate) const fn cluster_of(&self, kernel: &Kernel) -> Option<Extent> {
+    pub(crate) const fn cluster_of(&self, kernel: &KernelFacts) -> Option<Extent> {
         match (self.cluster, kernel.required_cluster) {
             (None, Some(required)) => Some(Extent::of(required)),
             (asked, _) => asked,
@@ -134,7 +135,7 @@ impl Request {
     }
 
     /// What each axis of the grid must be a multiple of.
-    pub const fn grid_step(&self, kernel: &Kernel) -> Extent {
+    pub const fn grid_step(&self, kernel: &KernelFacts) -> Extent {
         match self.cluster_of(kernel) {
             Some(cluster) if !kernel.grid_counts_clusters => cluster,
             _ => Extent::ONE,

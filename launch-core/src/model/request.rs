@@ -27,54 +27,37 @@ pub struct Request {
     pub shared: Extent,
     /// `cluster`.
     pub cluster: Option<Extent>,
-    /// `non_portable_cluster`; true while it is not known.
+    /// `non_portable_cluster`.
     pub non_portable_cluster: bool,
-    /// `cooperative`; false while it is not known.
+    /// `cooperative`.
     pub cooperative: bool,
 }
 
-macro_rules! setters {
-    ($($method:ident($($value:ident: $type:ty)?) sets $field:ident = $to:expr;)+) => {$(
-        #[doc = concat!("With `", stringify!($field), "` set.")]
-        #[inline(always)]
-        pub const fn $method(mut self $(, $value: $type)?) -> Self {
-            self.$field = $to;
-            self
-        }
-    )+};
-}
-
-impl Default for Request {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Request {
-    /// A request with no key. Copying one from a constant would leave code at each call site.
-    #[inline(always)]
-    pub const fn new() -> Self {
-        Self {
-            grid: Choice::Omitted,
-            elements: None,
-            block: Choice::Omitted,
-            shared: Extent::new([0, 1, 1]),
-            cluster: None,
-            non_portable_cluster: false,
-            cooperative: false,
-        }
+    /// A request with no key.
+    pub const NONE: Self = Self {
+        grid: Choice::Omitted,
+        elements: None,
+        block: Choice::Omitted,
+        shared: Extent::new([0, 1, 1]),
+        cluster: None,
+        non_portable_cluster: false,
+        cooperative: false,
+    };
+
+    /// With this `grid`.
+    pub const fn grid(self, size: Extent) -> Self {
+        Self { grid: Choice::Sized(size), ..self }
     }
 
-    setters! {
-        grid(size: Extent) sets grid = Choice::Sized(size);
-        auto_grid() sets grid = Choice::Auto;
-        elements(size: Extent) sets elements = Some(size);
-        block(size: Extent) sets block = Choice::Sized(size);
-        auto_block() sets block = Choice::Auto;
-        shared(bytes: Extent) sets shared = bytes;
-        cluster(size: Extent) sets cluster = Some(size);
-        non_portable_cluster(allowed: bool) sets non_portable_cluster = allowed;
-        cooperative(wanted: bool) sets cooperative = wanted;
+    /// With these `elements`.
+    pub const fn elements(self, size: Extent) -> Self {
+        Self { elements: Some(size), ..self }
+    }
+
+    /// With this `block`.
+    pub const fn block(self, size: Extent) -> Self {
+        Self { block: Choice::Sized(size), ..self }
     }
 
     /// The size that was given for `key`.

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::bounds::Bounds;
-use super::kernel::Kernel;
+use super::kernel::KernelFacts;
 use crate::gpu::capability::Portability;
 use crate::gpu::owner::Owner;
 use crate::gpu::table::{FIRST_RELEASE, TABLE};
@@ -59,7 +59,7 @@ impl Bounds {
     }
 
     /// [`Self::of_targets`] for `kernel`. Its registers do not count: each target compiles it anew.
-    pub const fn of_targets_for(targets: Option<&Targets>, kernel: &Kernel) -> Self {
+    pub const fn of_targets_for(targets: Option<&Targets>, kernel: &KernelFacts) -> Self {
         let mut bounds = *Self::of_targets(targets);
         if let (Some(targets), Some(ptx)) = (targets, kernel.built_for) {
             let mut row = 0;
@@ -86,6 +86,13 @@ impl fmt::Debug for Targets {
 pub struct Rows(pub u64);
 
 const _: () = assert!(TABLE.len() <= u64::BITS as usize, "`Rows` needs more bits");
+
+impl From<&Targets> for Rows {
+    #[inline]
+    fn from(targets: &Targets) -> Self {
+        targets.rows
+    }
+}
 
 impl Rows {
     const fn of(target: Target) -> Self {

@@ -108,7 +108,13 @@ pub(super) const fn suggest(text: &mut Text, finding: &Finding, case: &Case) {
             }
         }
         (Rule::SharedMemory, Key::Target) => {
-            text.help().str("shrink the kernel's `__shared__` arrays, or make one `extern` and size it with `shared`");
+            text.help().str("shrink the kernel's `__shared__` arrays");
+            match rules::shared(case.plan().shared, case.kernel.static_shared, &case.bounds) {
+                None => text.str(", or make one `extern` and size it with `shared`"),
+                Some(total) => {
+                    text.str("; static and dynamic bytes together must be within ").num(total.limit).str(" too")
+                }
+            };
         }
         // The kernel would use as much as before, and so overrun a smaller `shared`.
         (Rule::SharedMemory, _) => match finding.limit.checked_sub(case.kernel.static_shared as u64) {

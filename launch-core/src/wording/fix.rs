@@ -20,7 +20,7 @@ pub(super) const fn offer(text: &mut Text, finding: &Finding, case: &Case) {
         return;
     };
     match fix.remedy {
-        Remedy::Swapped => text.str("grid and block look swapped: "),
+        Remedy::Swapped => text.str("grid and block look swapped: if they are, "),
         Remedy::Moved(_) => text.str("put that size on x: "),
         Remedy::TooLarge => text.str("no legal launch has that many threads; "),
         _ => &mut *text,
@@ -55,16 +55,17 @@ impl List {
 const fn conditions(text: &mut Text, case: &Case, fix: &Fix) {
     let (asked, fixed) = (&case.request, &fix.request);
     let mut list = List { leads: ["if the kernel ", " and ", " and "], len: 0 };
-    let keeps_required = case.kernel.required_block.is_some() && changed(asked, fixed, Key::Grid).is_none();
+    let regrids = matches!(fix.remedy, Remedy::Partial) && asked.size(Key::Grid).is_some();
+    let keeps_required = case.kernel.required_block.is_some() && changed(asked, fixed, Key::Grid).is_none() && !regrids;
     match fix.remedy {
-        Remedy::TooLarge | Remedy::Resident => _ = list.item(text, "loops over its data"),
+        Remedy::TooLarge | Remedy::Looping => _ = list.item(text, "loops over its data"),
         Remedy::Folded => _ = list.item(text, "builds one index for each thread from all axes"),
         Remedy::Resized | Remedy::Partial if changed(asked, fixed, Key::Block).is_some() && !keeps_required => {
             list.item(text, "has one thread for each element");
         }
         _ => {}
     }
-    if matches!(fix.remedy, Remedy::TooLarge | Remedy::Resident)
+    if matches!(fix.remedy, Remedy::TooLarge | Remedy::Looping)
         && changed(asked, fixed, Key::Block).is_some()
         && case.kernel.required_block.is_none()
     {
@@ -112,7 +113,7 @@ const fn outcome(text: &mut Text, asked: &Request, fix: &Fix) {
     text.str(match fix.remedy {
         Remedy::Resized if !threads_move => " is legal",
         Remedy::Resized if asked.elements.is_some() => " covers the elements",
-        Remedy::Resized if matches!(asked.size(Key::Block), Some(block) if block.has_zero()) => {
+        Remedy::Resized if matches!(asked.size(Key::Block), Some(block) if block.has_zero() && block.axes[0] != 0) => {
             " is legal; an unused axis is 1"
         }
         Remedy::Resized => " covers the same threads",
@@ -122,7 +123,7 @@ const fn outcome(text: &mut Text, asked: &Request, fix: &Fix) {
         Remedy::Partial if block_changes && asked.size(Key::Grid).is_some() => {
             " is legal; size the grid to cover the same threads"
         }
-        Remedy::Swapped | Remedy::TooLarge | Remedy::Resident | Remedy::Partial => " is legal",
+        Remedy::Swapped | Remedy::TooLarge | Remedy::Looping | Remedy::Partial => " is legal",
     });
 }
 

@@ -22,7 +22,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
     let names = field_names.iter().enumerate().chain(synonyms.iter().map(|synonym| (synonym.of, &synonym.name)));
     let (ptx_names, field_names): (Vec<_>, Vec<_>) = names.map(|(at, name)| (&module.entries[at].name, name)).unzip();
     let (docs, declarations) = (module.entries.iter().map(docs), module.entries.iter().map(declaration));
-    let (version, ptx_target, indexes) = (module.version.to_string(), target(module.target), 0..fields.len());
+    let (ptx_target, indexes) = (target(module.target), 0..fields.len());
     let about = format!("The kernels of {}, built for {}.", code(given), module.target);
     let loaded = Ident::new(LOADED, Span::call_site());
     quote! {
@@ -38,11 +38,9 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             static PTX: &[u8] = ::core::include_bytes!(#absolute);
 
             const TARGET: __launch::PtxTarget = #ptx_target;
-            static MODULE: __launch::Module = __launch::Module {
+            static MODULE: __launch::Embedded = __launch::Embedded {
                 path: #given,
                 ptx: PTX.split_at(#text_start).1,
-                version: #version,
-                target: TARGET,
                 kernels: &[#(__launch::Names { ptx: #ptx_names, field: #field_names }),*],
             };
 
@@ -65,7 +63,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             pub struct Kernels {
                 #(#[doc = #docs] pub #fields: #krate::Kernel<kernel::#fields>,)*
                 #(#[doc(hidden)] pub #hashed: #krate::Kernel<kernel::#hashed>,)*
-                #loaded: __launch::Loaded,
+                #loaded: __launch::LoadedModule,
             }
 
             /// Loads the kernels into `context`.
@@ -77,10 +75,10 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             pub fn load(
                 context: &::std::sync::Arc<__driver::CudaContext>,
             ) -> ::core::result::Result<Kernels, #krate::LaunchError> {
-                __launch::Loaded::new(context, &MODULE).map(typed)
+                __launch::LoadedModule::new(context, &MODULE).map(typed)
             }
 
-            fn typed(loaded: __launch::Loaded) -> Kernels {
+            fn typed(loaded: __launch::LoadedModule) -> Kernels {
                 Kernels {
                     #(#fields: loaded.kernel(#indexes),)*
                     #(#hashed: loaded.kernel(#hashed_indexes),)*

@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Write};
 
-use launch_core::__private::{Kernel, Kind, PtxTarget};
+use launch_core::__private::{KernelFacts, Kind, PtxTarget};
 use launch_core::Dim3;
 use launch_ptx::{Entry, Param};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -13,7 +13,7 @@ const LONGEST_NAME: usize = 100;
 
 /// The `Declaration` of `entry`.
 pub(super) fn declaration(entry: &Entry) -> TokenStream {
-    let Kernel { static_shared, needs_cluster, grid_counts_clusters, .. } = entry.facts;
+    let KernelFacts { static_shared, needs_cluster, grid_counts_clusters, .. } = entry.facts;
     let (max_threads, max_cluster) = (option(entry.facts.max_threads), option(entry.facts.max_cluster));
     let (block, cluster) =
         (option(entry.facts.required_block.map(size)), option(entry.facts.required_cluster.map(size)));

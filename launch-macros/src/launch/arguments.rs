@@ -34,7 +34,7 @@ pub(super) fn comes_last(argument: &Expr) -> bool {
 }
 
 /// `argument`, reborrowed if it is a place that may hold a `&mut`.
-pub(super) fn reborrowed(argument: &Expr) -> TokenStream {
+fn reborrowed(argument: &Expr) -> TokenStream {
     let at = Underline::of(argument);
     match peel(argument) {
         none if is_none(none) => quote!(__launch::Null::None),
@@ -45,16 +45,26 @@ pub(super) fn reborrowed(argument: &Expr) -> TokenStream {
     }
 }
 
+/// A call of `function` on a temporary that holds `argument` until the launch is over.
+pub(super) fn erased(function: &str, argument: &Expr) -> TokenStream {
+    let (at, argument) = (Underline::of(argument), reborrowed(argument));
+    let held = at.parens(quote_spanned!(at.first=> #argument,));
+    at.call(function, quote_spanned!(at.first=> &mut #held))
+}
+
 /// One argument of a tuple, as a leaf of the list.
 pub(super) fn leaf(argument: &Expr) -> TokenStream {
-    let at = Underline::of(argument);
-    at.method(at.call("argument", reborrowed(argument)), "__launch_classify", quote!())
+    let leaf = erased("argument", argument);
+    match peel(argument) {
+        Expr::Reference(buffer) if buffer.mutability.is_some() => leaf,
+        _ => Underline::of(argument).method(leaf, "__launch_classify", quote!()),
+    }
 }
 
 /// The leaves as a balanced tree, so that any number stay within rustc's recursion limit.
 pub(super) fn tree(leaves: &[Ident]) -> TokenStream {
     match leaves {
-        [] => quote!(__launch::NoArgs),
+        [] => quote!(__launch::NO_ARGS),
         [only] => quote!(#only),
         _ => {
             let (first, second) = leaves.split_at(leaves.len() / 2);

@@ -6,9 +6,9 @@ use quote::{quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
-use super::arguments::{borrowed_stream, comes_last, leaf, may_borrow_from, reborrowed, tree, tuple};
-use super::check::{check, local};
-use super::model::{Call, Value};
+use super::arguments::{borrowed_stream, comes_last, erased, leaf, may_borrow_from, tree, tuple};
+use super::constants::{check, local};
+use super::model::{Site, Value};
 use super::request::{Stage, request, targets};
 use crate::errors::Errors;
 use crate::syntax::{Crate, Underline};
@@ -28,39 +28,45 @@ impl Bindings {
     }
 }
 
-pub(super) fn expand(krate: &Crate, call: &Call, errors: Errors) -> TokenStream {
-    if call.is_garbled {
+pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream {
+    if site.is_garbled {
         return errors.into_expression();
     }
     let (mut early, mut late) = (Bindings::default(), Bindings::default());
     let (kernel, arguments) = (local("kernel"), local("arguments"));
-    let (mut stream, mut list) = (quote!(::core::option::Option::None), tree(&[]));
-    if let Some(written) = &call.kernel {
+    let (mut stream, mut list) = (quote!(__launch::None), tree(&[]));
+    if let Some(written) = &site.kernel {
         early.bind("kernel", Underline::call_by_reference("kernel", written));
     }
-    for entry in &call.entries {
-        match (entry.key, &entry.value) {
-            (Key::Stream, Value::Expression) => stream = bind_stream(call, &entry.written, &mut early),
-            (Key::Args, Value::Expression) => list = bind_arguments(&entry.written, &mut early, &mut late),
-            _ if entry.needs_evaluating() => _ = early.bind(entry.key.name(), entry.value(Stage::Runtime)),
+    for setting in &site.settings {
+        match (setting.key, &setting.value) {
+            (Key::Stream, Value::Expression) => stream = bind_stream(site, &setting.written, &mut early),
+            (Key::Args, Value::Expression) => list = bind_arguments(&setting.written, &mut early, &mut late),
+            _ if setting.needs_evaluating() => _ = early.bind(setting.key.name(), setting.value(Stage::Runtime)),
             _ => {}
         }
     }
 
-    let request = request(call, |entry| match entry.needs_evaluating() {
-        true => quote::ToTokens::into_token_stream(local(entry.key.name())),
-        false => entry.value(Stage::Runtime),
+    let request = request(site, |setting| match setting.needs_evaluating() {
+        true => quote::ToTokens::into_token_stream(local(setting.key.name())),
+        false => setting.value(Stage::Runtime),
     });
-    let (targets, check) = (targets(call), check(call, &kernel, &arguments));
-    let body = match call.kind {
+    let (targets, check) = (targets(site), check(site, &kernel, &arguments));
+    let body = match site.kind {
         Macro::Launch => quote! {
             let #arguments = #list;
             #check
-            __launch::launch(#kernel, #request, #targets, #stream, #arguments)
+            __launch::launch(&__launch::Site {
+                callee: #kernel.callee,
+                request: #request,
+                targets: #targets,
+                stream: #stream,
+                args: __launch::ArgList::erased(&#arguments),
+            })
         },
         Macro::Config => quote!(#check __launch::config(#request, #targets)),
     };
-    let (errors, strays) = (errors.into_item(), &call.strays);
+    let (errors, strays) = (errors.into_item(), &site.strays);
     let (names, values) = (early.names.iter().chain(&late.names), early.values.iter().chain(&late.values));
     quote_spanned! {Span::mixed_site()=> {
         use #krate::__private::{self as __launch, Borrowing as _, Detach as _};
@@ -73,8 +79,8 @@ pub(super) fn expand(krate: &Crate, call: &Call, errors: Errors) -> TokenStream 
 }
 
 /// Gives the `Option<&CudaStream>` of the launch.
-fn bind_stream(call: &Call, written: &Expr, early: &mut Bindings) -> TokenStream {
-    let mut arguments = call.get(Key::Args).and_then(|entry| tuple(&entry.written)).unwrap_or_default();
+fn bind_stream(site: &Site, written: &Expr, early: &mut Bindings) -> TokenStream {
+    let mut arguments = site.get(Key::Args).and_then(|setting| tuple(&setting.written)).unwrap_or_default();
     arguments.retain(|argument| comes_last(argument));
     if may_borrow_from(written, &arguments) {
         let at = Underline::of(written);
@@ -88,7 +94,7 @@ fn bind_stream(call: &Call, written: &Expr, early: &mut Bindings) -> TokenStream
 /// Gives the `ArgList` of the launch.
 fn bind_arguments(written: &Expr, early: &mut Bindings, late: &mut Bindings) -> TokenStream {
     let Some(arguments) = tuple(written) else {
-        let list = late.bind("list", Underline::of(written).call("argument_list", reborrowed(written)));
+        let list = late.bind("list", erased("argument_list", written));
         return quote!(#list);
     };
     let bind = |(at, argument): (usize, &Expr)| {

@@ -22,7 +22,7 @@ pub(super) fn parenthesize(tokens: TokenStream) -> Option<TokenStream> {
         let inner = parenthesize(group.stream());
         let is_exposed = group.delimiter() == Delimiter::None
             && !(opens_item(before) && closes_item(after))
-            && can_split(inner.clone().unwrap_or_else(|| group.stream()), after);
+            && can_split(inner.clone().unwrap_or_else(|| group.stream()), before, after);
         let (delimiter, span) = match is_exposed {
             // With the macro's span, they draw no lint.
             true => (Delimiter::Parenthesis, Span::mixed_site().located_at(group.span())),
@@ -69,13 +69,19 @@ fn closes_item(after: &[TokenTree]) -> bool {
 
 /// Whether `fragment` is an expression that may parse otherwise without its group. A type or a
 /// pattern that reads as such an expression takes parentheses too.
-fn can_split(fragment: TokenStream, after: &[TokenTree]) -> bool {
+fn can_split(fragment: TokenStream, before: &[TokenTree], after: &[TokenTree]) -> bool {
     let Ok(expr) = syn::parse2::<Expr>(fragment) else { return false };
     match ungroup(&expr) {
         // As the bound of a pattern or as a generic argument, `-1` takes no parentheses.
         Expr::Unary(unary) if matches!((unary.op, ungroup(&unary.expr)), (UnOp::Neg(_), Expr::Lit(_))) => {
             matches!(after, [dot, next, ..] if is_punct(dot, ".") && !is_punct(next, "."))
         }
+        // The type of `a as $t << 2` would take `<` for the start of its arguments.
+        Expr::Path(_) if matches!((before, after), ([.., TokenTree::Ident(word)], [next, ..]) if word == "as" && is_punct(next, "<")) => {
+            true
+        }
+        // At the start of a block, `m!{} - 1` would be two statements.
+        Expr::Macro(_) if after.first().is_some_and(|next| is_punct(next, "+-*/%&|^<>")) => true,
         Expr::Lit(_) | Expr::Path(_) | Expr::Infer(_) | Expr::Macro(_) => false,
         Expr::Paren(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Repeat(_) => false,
         // Each ends in a brace, and may be a statement or a body.

@@ -1,17 +1,17 @@
-//! `launch!` and `launch_config!`: parse, model, judge, expand.
+//! `launch!` and `launch_config!`: parse, model, validate, expand.
 
 mod arguments;
-mod check;
 mod conditional;
+mod constants;
 mod expand;
 mod fragments;
-mod judge;
 mod literal;
 mod model;
 mod objection;
 mod parse;
 mod request;
 mod term;
+mod validate;
 
 use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
@@ -35,7 +35,7 @@ pub(crate) fn expand(krate: &Crate, kind: Macro, input: ParseStream<'_>) -> syn:
         return Ok(choice);
     }
     let mut errors = Errors::default();
-    let mut call = model::Call::new(kind, syntax, &mut errors);
-    judge::judge(&mut call, &mut errors);
-    Ok(expand::expand(krate, &call, errors))
+    let mut site = model::Site::new(kind, syntax, &mut errors);
+    validate::validate(&mut site, &mut errors);
+    Ok(expand::expand(krate, &site, errors))
 }

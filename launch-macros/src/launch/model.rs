@@ -1,6 +1,6 @@
 //! A call with its keys resolved and its values classified.
 
-use launch_core::__private::Key;
+use launch_core::__private::{Key, Takes};
 use launch_core::Number;
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
@@ -13,25 +13,11 @@ use crate::errors::Errors;
 use crate::syntax::{as_ident, peel, ungroup};
 use crate::target::Target;
 
-/// `launch_config!` takes the first five.
-const KEYS: [Key; 10] = [
-    Key::Grid,
-    Key::Elements,
-    Key::Block,
-    Key::Shared,
-    Key::Target,
-    Key::Stream,
-    Key::Args,
-    Key::Cluster,
-    Key::NonPortableCluster,
-    Key::Cooperative,
-];
-
-pub(super) struct Call {
+pub(super) struct Site {
     pub(super) kind: Macro,
     pub(super) kernel: Option<Expr>,
     /// In the order written, and each key once.
-    pub(super) entries: Vec<Entry>,
+    pub(super) settings: Vec<Setting>,
     /// Values of wrong keys. They are still mentioned, so that rustc finds their variables used.
     pub(super) strays: Vec<Expr>,
     /// Whether a key could not even be guessed, so that any further error might follow from it.
@@ -47,7 +33,7 @@ pub(super) struct Objection {
     pub(super) message: String,
 }
 
-pub(super) struct Entry {
+pub(super) struct Setting {
     pub(super) key: Key,
     pub(super) written: Expr,
     pub(super) value: Value,
@@ -69,48 +55,48 @@ pub(super) enum Value {
     Invalid,
 }
 
-impl Call {
+impl Site {
     pub(super) fn new(kind: Macro, syntax: Syntax, errors: &mut Errors) -> Self {
-        let mut call = Self {
+        let mut site = Self {
             kind,
             kernel: syntax.kernel,
-            entries: Vec::new(),
+            settings: Vec::new(),
             strays: Vec::new(),
             is_garbled: false,
             objections: Vec::new(),
         };
         let mut guessed = Vec::new();
         for Pair { key: name, value: written } in syntax.pairs {
-            match call.keys().iter().find(|key| name == key.name()) {
-                Some(&key) if call.get(key).is_none() => {
+            match site.keys().find(|key| name == key.name()) {
+                Some(key) if site.get(key).is_none() => {
                     let before = errors.len();
                     let value = read(kind, key, &written, errors);
-                    call.entries.push(Entry { key, written, value, is_blamed: errors.len() > before });
+                    site.settings.push(Setting { key, written, value, is_blamed: errors.len() > before });
                 }
-                Some(&key) => {
+                Some(key) => {
                     errors.add(&name, format!("`{name}` is given twice\nhelp: keep one of them"));
-                    call.stray(key, &written);
+                    site.stray(key, &written);
                 }
-                None => match call.unknown_key(&name, errors) {
+                None => match site.unknown_key(&name, errors) {
                     Some(key) => {
-                        call.stray(key, &written);
-                        guessed.push(Entry { key, written, value: Value::Invalid, is_blamed: true });
+                        site.stray(key, &written);
+                        guessed.push(Setting { key, written, value: Value::Invalid, is_blamed: true });
                     }
-                    None => call.is_garbled = true,
+                    None => site.is_garbled = true,
                 },
             }
         }
         for guess in guessed {
-            if call.get(guess.key).is_none() && call.keys().contains(&guess.key) {
-                call.entries.push(guess);
+            if site.get(guess.key).is_none() && site.keys().any(|key| key == guess.key) {
+                site.settings.push(guess);
             }
         }
-        call.require_keys(errors);
-        call
+        site.require_keys(errors);
+        site
     }
 
-    pub(super) fn get(&self, key: Key) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.key == key)
+    pub(super) fn get(&self, key: Key) -> Option<&Setting> {
+        self.settings.iter().find(|setting| setting.key == key)
     }
 
     pub(super) fn target(&self) -> Option<&Target> {
@@ -120,8 +106,9 @@ impl Call {
         }
     }
 
-    fn keys(&self) -> &'static [Key] {
-        if self.kind == Macro::Launch { &KEYS } else { &KEYS[..5] }
+    fn keys(&self) -> impl Iterator<Item = Key> + use<> {
+        let takes_all = self.kind == Macro::Launch;
+        Key::ALL.iter().copied().filter(move |key| takes_all || key.is_in_config())
     }
 
     fn stray(&mut self, key: Key, written: &Expr) {
@@ -134,18 +121,18 @@ impl Call {
 
     /// Reports `name`, and gives the key that it most likely means.
     fn unknown_key(&self, name: &Ident, errors: &mut Errors) -> Option<Key> {
-        if let Some(&key) = KEYS.iter().find(|key| name == key.name()) {
+        if let Some(&key) = Key::ALL.iter().find(|key| name == key.name()) {
             errors.add(name, format!("a `LaunchConfig` has no place for `{name}`\nhelp: `launch!` takes it"));
             return Some(key);
         }
         let typed = name.to_string().to_lowercase();
         let likeness = |key: &Key| strsim::jaro_winkler(&typed, key.name());
-        let nearest = self.keys().iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let nearest = self.keys().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let nearest = nearest.filter(|key| likeness(key) > 0.8);
         let help = match nearest {
             Some(key) => format!("did you mean `{}`?", key.name()),
             None => {
-                format!("the keys are `{}`", self.keys().iter().map(|key| key.name()).collect::<Vec<_>>().join("`, `"))
+                format!("the keys are `{}`", self.keys().map(Key::name).collect::<Vec<_>>().join("`, `"))
             }
         };
         errors.add(name, format!("unknown key `{name}`\nhelp: {help}"));
@@ -168,19 +155,14 @@ impl Call {
     }
 }
 
-/// What a flag counts as until it is known: the value that refuses less.
-pub(super) fn unknown_flag(key: Key) -> bool {
-    key == Key::NonPortableCluster
-}
-
 fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
     let is_auto = as_ident(written).is_some_and(|word| word == "auto");
-    match key {
-        Key::Stream | Key::Args => Value::Expression,
-        Key::Target => Value::Target(Target::read(written, errors)),
-        Key::NonPortableCluster | Key::Cooperative => Value::Flag(Term::flag(written, errors)),
-        Key::Grid | Key::Block if is_auto && kind == Macro::Launch => Value::Auto,
-        Key::Grid | Key::Block if is_auto => {
+    match key.takes() {
+        Takes::Stream | Takes::Arguments => Value::Expression,
+        Takes::Targets => Value::Target(Target::read(written, errors)),
+        Takes::Flag { .. } => Value::Flag(Term::flag(written, errors)),
+        Takes::SizeOrAuto if is_auto && kind == Macro::Launch => Value::Auto,
+        Takes::SizeOrAuto if is_auto => {
             errors
                 .add(written, "`auto` needs the kernel and the GPU, which a `LaunchConfig` lacks\nhelp: use `launch!`");
             Value::Invalid
@@ -189,8 +171,8 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
             errors.add(written, format!("`{}` cannot be `auto`; only `grid` and `block` can", key.name()));
             Value::Invalid
         }
-        Key::Shared => Value::Axes(vec![Term::number(written, errors)]),
-        Key::Grid | Key::Block | Key::Elements | Key::Cluster => read_size(key, written, errors),
+        Takes::Bytes => Value::Axes(vec![Term::number(written, errors)]),
+        Takes::Size | Takes::SizeOrAuto => read_size(key, written, errors),
     }
 }
 

@@ -1,11 +1,11 @@
 //! Writes a call's values as the types of `launch-core`, for const evaluation or for run time.
 
-use launch_core::__private::{Key, Rows};
+use launch_core::__private::{Rows, Takes};
 use launch_core::Number;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::model::{Call, Entry, Value, unknown_flag};
+use super::model::{Setting, Site, Value};
 use super::term::{Level, Term};
 use crate::syntax::Underline;
 use crate::target::Target;
@@ -17,7 +17,7 @@ pub(super) enum Stage {
     Runtime,
 }
 
-impl Entry {
+impl Setting {
     /// Whether any part of it is `wanted`: a const, or anything that is not a literal.
     fn has(&self, wanted: Stage) -> bool {
         fn is<T>(term: &Term<T>, wanted: Stage) -> bool {
@@ -53,8 +53,8 @@ impl Entry {
             }
             _ => None,
         };
-        known.unwrap_or_else(|| match self.key {
-            Key::NonPortableCluster | Key::Cooperative => unknown_flag(self.key).into_token_stream(),
+        known.unwrap_or_else(|| match self.key.takes() {
+            Takes::Flag { unknown } => unknown.into_token_stream(),
             _ => quote!(__launch::Extent::UNKNOWN),
         })
     }
@@ -99,25 +99,34 @@ fn number(value: Number) -> TokenStream {
     }
 }
 
-/// The `Request` of `call`, with each value written by `value`.
-pub(super) fn request(call: &Call, value: impl Fn(&Entry) -> TokenStream) -> TokenStream {
-    let set = |entry: &Entry| {
-        let method = |prefix| format_ident!("{prefix}{}", entry.key.name(), span = Span::mixed_site());
-        let (method, value) = match entry.value {
-            Value::Auto => (method("auto_"), TokenStream::new()),
-            _ => (method(""), value(entry)),
+/// The `Request` of `site`, with each value written by `value`.
+pub(super) fn request(site: &Site, value: impl Fn(&Setting) -> TokenStream) -> TokenStream {
+    let field = |setting: &Setting| {
+        let name = format_ident!("{}", setting.key.name(), span = Span::mixed_site());
+        let wrapper = match setting.key.takes() {
+            Takes::SizeOrAuto if matches!(setting.value, Value::Auto) => {
+                return Some(quote!(#name: __launch::Choice::Auto,));
+            }
+            Takes::SizeOrAuto => quote!(__launch::Choice::Sized),
+            Takes::Size => quote!(__launch::Some),
+            Takes::Bytes | Takes::Flag { .. } => {
+                let value = value(setting);
+                return Some(quote!(#name: #value,));
+            }
+            Takes::Targets | Takes::Stream | Takes::Arguments => return None,
         };
-        quote!(.#method(#value))
+        let value = value(setting);
+        Some(quote!(#name: #wrapper(#value),))
     };
-    let keys = call.entries.iter().filter(|entry| !matches!(entry.key, Key::Target | Key::Stream | Key::Args)).map(set);
-    quote!(__launch::Request::new() #(#keys)*)
+    let fields = site.settings.iter().filter_map(field);
+    quote!(__launch::Request { #(#fields)* ..__launch::Request::NONE })
 }
 
-/// The `Option<&Targets>` of `call`.
-pub(super) fn targets(call: &Call) -> TokenStream {
-    match call.target() {
+/// The `Option<&Targets>` of `site`.
+pub(super) fn targets(site: &Site) -> TokenStream {
+    match site.target() {
         Some(Target::Const(constant)) => Underline::call_by_reference("named", constant),
         Some(Target::Named(Rows(bits @ 1..))) => quote!(__launch::Named::<#bits>::NAMED),
-        _ => quote!(::core::option::Option::None),
+        _ => quote!(__launch::None),
     }
 }

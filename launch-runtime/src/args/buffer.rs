@@ -1,96 +1,138 @@
-//! Arguments that are device memory, ordered across streams as cudarc's builder orders them.
+//! Arguments that are device memory.
 
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
+use std::ptr::null_mut;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{CUdeviceptr, CUevent};
+use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop,
-    UnifiedSlice, UnifiedView, UnifiedViewMut, result,
+    CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, LaunchArgs, PushKernelArg, SyncOnDrop,
+    UnifiedSlice, UnifiedView, UnifiedViewMut,
 };
 use launch_core::__private::Argument;
 
-use super::list::Entry;
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Signature};
+use super::erased::{Access, ArgType, BufferType, Described, Held};
+use super::kernel_arg::{Class, KernelArg, Sealed};
 
-/// A buffer that a stream has been made to wait for.
-#[derive(Clone, Copy)]
-pub struct Access {
-    address: CUdeviceptr,
-    /// The buffer's event to record after the launch, or null.
-    event: CUevent,
+/// Device memory that a kernel can read, or something that holds it.
+pub trait Readable {
+    const READ: &'static ArgType;
+
+    fn memory(&self) -> *mut c_void;
 }
 
-impl Access {
-    const NULL: Self = Self { address: 0, event: std::ptr::null_mut() };
+/// Device memory that a kernel can write, or something that holds it.
+pub trait Writable: Readable {
+    const WRITE: &'static ArgType;
 
-    /// Takes over the guard's one job. It would record after a refused launch too, would hide a
-    /// failure, and with a single stream would skip the event that host reads of unified memory await.
-    #[inline]
-    fn new((address, guard): (CUdeviceptr, SyncOnDrop<'_>), records: bool) -> Result<Self, ForeignBuffer> {
-        let guard = ManuallyDrop::new(guard);
-        if records && let SyncOnDrop::Record(Some((event, stream))) = &*guard {
-            let is_ours = event.context().cu_ctx() == stream.context().cu_ctx();
-            return if is_ours { Ok(Self { address, event: event.cu_event() }) } else { Err(ForeignBuffer) };
+    fn memory_mut(&mut self) -> *mut c_void;
+}
+
+/// Takes over the guard's one job. It would record after a refused launch too, would hide a failure,
+/// and with a single stream would skip the event that host reads of unified memory await.
+#[inline]
+fn access((address, guard): (CUdeviceptr, SyncOnDrop<'_>)) -> Access {
+    match &*ManuallyDrop::new(guard) {
+        SyncOnDrop::Record(Some((event, _))) => {
+            Access { address, event: event.cu_event(), event_context: Arc::as_ptr(event.context()) }
         }
-        Ok(Self { address, ..Self::NULL })
+        _ => Access { address, event: null_mut(), event_context: std::ptr::null() },
     }
 }
 
-/// Device memory that a kernel can read.
-pub trait Buffer {
-    fn own_stream(&self) -> &CudaStream;
-    fn read(&self, on: Launching<'_>) -> Result<Access, ForeignBuffer>;
+/// # Safety
+///
+/// `data` points to a `B`, which outlives the use of the result.
+unsafe fn describe<T, B: DeviceSlice<T>>(data: *mut c_void) -> Described<'static> {
+    // SAFETY: by the caller's promise.
+    unsafe { Described { stream: &*(&raw const **(*(data as *const B)).stream()), len: (*(data as *const B)).len() } }
 }
 
-/// Device memory that a kernel can write.
-pub trait BufferMut: Buffer {
-    fn write(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer>;
+/// Hands a view to the builder, and gives what keeps that view alive.
+///
+/// # Safety
+///
+/// The builder is not used after the result is dropped, nor the result after the view's buffer is.
+unsafe fn push_view<'a, T: 'a>(view: CudaView<'a, T>, builder: &mut LaunchArgs<'a>) -> Held<'static> {
+    let view = Rc::new(view);
+    // SAFETY: by the caller's promise. Only lifetimes change.
+    unsafe {
+        builder.arg(&*Rc::as_ptr(&view));
+        std::mem::transmute::<Held<'a>, Held<'static>>(view)
+    }
 }
 
-macro_rules! buffers {
-    (unified = $unified:literal; read $($readable:ty),+; write $($writable:ty),+) => {
-        $(impl<T> Buffer for $readable {
-            #[inline]
-            fn own_stream(&self) -> &CudaStream {
-                DeviceSlice::stream(self)
-            }
-
-            #[inline]
-            fn read(&self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
-                Access::new(self.device_ptr(on.stream), $unified || on.tracks_events)
-            }
-        })+
-        $(impl<T> BufferMut for $writable {
-            #[inline]
-            fn write(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
-                Access::new(self.device_ptr_mut(on.stream), $unified || on.tracks_events)
-            }
-        })+
+/// `$pointer` is cudarc's method for the address, and `$push` hands `$buffer` to `$builder`.
+macro_rules! buffer_type {
+    ($is_mut:literal, $is_unified:literal, $pointer:ident, |$buffer:ident, $builder:ident| $push:expr) => {
+        &ArgType::of::<T>(Some(BufferType {
+            is_mut: $is_mut,
+            is_unified: $is_unified,
+            describe: describe::<T, Self>,
+            // SAFETY: the `data` of this type points to a `Self`, which is borrowed as `is_mut` says.
+            access: |data, stream| access(unsafe { (*(data as *mut Self)).$pointer(stream) }),
+            // SAFETY: as above. The builder is dropped before that borrow ends, whatever its own lifetime
+            // says, and before the result is.
+            push: |data, builder| unsafe {
+                let ($buffer, $builder) = (data as *mut Self, &mut *(&raw mut *builder).cast::<LaunchArgs<'_>>());
+                $push
+            },
+        }))
     };
 }
 
-buffers!(unified = false; read CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>; write CudaSlice<T>, CudaViewMut<'_, T>);
-buffers!(unified = true; read UnifiedSlice<T>, UnifiedView<'_, T>, UnifiedViewMut<'_, T>; write UnifiedSlice<T>, UnifiedViewMut<'_, T>);
+macro_rules! memories {
+    ($($type:ty, unified = $unified:literal $(, $writable:ident)?: |$buffer:ident, $builder:ident| $read:expr;)+) => {$(
+        impl<T> Readable for $type {
+            const READ: &'static ArgType = buffer_type!(false, $unified, device_ptr, |$buffer, $builder| $read);
+
+            #[inline(always)]
+            fn memory(&self) -> *mut c_void {
+                self as *const Self as *mut c_void
+            }
+        }
+        $(impl<T> $writable for $type {
+            const WRITE: &'static ArgType = buffer_type!(true, $unified, device_ptr_mut, |buffer, builder| {
+                builder.arg(&mut *buffer);
+                None
+            });
+
+            #[inline(always)]
+            fn memory_mut(&mut self) -> *mut c_void {
+                self as *mut Self as *mut c_void
+            }
+        })?
+    )+};
+}
+
+memories! {
+    CudaSlice<T>, unified = false, Writable: |buffer, builder| { builder.arg(&*buffer); None };
+    CudaView<'_, T>, unified = false: |buffer, builder| { builder.arg(&*buffer); None };
+    // The builder takes no `&CudaViewMut`.
+    CudaViewMut<'_, T>, unified = false, Writable: |buffer, builder| Some(push_view((*buffer).as_view(), builder));
+    UnifiedSlice<T>, unified = true, Writable: |buffer, builder| { builder.arg(&*buffer); None };
+    UnifiedView<'_, T>, unified = true: |buffer, builder| { builder.arg(&*buffer); None };
+    UnifiedViewMut<'_, T>, unified = true, Writable: |buffer, builder| { builder.arg(&*buffer); None };
+}
 
 macro_rules! holders {
     (read $($readable:ty),+; write $($writable:ty),+) => {
-        $(impl<B: Buffer> Buffer for $readable {
-            #[inline]
-            fn own_stream(&self) -> &CudaStream {
-                B::own_stream(self)
-            }
+        $(impl<B: Readable> Readable for $readable {
+            const READ: &'static ArgType = B::READ;
 
-            #[inline]
-            fn read(&self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
-                B::read(self, on)
+            #[inline(always)]
+            fn memory(&self) -> *mut c_void {
+                B::memory(self)
             }
         })+
-        $(impl<B: BufferMut> BufferMut for $writable {
-            #[inline]
-            fn write(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
-                B::write(self, on)
+        $(impl<B: Writable> Writable for $writable {
+            const WRITE: &'static ArgType = B::WRITE;
+
+            #[inline(always)]
+            fn memory_mut(&mut self) -> *mut c_void {
+                B::memory_mut(self)
             }
         })+
     };
@@ -98,122 +140,40 @@ macro_rules! holders {
 
 holders!(read &B, &mut B, Box<B>, Arc<B>; write &mut B, Box<B>);
 
-/// A borrow of a buffer, which says whether the kernel reads or writes it.
-pub trait Use {
-    fn stream(&self) -> Option<&CudaStream>;
-    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer>;
-}
-
-impl<B: Buffer + ?Sized> Use for &B {
-    #[inline]
-    fn stream(&self) -> Option<&CudaStream> {
-        Some(B::own_stream(self))
-    }
-
-    #[inline(always)]
-    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
-        B::read(self, on)
-    }
-}
-
-impl<B: BufferMut + ?Sized> Use for &mut B {
-    #[inline]
-    fn stream(&self) -> Option<&CudaStream> {
-        Some(B::own_stream(self))
-    }
-
-    #[inline(always)]
-    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
-        B::write(self, on)
-    }
-}
-
-impl<U: Use> Use for Option<U> {
-    #[inline]
-    fn stream(&self) -> Option<&CudaStream> {
-        self.as_ref()?.stream()
-    }
-
-    #[inline(always)]
-    fn access(&mut self, on: Launching<'_>) -> Result<Access, ForeignBuffer> {
-        self.as_mut().map_or(Ok(Access::NULL), |buffer| buffer.access(on))
-    }
-}
-
 /// The type that the macro gives to a bare `None`.
 pub type Null = Option<&'static CudaSlice<u8>>;
 
-/// A buffer as an argument.
-pub struct Pointer<U> {
-    buffer: U,
-    access: Access,
-}
-
-impl<U> Pointer<U> {
-    #[inline]
-    fn new(buffer: U) -> Self {
-        Self { buffer, access: Access::NULL }
-    }
-}
-
-// SAFETY: the one pointer is to `address`, a device pointer of 8 bytes.
-unsafe impl<U: Use> ArgList for Pointer<U> {
-    const SIGNATURE: Signature = Signature::One(Argument::POINTER);
-
-    type Pointers = *mut c_void;
-
-    #[inline(always)]
-    fn each(&self, visit: &mut impl FnMut(Argument)) {
-        visit(Argument::POINTER);
-    }
-
-    #[inline(always)]
-    fn each_stream<'s>(&'s self, visit: &mut impl FnMut(&'s CudaStream)) {
-        self.buffer.stream().into_iter().for_each(visit);
-    }
-
-    #[inline(always)]
-    fn bind(&mut self, on: Launching<'_>) -> Result<*mut c_void, ForeignBuffer> {
-        self.access = self.buffer.access(on)?;
-        Ok((&raw mut self.access.address).cast())
-    }
-
-    #[inline(always)]
-    fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
-        if self.access.event.is_null() {
-            return Ok(());
-        }
-        // SAFETY: the event belongs to the buffer, which is still borrowed, and to `stream`'s context.
-        unsafe { result::event::record(self.access.event, stream.cu_stream()) }
-    }
-}
-
+/// The form and the class of a buffer.
 pub enum AsPointer {}
 
-/// `$optional` makes the argument an `Option` of a borrow, the one form that a list stores.
+impl<T> Sealed<AsPointer> for T {}
+
+impl Class for AsPointer {
+    const ARGUMENT: Argument = Argument::POINTER;
+}
+
 macro_rules! pointers {
-    ($($type:ty where B: $bound:ident => $entry:ident($use:ty) by $optional:expr;)+) => {$(
+    ($($type:ty where B: $bound:ident::$constant:ident => |$argument:ident| $data:expr;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<'a, 'b: 'a, B: $bound> KernelArg<'a, AsPointer> for $type {
-            type Leaf = Pointer<Option<$use>>;
+            type Class = AsPointer;
 
-            #[inline]
-            fn leaf(self) -> Self::Leaf {
-                Pointer::new($optional(self))
-            }
+            const TYPE: &'static ArgType = B::$constant;
 
-            fn push_onto(self, list: &mut Args<'a>) {
-                list.push_entry(Entry::$entry(Pointer::new($optional(self).map(|buffer| buffer as _))));
+            #[inline(always)]
+            fn data(&mut self) -> *mut c_void {
+                let $argument = self;
+                $data
             }
         }
     )+};
 }
 
 pointers! {
-    &'b B where B: Buffer => Read(&'b B) by Some;
-    &'b mut B where B: BufferMut => Write(&'b mut B) by Some;
-    Option<&'b B> where B: Buffer => Read(&'b B) by std::convert::identity;
-    Option<&'b mut B> where B: BufferMut => Write(&'b mut B) by std::convert::identity;
-    &'b Option<B> where B: Buffer => Read(&'b B) by Option::as_ref;
-    &'b mut Option<B> where B: BufferMut => Write(&'b mut B) by Option::as_mut;
+    &'b B where B: Readable::READ => |buffer| B::memory(buffer);
+    &'b mut B where B: Writable::WRITE => |buffer| B::memory_mut(buffer);
+    Option<&'b B> where B: Readable::READ => |buffer| buffer.map_or(null_mut(), B::memory);
+    Option<&'b mut B> where B: Writable::WRITE => |buffer| buffer.as_deref_mut().map_or(null_mut(), B::memory_mut);
+    &'b Option<B> where B: Readable::READ => |buffer| buffer.as_ref().map_or(null_mut(), B::memory);
+    &'b mut Option<B> where B: Writable::WRITE => |buffer| buffer.as_mut().map_or(null_mut(), B::memory_mut);
 }

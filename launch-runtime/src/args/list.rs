@@ -1,21 +1,20 @@
 //! Arguments that are collected at run time.
 
-use std::borrow::BorrowMut;
-use std::ffi::c_void;
 use std::fmt;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use cudarc::driver::{CudaStream, DeviceRepr, DriverError};
-use launch_core::__private::Argument;
+use smallvec::SmallVec;
 
-use super::buffer::{Buffer, BufferMut, Null, Pointer};
-use super::value::kind_of;
-use super::{ArgList, ForeignBuffer, KernelArg, Launching, Signature};
+use super::buffer::Null;
+use super::erased::Arg;
+use super::kernel_arg::KernelArg;
 
 /// A list of arguments built at run time, for `launch!(.., args = list)`.
 ///
 /// It takes what a tuple takes (see [`KernelArg`]), and is checked against the kernel in the same
-/// way. Pass `&mut list` to launch with it again. Buffers stay borrowed for `'a`.
+/// way. Pass `&mut list` to launch with it again. Buffers stay borrowed for `'a`. It allocates nothing
+/// up to 32 arguments whose values take 512 bytes.
 ///
 /// ```no_run
 /// # use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice};
@@ -33,35 +32,60 @@ use super::{ArgList, ForeignBuffer, KernelArg, Launching, Signature};
 /// }
 /// ```
 pub struct Args<'a> {
-    entries: Vec<Entry<'a>>,
-    /// Room for the driver's table, so that a launch allocates nothing.
-    pointers: Vec<*mut c_void>,
+    /// The `data` of a value is set only by [`Self::erased`], since the list may move.
+    arguments: SmallVec<[Arg; USUAL_LEN]>,
+    /// The bytes of the values, each in whole words.
+    values: SmallVec<[Word; 2 * USUAL_LEN]>,
+    buffers: PhantomData<&'a mut ()>,
 }
 
-type Word = MaybeUninit<u128>;
+type Word = MaybeUninit<u64>;
 
-/// Room for most kernels' arguments, so that a list seldom grows.
-const USUAL_LEN: usize = 16;
-
-pub(super) enum Entry<'a> {
-    Small(Argument, Word),
-    Large(Argument, Box<[Word]>),
-    Read(Pointer<Option<&'a (dyn Buffer + 'a)>>),
-    Write(Pointer<Option<&'a mut (dyn BufferMut + 'a)>>),
-}
+/// The arguments that a launch handles with no allocation.
+pub(crate) const USUAL_LEN: usize = 32;
 
 impl<'a> Args<'a> {
     /// An empty list.
     #[inline]
     #[must_use]
     pub fn new() -> Self {
-        Self { entries: Vec::with_capacity(USUAL_LEN), pointers: Vec::with_capacity(USUAL_LEN) }
+        Self { arguments: SmallVec::new(), values: SmallVec::new(), buffers: PhantomData }
     }
 
     /// Appends an argument. A value's bytes are copied now, even if it is passed by reference.
-    pub fn push<Form>(&mut self, argument: impl KernelArg<'a, Form>) -> &mut Self {
-        argument.push_onto(self);
+    #[inline]
+    pub fn push<Form>(&mut self, mut argument: impl KernelArg<'a, Form>) -> &mut Self {
+        self.push_erased(Arg::of(&mut argument))
+    }
+
+    #[inline]
+    fn push_erased(&mut self, argument: Arg) -> &mut Self {
+        if argument.ty.buffer.is_none() {
+            let start = self.values.len();
+            for _ in 0..argument.ty.size.div_ceil(size_of::<Word>()) {
+                self.values.push(Word::uninit());
+            }
+            // SAFETY: the value is still borrowed, and the new words have room for its bytes.
+            unsafe {
+                self.values[start..]
+                    .as_mut_ptr()
+                    .cast::<u8>()
+                    .copy_from_nonoverlapping(argument.data.cast(), argument.ty.size)
+            };
+        }
+        self.arguments.push(argument);
         self
+    }
+
+    /// The arguments, which are valid while the list stays borrowed.
+    #[inline]
+    pub(crate) fn erased(&mut self) -> &[Arg] {
+        let mut next = self.values.as_mut_ptr();
+        for argument in self.arguments.iter_mut().filter(|argument| argument.ty.buffer.is_none()) {
+            argument.data = next.cast();
+            next = next.wrapping_add(argument.ty.size.div_ceil(size_of::<Word>()));
+        }
+        &self.arguments
     }
 
     /// Appends a null pointer, as a bare `None` does in a tuple.
@@ -72,36 +96,13 @@ impl<'a> Args<'a> {
     /// How many arguments it has.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.arguments.len()
     }
 
     /// Whether it has none.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
-    }
-
-    pub(super) fn push_value<T: DeviceRepr>(&mut self, value: &T) {
-        let copy_to = |words: &mut [Word]| {
-            // SAFETY: each caller below passes at least the bytes of a `T`, which may hold uninitialised ones.
-            unsafe { words.as_mut_ptr().cast::<u8>().copy_from(std::ptr::from_ref(value).cast(), size_of::<T>()) }
-        };
-        let argument = Argument::of::<T>(kind_of::<T>());
-        self.push_entry(if size_of::<T>() <= size_of::<Word>() {
-            let mut word = Word::uninit();
-            copy_to(std::slice::from_mut(&mut word));
-            Entry::Small(argument, word)
-        } else {
-            let mut words = Box::new_uninit_slice(size_of::<T>().div_ceil(size_of::<Word>()));
-            copy_to(&mut words);
-            Entry::Large(argument, words)
-        });
-    }
-
-    #[inline]
-    pub(super) fn push_entry(&mut self, entry: Entry<'a>) {
-        self.entries.push(entry);
-        self.pointers.push(std::ptr::null_mut());
+        self.arguments.is_empty()
     }
 }
 
@@ -116,66 +117,3 @@ impl fmt::Debug for Args<'_> {
         f.debug_struct("Args").field("len", &self.len()).finish_non_exhaustive()
     }
 }
-
-macro_rules! arg_list {
-    ($($type:ty),+) => {$(
-        // SAFETY: `bind` fills `pointers`, which has a slot for each entry, with the addresses of
-        // their bytes. All of these are on the heap.
-        unsafe impl<'a> ArgList for $type {
-            const SIGNATURE: Signature = Signature::Unknown;
-
-            type Pointers = *mut *mut c_void;
-
-            #[inline]
-            fn each(&self, visit: &mut impl FnMut(Argument)) {
-                for entry in &self.entries {
-                    match entry {
-                        Entry::Small(argument, _) | Entry::Large(argument, _) => visit(*argument),
-                        Entry::Read(_) | Entry::Write(_) => visit(Argument::POINTER),
-                    }
-                }
-            }
-
-            #[inline]
-            fn each_stream<'s>(&'s self, visit: &mut impl FnMut(&'s CudaStream)) {
-                for entry in &self.entries {
-                    match entry {
-                        Entry::Small(..) | Entry::Large(..) => {}
-                        Entry::Read(buffer) => buffer.each_stream(visit),
-                        Entry::Write(buffer) => buffer.each_stream(visit),
-                    }
-                }
-            }
-
-            #[inline]
-            fn bind(&mut self, on: Launching<'_>) -> Result<Self::Pointers, ForeignBuffer> {
-                let Args { entries, pointers } = BorrowMut::<Args<'a>>::borrow_mut(self);
-                for (entry, pointer) in entries.iter_mut().zip(&mut *pointers) {
-                    *pointer = match entry {
-                        Entry::Small(_, word) => word.as_mut_ptr().cast(),
-                        Entry::Large(_, words) => words.as_mut_ptr().cast(),
-                        Entry::Read(buffer) => buffer.bind(on)?,
-                        Entry::Write(buffer) => buffer.bind(on)?,
-                    };
-                }
-                Ok(if pointers.is_empty() { std::ptr::null_mut() } else { pointers.as_mut_ptr() })
-            }
-
-            #[inline]
-            fn table(pointers: &mut Self::Pointers) -> *mut *mut c_void {
-                *pointers
-            }
-
-            #[inline]
-            fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
-                self.entries.iter().try_for_each(|entry| match entry {
-                    Entry::Small(..) | Entry::Large(..) => Ok(()),
-                    Entry::Read(buffer) => buffer.record(stream),
-                    Entry::Write(buffer) => buffer.record(stream),
-                })
-            }
-        }
-    )+};
-}
-
-arg_list!(Args<'a>, &mut Args<'a>);

@@ -1,67 +1,118 @@
-//! Arguments whose types are known, as a tree: it takes any number, and needs no allocation.
+//! Arguments whose types are known. They form a tree that is laid out as an array of erased
+//! arguments, and whose type tells const evaluation what they are.
 
-use cudarc::driver::{CudaStream, DriverError};
+use std::marker::PhantomData;
+
 use launch_core::__private::Argument;
 
-use super::{ArgList, Args, ForeignBuffer, KernelArg, Launching, Signature};
+use super::erased::{Arg, Primitive};
+use super::kernel_arg::{Class, KernelArg};
+use super::list::Args;
+use super::value::{Scalar, Value};
+
+/// Arguments in the form that a site holds.
+///
+/// # Safety
+///
+/// `Described` is laid out as an array of `Argument`s. Unless [`Self::erased`] is replaced, `Self` is laid
+/// out as an array of valid `Arg`s.
+pub unsafe trait ArgList: Sized {
+    /// What const evaluation knows of them.
+    type Described: Copy;
+
+    /// `None` for a list that is built at run time.
+    const DESCRIBED: Option<Self::Described>;
+
+    /// What the launch gets.
+    #[inline(always)]
+    fn erased(&self) -> &[Arg] {
+        // SAFETY: by the contract of the trait.
+        unsafe {
+            std::slice::from_raw_parts(
+                self as *const Self as *const Arg,
+                const { size_of::<Self>() / size_of::<Arg>() },
+            )
+        }
+    }
+}
+
+/// What `described` holds.
+pub(crate) const fn described<A: ArgList>(described: &A::Described) -> &[Argument] {
+    let len = size_of::<A::Described>() / size_of::<Argument>();
+    // SAFETY: by the contract of the trait.
+    unsafe { std::slice::from_raw_parts((&raw const *described).cast(), len) }
+}
 
 /// No arguments.
-pub struct NoArgs;
+#[repr(C)]
+pub struct NoArgs([Arg; 0]);
 
-// SAFETY: no visits and no pointers.
+/// No arguments.
+pub const NO_ARGS: NoArgs = NoArgs([]);
+
+// SAFETY: both are arrays.
 unsafe impl ArgList for NoArgs {
-    const SIGNATURE: Signature = Signature::Empty;
+    type Described = [Argument; 0];
 
-    type Pointers = ();
+    const DESCRIBED: Option<Self::Described> = Some([]);
+}
 
+/// One argument of the class `C`, borrowed for `'s`.
+#[repr(transparent)]
+pub struct Leaf<'s, C>(Arg, PhantomData<(&'s mut (), fn() -> C)>);
+
+// SAFETY: a leaf does nothing by itself. What it points to is a temporary of the same site, so a future
+// that holds the leaf is `Send` only if that is too.
+unsafe impl<C> Send for Leaf<'_, C> {}
+
+// SAFETY: it is one `Arg`, whose data stays borrowed for `'s`.
+unsafe impl<C: Class> ArgList for Leaf<'_, C> {
+    type Described = Argument;
+
+    const DESCRIBED: Option<Argument> = Some(C::ARGUMENT);
+}
+
+/// One argument of a tuple, from the temporary that it was moved into.
+#[inline]
+pub fn argument<'s, Form, A: KernelArg<'s, Form>>(held: &'s mut (A,)) -> Leaf<'s, A::Class> {
+    Leaf(Arg::of(&mut held.0), PhantomData)
+}
+
+impl<'s, T: Primitive> Leaf<'s, Value<T>> {
+    /// Lets const evaluation tell an integer from a float.
     #[inline(always)]
-    fn each(&self, _: &mut impl FnMut(Argument)) {}
-
-    #[inline(always)]
-    fn each_stream<'s>(&'s self, _: &mut impl FnMut(&'s CudaStream)) {}
-
-    #[inline(always)]
-    fn bind(&mut self, _: Launching<'_>) -> Result<(), ForeignBuffer> {
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn record(&self, _: &CudaStream) -> Result<(), DriverError> {
-        Ok(())
+    pub fn __launch_classify(self) -> Leaf<'s, Scalar<T>> {
+        Leaf(self.0, PhantomData)
     }
 }
 
 /// The arguments of `A`, then those of `B`.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Pair<A, B>(pub A, pub B);
 
-// SAFETY: only leaves and pairs are paired, and `repr(C)` lays their pointers out as one array.
+// SAFETY: only leaves and pairs are paired, and `repr(C)` lays two arrays of one type out as one.
 unsafe impl<A: ArgList, B: ArgList> ArgList for Pair<A, B> {
-    const SIGNATURE: Signature = Signature::Both(&A::SIGNATURE, &B::SIGNATURE);
+    type Described = Pair<A::Described, B::Described>;
 
-    type Pointers = Pair<A::Pointers, B::Pointers>;
+    const DESCRIBED: Option<Self::Described> = match (A::DESCRIBED, B::DESCRIBED) {
+        (Some(first), Some(second)) => Some(Pair(first, second)),
+        _ => None,
+    };
+}
 
-    #[inline(always)]
-    fn each(&self, visit: &mut impl FnMut(Argument)) {
-        self.0.each(visit);
-        self.1.each(visit);
-    }
+/// The arguments of an [`Args`].
+pub struct Listed<'s>(&'s [Arg]);
 
-    #[inline(always)]
-    fn each_stream<'s>(&'s self, visit: &mut impl FnMut(&'s CudaStream)) {
-        self.0.each_stream(visit);
-        self.1.each_stream(visit);
-    }
+// SAFETY: nothing is described, and `erased` is replaced.
+unsafe impl ArgList for Listed<'_> {
+    type Described = [Argument; 0];
 
-    #[inline(always)]
-    fn bind(&mut self, on: Launching<'_>) -> Result<Self::Pointers, ForeignBuffer> {
-        Ok(Pair(self.0.bind(on)?, self.1.bind(on)?))
-    }
+    const DESCRIBED: Option<Self::Described> = None;
 
     #[inline(always)]
-    fn record(&self, stream: &CudaStream) -> Result<(), DriverError> {
-        self.0.record(stream)?;
-        self.1.record(stream)
+    fn erased(&self) -> &[Arg] {
+        self.0
     }
 }
 
@@ -71,27 +122,27 @@ unsafe impl<A: ArgList, B: ArgList> ArgList for Pair<A, B> {
     label = "not a list of arguments",
     note = "write a tuple, as in `args = (&mut y,)`, or pass an `Args` by value or by `&mut`"
 )]
-pub trait IntoArgList<Forms> {
+pub trait AsArgList<'s, Forms> {
     type List: ArgList;
 
-    fn into_list(self) -> Self::List;
+    fn list(&'s mut self) -> Self::List;
 }
 
-/// The arguments that `list` holds.
+/// The arguments of a list, from the temporary that it was moved into.
 #[inline]
-pub fn argument_list<Forms, L: IntoArgList<Forms>>(list: L) -> L::List {
-    list.into_list()
+pub fn argument_list<'s, Forms, L: AsArgList<'s, Forms>>(held: &'s mut (L,)) -> L::List {
+    held.0.list()
 }
 
 macro_rules! lists {
     ($($type:ty),+) => {$(
         #[diagnostic::do_not_recommend]
-        impl IntoArgList<()> for $type {
-            type List = Self;
+        impl<'s> AsArgList<'s, ()> for $type {
+            type List = Listed<'s>;
 
             #[inline]
-            fn into_list(self) -> Self {
-                self
+            fn list(&'s mut self) -> Listed<'s> {
+                Listed(self.erased())
             }
         }
     )+};
@@ -103,25 +154,25 @@ lists!(Args<'_>, &mut Args<'_>);
 macro_rules! tuples {
     () => {
         #[diagnostic::do_not_recommend]
-        impl IntoArgList<()> for () {
+        impl AsArgList<'_, ()> for () {
             type List = NoArgs;
 
             #[inline]
-            fn into_list(self) -> NoArgs {
-                NoArgs
+            fn list(&mut self) -> NoArgs {
+                NO_ARGS
             }
         }
     };
     ($first:ident $form:ident $($rest:ident $forms:ident)*) => {
         #[diagnostic::do_not_recommend]
-        impl<'a, $form, $first: KernelArg<'a, $form> $(, $forms, $rest: KernelArg<'a, $forms>)*>
-            IntoArgList<(&'a (), $form, $($forms,)*)> for ($first, $($rest,)*)
+        impl<'s, $form, $first: KernelArg<'s, $form> $(, $forms, $rest: KernelArg<'s, $forms>)*>
+            AsArgList<'s, ($form, $($forms,)*)> for ($first, $($rest,)*)
         {
             type List = tuples!(@type $first $($rest)*);
 
             #[inline]
             #[expect(non_snake_case, reason = "each value is named for its type")]
-            fn into_list(self) -> Self::List {
+            fn list(&'s mut self) -> Self::List {
                 let ($first, $($rest,)*) = self;
                 tuples!(@value $first $($rest)*)
             }
@@ -129,9 +180,9 @@ macro_rules! tuples {
         tuples!($($rest $forms)*);
     };
     (@type) => { NoArgs };
-    (@type $first:ident $($rest:ident)*) => { Pair<$first::Leaf, tuples!(@type $($rest)*)> };
-    (@value) => { NoArgs };
-    (@value $first:ident $($rest:ident)*) => { Pair($first.leaf(), tuples!(@value $($rest)*)) };
+    (@type $first:ident $($rest:ident)*) => { Pair<Leaf<'s, $first::Class>, tuples!(@type $($rest)*)> };
+    (@value) => { NO_ARGS };
+    (@value $first:ident $($rest:ident)*) => { Pair(Leaf(Arg::of($first), PhantomData), tuples!(@value $($rest)*)) };
 }
 
 tuples!(A FA B FB C FC D FD E FE F FF G FG H FH I FI J FJ K FK L FL);

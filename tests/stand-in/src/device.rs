@@ -6,7 +6,7 @@ use std::ffi::{c_char, c_int};
 use crate::{Code, INVALID_VALUE, SUCCESS, give};
 
 pub(crate) struct Device {
-    capability: c_int,
+    pub(crate) capability: c_int,
     pub(crate) sms: c_int,
     pub(crate) threads_per_sm: c_int,
     pub(crate) blocks_per_sm: c_int,
@@ -38,8 +38,22 @@ const FIRST_CONTEXT: usize = 0x1000;
 
 thread_local!(static CURRENT: Cell<usize> = const { Cell::new(0) });
 
-pub(crate) fn current() -> usize {
+/// Set in the handle of a green context, and of its streams.
+pub(crate) const GREEN: usize = 0x10;
+pub(crate) const GREEN_SMS: c_int = 8;
+
+/// The ordinal of the current context's device, with [`GREEN`].
+pub(crate) fn current_context() -> usize {
     CURRENT.get().wrapping_sub(FIRST_CONTEXT)
+}
+
+pub(crate) fn current() -> usize {
+    current_context() & !GREEN
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuDriverGetVersion(out: *mut c_int) -> Code {
+    unsafe { give(out, if cfg!(old_driver) { 11040 } else { 13050 }) }
 }
 
 #[unsafe(no_mangle)]
@@ -94,6 +108,7 @@ pub unsafe extern "C" fn cuDeviceGetAttribute(out: *mut c_int, attribute: c_int,
         106 => device.blocks_per_sm,
         111 => device.reserved(),
         120 if !cfg!(old_driver) => c_int::from(device.capability >= 90),
+        150 if device.capability >= 150 => 500_000,
         _ => return INVALID_VALUE,
     };
     unsafe { give(out, value) }
@@ -105,7 +120,8 @@ pub unsafe extern "C" fn cuDevicePrimaryCtxRetain(out: *mut usize, ordinal: c_in
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn cuDevicePrimaryCtxRelease_v2(_: c_int) -> Code {
+pub extern "C" fn cuDevicePrimaryCtxRelease_v2(ordinal: c_int) -> Code {
+    log!("release context {ordinal}");
     SUCCESS
 }
 
@@ -127,5 +143,11 @@ pub unsafe extern "C" fn cuCtxGetDevice(out: *mut c_int) -> Code {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuCtxSynchronize() -> Code {
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuCtxDestroy_v2(context: usize) -> Code {
+    log!("destroy context {context}");
     SUCCESS
 }

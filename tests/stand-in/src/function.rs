@@ -1,27 +1,29 @@
 //! A kernel's attributes, read from its PTX. `.maxnreg` gives its registers.
 
-use std::ffi::{CString, c_int};
+use std::ffi::{CStr, CString, c_int};
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use crate::device::{self, DEVICES};
 use crate::{Code, INVALID_VALUE, SUCCESS, give};
 
 pub struct Function {
-    pub(crate) name: CString,
+    /// No two kernels have it at one address, unless their PTX has `.pragma "twin"`.
+    pub(crate) name: &'static CStr,
+    pub(crate) module: usize,
     pub(crate) device: usize,
     pub(crate) parameters: Vec<usize>,
     pub(crate) required_block: Vec<c_int>,
-    pub(crate) dynamic_shared: AtomicI32,
+    dynamic_shared: AtomicI32,
     registers: c_int,
-    max_threads: c_int,
+    pub(crate) max_threads: c_int,
     static_shared: c_int,
-    required_cluster: Vec<c_int>,
-    needs_cluster: bool,
-    #[cfg_attr(old_driver, expect(dead_code))]
+    pub(crate) required_cluster: Vec<c_int>,
+    pub(crate) needs_cluster: bool,
     pub(crate) grid_counts_clusters: bool,
     #[cfg_attr(old_driver, expect(dead_code))]
     max_cluster: c_int,
     non_portable: AtomicI32,
+    shared_mode: AtomicI32,
 }
 
 /// The numbers after `directive`, filled up to three with ones; none if it is absent.
@@ -39,7 +41,7 @@ fn parameter_size(declaration: &str) -> usize {
 
 impl Function {
     /// Reads what follows `.entry `.
-    pub(crate) fn parse(text: &str) -> Self {
+    pub(crate) fn parse(text: &str, module: usize) -> Self {
         let (name, rest) = text.split_once('(').unwrap();
         let (parameters, rest) = rest.split_once(')').unwrap();
         let (header, body) = rest.split_once('{').unwrap();
@@ -47,12 +49,14 @@ impl Function {
         let by_registers = 65536 / ((registers + 7) / 8 * 256) / 4 * 4 * 32;
         let declared = numbers(header, ".maxntid").into_iter().reduce(|a, b| a * b);
         let static_shared = body.split_once(".shared .align").map_or(0, |(_, rest)| numbers(rest, "[")[0]);
+        let is_twin = header.contains("twin");
         Self {
-            name: CString::new(name.trim()).unwrap(),
+            name: if is_twin { c"k" } else { Box::leak(CString::new(name.trim()).unwrap().into_boxed_c_str()) },
+            module: if is_twin { 1 } else { module },
             device: device::current(),
             parameters: parameters.split(".param ").skip(1).map(parameter_size).collect(),
             required_block: numbers(header, ".reqntid"),
-            dynamic_shared: AtomicI32::new(49152 - static_shared),
+            dynamic_shared: AtomicI32::new((49152 - static_shared).max(0)),
             registers,
             max_threads: declared.unwrap_or(1024).min(by_registers).min(1024),
             static_shared,
@@ -61,12 +65,23 @@ impl Function {
             grid_counts_clusters: header.contains(".blocksareclusters"),
             max_cluster: numbers(header, ".maxclusterrank").first().copied().unwrap_or(16),
             non_portable: AtomicI32::new(0),
+            shared_mode: AtomicI32::new(0),
+        }
+    }
+
+    /// The most dynamic shared memory that it takes as it is.
+    pub(crate) fn most_shared(&self) -> c_int {
+        match self.shared_mode.load(Ordering::Relaxed) {
+            0 => self.dynamic_shared.load(Ordering::Relaxed),
+            1 => 49152 - self.static_shared,
+            2 => DEVICES[self.device].shared_optin() - self.static_shared,
+            _ => 500_000 - self.static_shared,
         }
     }
 
     pub(crate) fn blocks_per_sm(&self, threads: c_int, shared: c_int) -> c_int {
         let device = &DEVICES[self.device];
-        if shared > self.dynamic_shared.load(Ordering::Relaxed) {
+        if shared > self.most_shared() {
             return 0;
         }
         let by_shared = device.shared_per_sm / (shared + self.static_shared + device.reserved()).max(1);
@@ -94,6 +109,8 @@ pub unsafe extern "C" fn cuFuncGetAttribute(out: *mut c_int, attribute: c_int, f
         8 => function.dynamic_shared.load(Ordering::Relaxed),
         _ if cfg!(old_driver) => return INVALID_VALUE,
         10 => function.needs_cluster.into(),
+        14 => function.non_portable.load(Ordering::Relaxed),
+        17 => function.shared_mode.load(Ordering::Relaxed),
         11..=13 => function.required_cluster.get(attribute as usize - 11).copied().unwrap_or(0),
         _ => return INVALID_VALUE,
     };
@@ -105,6 +122,7 @@ pub extern "C" fn cuFuncSetAttribute(function: &Function, attribute: c_int, valu
     log!("set attribute {attribute} to {value}");
     match attribute {
         8 if value + function.static_shared <= DEVICES[function.device].shared_optin() => &function.dynamic_shared,
+        17 if !cfg!(old_driver) => &function.shared_mode,
         14 if !cfg!(old_driver) => &function.non_portable,
         _ => return INVALID_VALUE,
     }
@@ -137,4 +155,9 @@ pub unsafe extern "C" fn cuFuncGetParamInfo(
     size: *mut usize,
 ) -> Code {
     function.parameters.get(index).map_or(INVALID_VALUE, |&bytes| unsafe { give(size, bytes) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuFuncGetModule(out: *mut usize, function: &Function) -> Code {
+    unsafe { give(out, function.module) }
 }

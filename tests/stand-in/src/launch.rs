@@ -1,10 +1,10 @@
 //! Launches, which are logged with the bytes of their arguments.
 
 use std::ffi::c_int;
-use std::sync::atomic::Ordering;
 
 use crate::function::Function;
-use crate::{Code, INVALID_HANDLE, INVALID_VALUE, SUCCESS, device};
+use crate::stream::context_of;
+use crate::{COOPERATIVE_TOO_LARGE, Code, INVALID_HANDLE, INVALID_VALUE, SUCCESS, device};
 
 /// `CUlaunchConfig`.
 #[repr(C)]
@@ -27,17 +27,42 @@ pub struct Attribute {
 
 type Table = *const *const u8;
 
+/// Why a driver would refuse the launch, clusters of the launch's own aside.
+#[inline(always)]
+fn refusal(function: &Function, config: &Config, mode: &str) -> Option<Code> {
+    let Config { grid, block, shared, stream, attribute_count, .. } = *config;
+    let (context, required) = (context_of(stream), &function.required_block);
+    if context & !device::GREEN != function.device {
+        return Some(INVALID_HANDLE);
+    }
+    let within = |size: [c_int; 3], most: [c_int; 3]| (0..3).all(|axis| (1..=most[axis]).contains(&size[axis]));
+    let own_cluster = &function.required_cluster;
+    let is_legal = within(grid, [c_int::MAX, 65535, 65535])
+        && within(block, [1024, 1024, 64])
+        && block.iter().product::<c_int>() <= function.max_threads
+        && (required.is_empty() || *required == block || block == [1; 3])
+        && (0..=function.most_shared()).contains(&shared)
+        && (function.grid_counts_clusters || grid.iter().zip(own_cluster).all(|(grid, cluster)| grid % cluster == 0))
+        && (!function.needs_cluster || !own_cluster.is_empty() || attribute_count > 0);
+    if !is_legal {
+        return Some(INVALID_VALUE);
+    }
+    let resident = || i64::from(function.blocks_per_sm(block.iter().product(), shared) * sms(function, stream));
+    (mode.starts_with(" cooperative") && grid.map(i64::from).iter().product::<i64>() > resident())
+        .then_some(COOPERATIVE_TOO_LARGE)
+}
+
+fn sms(function: &Function, stream: usize) -> c_int {
+    if context_of(stream) & device::GREEN == 0 { device::DEVICES[function.device].sms } else { device::GREEN_SMS }
+}
+
 #[inline(always)]
 unsafe fn launch(function: &Function, config: &Config, table: Table, mode: &str) -> Code {
-    let Config { grid, block, shared, stream, .. } = config;
-    let block_is_wrong = !function.required_block.is_empty() && function.required_block != block && *block != [1; 3];
-    if block_is_wrong || *shared > function.dynamic_shared.load(Ordering::Relaxed) {
+    if let Some(code) = refusal(function, config, mode) {
         log!("refused");
-        return INVALID_VALUE;
+        return code;
     }
-    if *stream == 0 && device::current() != function.device {
-        return INVALID_HANDLE;
-    }
+    let Config { grid, block, shared, stream, .. } = config;
     let bytes = |(at, &size): (usize, &usize)| unsafe { std::slice::from_raw_parts(*table.add(at), size) };
     let arguments = || function.parameters.iter().enumerate().map(bytes).collect::<Vec<_>>();
     log!("launch {:?} {grid:?} {block:?} shared={shared} stream={stream}{mode} {:?}", function.name, arguments());
@@ -66,8 +91,7 @@ plain_launches!(cuLaunchKernel = "", cuLaunchCooperativeKernel = " cooperative")
 
 #[cfg(not(old_driver))]
 mod clusters {
-    use super::{Code, Config, Function, Table, c_int, launch};
-    use crate::device::DEVICES;
+    use super::{Code, Config, Function, Table, c_int, launch, sms};
     use crate::{INVALID_CLUSTER_SIZE, give};
 
     impl Config {
@@ -106,7 +130,7 @@ mod clusters {
         config: &Config,
     ) -> Code {
         let per_sm = function.blocks_per_sm(config.block.iter().product(), config.shared).min(8);
-        let resident = per_sm * DEVICES[function.device].sms;
+        let resident = per_sm * sms(function, config.stream);
         config.cluster_blocks(function).map_or(INVALID_CLUSTER_SIZE, |blocks| unsafe { give(out, resident / blocks) })
     }
 

@@ -1,7 +1,7 @@
 //! A stand-in for libcuda, so that tests run the real launch path with no GPU. It runs no kernel.
 //!
 //! It logs the calls that matter, gives the addresses of unloaded kernels to new ones, and refuses
-//! only what a launch's checks cannot know or must arrange. With `--cfg old_driver` it lacks
+//! the launches that a driver would. With `--cfg old_driver` it lacks
 //! everything newer than CUDA 11.4.
 //!
 //! Each function has the signature and the safety contract of its namesake in `cuda.h`.
@@ -30,6 +30,7 @@ type Code = u32;
 const SUCCESS: Code = 0;
 const INVALID_VALUE: Code = 1;
 const INVALID_HANDLE: Code = 400;
+const COOPERATIVE_TOO_LARGE: Code = 720;
 const NOT_FOUND: Code = 500;
 #[cfg(not(old_driver))]
 const INVALID_CLUSTER_SIZE: Code = 912;

@@ -11,6 +11,7 @@ pub struct Module(Vec<*mut Function>);
 /// The addresses of unloaded kernels. The last is the next to be used, as with the real driver.
 static FREE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
+const INVALID_PTX: Code = 218;
 const UNSUPPORTED_PTX_VERSION: Code = 222;
 
 #[unsafe(no_mangle)]
@@ -22,6 +23,9 @@ pub unsafe extern "C" fn cuModuleLoadData(out: *mut *mut Module, text: *const c_
     if !text.is_ascii() {
         return crate::INVALID_VALUE;
     }
+    if text.contains(".target sm_90") && crate::device::DEVICES[crate::device::current()].capability < 90 {
+        return INVALID_PTX;
+    }
     let place = |function| match FREE.lock().unwrap().pop() {
         Some(address) => {
             // SAFETY: the address is that of a leaked box whose kernel is unloaded.
@@ -30,8 +34,12 @@ pub unsafe extern "C" fn cuModuleLoadData(out: *mut *mut Module, text: *const c_
         }
         None => Box::into_raw(Box::new(function)),
     };
-    let functions = text.split(".entry ").skip(1).map(Function::parse).map(place).collect();
-    unsafe { give(out, Box::into_raw(Box::new(Module(functions)))) }
+    let module = Box::into_raw(Box::new(Module(Vec::new())));
+    let functions = text.split(".entry ").skip(1).map(|entry| Function::parse(entry, module.addr())).map(place);
+    unsafe {
+        (*module).0 = functions.collect();
+        give(out, module)
+    }
 }
 
 /// Only so that a program links.
@@ -51,7 +59,7 @@ pub unsafe extern "C" fn cuModuleUnload(module: *mut Module) -> Code {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuModuleGetFunction(out: *mut *mut Function, module: &Module, name: *const c_char) -> Code {
     let name = unsafe { CStr::from_ptr(name) };
-    match module.0.iter().find(|&&function| unsafe { &*function }.name.as_c_str() == name) {
+    match module.0.iter().find(|&&function| unsafe { &*function }.name == name) {
         Some(&function) => unsafe { give(out, function) },
         None => NOT_FOUND,
     }

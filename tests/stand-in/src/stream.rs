@@ -1,19 +1,29 @@
-//! Streams, events and memory, which are only numbers.
+//! Streams, events and memory, which are only numbers. Those of streams and memory tell their context.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Code, SUCCESS, give};
+use crate::{Code, INVALID_VALUE, SUCCESS, device, give};
 
 static NEXT: AtomicUsize = AtomicUsize::new(0x100);
 static CAPTURING: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
+/// An address has its device's ordinal from this bit on.
+const OWNER_BIT: u32 = 40;
+const MANAGED: usize = 0xff;
+
+/// The context of `stream`, as [`device::current_context`] gives it.
+pub(crate) fn context_of(stream: usize) -> usize {
+    // Below are the legacy and the per-thread default stream.
+    if stream < 0x100 { device::current_context() } else { stream & 0xff }
+}
+
 macro_rules! makers {
-    ($($name:ident),+) => {$(
+    ($($name:ident = $tag:expr),+) => {$(
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name(out: *mut usize) -> Code {
-            unsafe { give(out, NEXT.fetch_add(0x100, Ordering::Relaxed)) }
+            unsafe { give(out, NEXT.fetch_add(0x100, Ordering::Relaxed) | $tag) }
         }
     )+};
 }
@@ -28,9 +38,10 @@ macro_rules! no_ops {
 }
 
 // The C calling convention lets these ignore the arguments that they have no use for.
-makers!(cuStreamCreate, cuEventCreate, cuMemAlloc_v2, cuMemAllocAsync, cuMemAllocManaged);
+makers!(cuStreamCreate = device::current_context(), cuMemAllocManaged = MANAGED << OWNER_BIT);
+makers!(cuMemAlloc_v2 = device::current() << OWNER_BIT, cuMemAllocAsync = device::current() << OWNER_BIT);
 no_ops!(cuStreamDestroy_v2, cuStreamSynchronize, cuStreamAttachMemAsync, cuEventDestroy_v2, cuEventSynchronize);
-no_ops!(cuCtxDestroy_v2, cuMemFreeAsync, cuMemFree_v2, cuMemsetD8Async, cuThreadExchangeStreamCaptureMode);
+no_ops!(cuMemFreeAsync, cuMemFree_v2, cuMemsetD8Async, cuThreadExchangeStreamCaptureMode);
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamWaitEvent(stream: usize, event: usize, _: u32) -> Code {
@@ -59,4 +70,35 @@ pub unsafe extern "C" fn cuStreamEndCapture(stream: usize, graph: *mut usize) ->
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuStreamIsCapturing(stream: usize, out: *mut u32) -> Code {
     unsafe { give(out, u32::from(CAPTURING.lock().unwrap().contains(&stream))) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuEventCreate(out: *mut usize, flags: u32) -> Code {
+    const DISABLE_TIMING: u32 = 2;
+    const INTERPROCESS: u32 = 4;
+    if flags & (INTERPROCESS | DISABLE_TIMING) == INTERPROCESS {
+        return INVALID_VALUE;
+    }
+    unsafe { give(out, NEXT.fetch_add(0x100, Ordering::Relaxed)) }
+}
+
+/// GPU 1 has peer access to GPU 2, and no other to any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuPointerGetAttribute(out: *mut usize, _: u32, address: usize) -> Code {
+    match (device::current(), address >> OWNER_BIT) {
+        (current, owner) if current != owner && owner != MANAGED && (current, owner) != (1, 2) => INVALID_VALUE,
+        _ => unsafe { give(out, address) },
+    }
+}
+
+#[cfg(not(old_driver))]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuStreamGetGreenCtx(stream: usize, out: *mut usize) -> Code {
+    unsafe { give(out, context_of(stream) & device::GREEN) }
+}
+
+#[cfg(not(old_driver))]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuGreenCtxGetDevResource(_: usize, resource: *mut u8) -> Code {
+    unsafe { give(resource.add(96).cast(), device::GREEN_SMS) }
 }

@@ -39,7 +39,7 @@ fn a_graph_captured_around_refused_launches_replays() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn letting_go_of_a_module_leaves_a_capture_usable() {
+fn clearing_the_cache_leaves_a_capture_usable() {
     let gpu = gpu();
     unsafe { gpu.context.disable_event_tracking() };
     let (k, stream) = (work::load(&gpu.context).unwrap(), gpu.context.new_stream().unwrap());

@@ -1,6 +1,7 @@
 //! Tests on a real GPU of sm_90 or later: `cargo test -p launch-tests --test gpu -- --ignored`.
 
 mod capture;
+mod contexts;
 mod differential;
 mod results;
 mod scanner;

@@ -81,7 +81,7 @@ fn a_tuple_may_be_long_or_held_in_a_variable() {
 }
 
 #[test]
-fn wrong_arguments_are_refused_on_the_short_path_too() {
+fn wrong_arguments_are_refused_after_a_launch_that_passed() {
     let context = context(Device::Sm90);
     let (f, stream) = (kernel(&context, "u64 u64 u64 f32 u64", "", ""), context.default_stream());
     let (x, n) = (stream.alloc_zeros::<f32>(1).unwrap(), 1usize);

@@ -296,3 +296,19 @@ fn literals_are_judged_with_what_is_known_of_the_kernel() {
     let line = seen(|| unsafe { launch!(k.exactly_128, grid = 8, elements = 1000, block = 1) });
     assert!(line.contains("[8, 1, 1]"), "{line}");
 }
+
+#[test]
+fn a_type_or_a_macro_as_a_fragment_keeps_its_bounds() {
+    macro_rules! same {
+        ($value:expr) => {
+            $value
+        };
+    }
+    macro_rules! grid {
+        ($a:ident, $t:ty, $n:expr) => {
+            launch_runtime::launch_config!(grid = ($a as $t << 2, { $n - 1 }), block = 1).unwrap().grid_dim
+        };
+    }
+    let a = 5u8;
+    assert_eq!(grid!(a, u32, same! { a }), (20, 4, 1));
+}

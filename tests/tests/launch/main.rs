@@ -4,6 +4,9 @@
 mod advice;
 mod arguments;
 mod forms;
+mod images;
+mod keys;
+mod memo;
 mod ordering;
 mod public_names;
 mod refusals;

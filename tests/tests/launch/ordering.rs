@@ -1,10 +1,12 @@
 //! Streams are chosen as documented, and buffers ordered across them as by cudarc's builder.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use launch_runtime::cudarc::driver::sys::{CUmemAttach_flags, CUresult};
-use launch_runtime::cudarc::driver::{LaunchConfig, PushKernelArg};
-use launch_runtime::{Args, ErrorKind, LaunchError, Launched, launch};
-use launch_tests::kernel;
-use launch_tests::stand_in::{Device, calls, calls_to, context};
+use launch_runtime::cudarc::driver::{DriverError, LaunchConfig, PushKernelArg};
+use launch_runtime::{Args, ErrorKind, LaunchError, Launched, Rule, launch};
+use launch_tests::stand_in::{Device, calls, calls_to, context, green_context};
+use launch_tests::{kernel, refused};
 
 use crate::seen;
 
@@ -109,4 +111,96 @@ fn each_kernel_runs_in_its_own_context() {
     let foreign = theirs.default_stream().alloc_zeros::<f32>(1).unwrap();
     stream_error(unsafe { launch!(h, grid = 1, block = 1, args = (&foreign,)) }, "the stream of the buffers belongs");
     stream_error(unsafe { launch!(h, stream = stream, grid = 1, block = 1, args = (&foreign,)) }, "a buffer belongs");
+}
+
+#[test]
+fn a_foreign_buffer_is_refused_before_any_wait_unless_the_kernel_can_use_it() {
+    let (ours, peer, far) = (context(Device::Sm86), context(Device::Sm89), context(Device::Sm75));
+    let f = kernel(&ours, "u64 u64", "", "");
+    let [mut y, near, foreign] = [&ours, &peer, &far].map(|of| of.default_stream().alloc_zeros::<f32>(1).unwrap());
+    let single = ours.default_stream();
+    seen(|| unsafe { launch!(f, stream = single, grid = 1, block = 1, args = (&mut y, &near)) });
+    stream_error(
+        unsafe { launch!(f, stream = single, grid = 1, block = 1, args = (&mut y, &foreign)) },
+        "cannot reach",
+    );
+
+    let (second, _theirs) = (ours.new_stream().unwrap(), far.new_stream().unwrap());
+    let made = calls(|| {
+        let outcome =
+            unsafe { launch!(f, stream = second, grid = 1, block = 1, shared = 65536, args = (&mut y, &foreign)) };
+        stream_error(outcome, "a buffer belongs");
+    });
+    assert!(made.iter().all(|call| call.starts_with("get attribute")), "{made:?}");
+}
+
+#[test]
+fn a_buffer_of_another_value_of_the_context_is_ordered_as_by_the_builder() {
+    let (one, other) = (context(Device::Sm90), context(Device::Sm90));
+    let (f, single, created) = (kernel(&one, "u64 u64", "", ""), one.default_stream(), other.new_stream().unwrap());
+    let [mut y, mut x] = [0; 2].map(|_| single.alloc_zeros::<f32>(8).unwrap());
+    let mut tracked = created.alloc_zeros::<f32>(8).unwrap();
+    assert_eq!(same_calls!(f, created, &mut y, &x), "wait wait wait launch record record");
+    assert_eq!(same_calls!(f, created, &mut tracked, &x.slice(1..)), "wait wait wait launch record record");
+    assert_eq!(same_calls!(f, single, &mut tracked, &x), "launch");
+
+    // The builder has no clusters, and takes no `&CudaViewMut`.
+    let plain = calls(|| _ = unsafe { created.launch_builder(&f).arg(&mut y).arg(&x).launch(ONE) }.unwrap());
+    let view = x.slice_mut(..);
+    assert_eq!(
+        calls(|| _ = unsafe { launch!(f, stream = created, grid = 1, block = 1, args = (&mut y, &view)) }.unwrap()),
+        plain
+    );
+    let mut clustered =
+        || unsafe { launch!(f, stream = created, grid = 1, block = 1, cluster = 1, args = (&mut y, &view)) };
+    clustered().unwrap();
+    assert_eq!(calls(|| _ = clustered().unwrap()).join("\n").replace(" cluster=[1, 1, 1]", ""), plain.join("\n"));
+}
+
+#[test]
+fn no_wait_is_lost_to_the_errors_of_another_thread() {
+    let context = context(Device::Sm90);
+    let (f, stream, is_done) = (kernel(&context, "u64", "", ""), context.new_stream().unwrap(), AtomicBool::new(false));
+    let x = stream.alloc_zeros::<f32>(1).unwrap();
+    let made = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Ordering::Relaxed) {
+                context.record_err(Err::<(), _>(DriverError(CUresult::CUDA_ERROR_INVALID_VALUE)));
+                _ = context.check_err();
+            }
+        });
+        let made = calls(|| (0..50_000).for_each(|_| _ = unsafe { launch!(f, grid = 1, block = 1, args = (&x,)) }));
+        is_done.store(true, Ordering::Relaxed);
+        made
+    });
+    let [waits, launches] = ["wait", "launch"].map(|word| made.iter().filter(|call| call.starts_with(word)).count());
+    assert!(launches > 0 && waits == launches, "{waits} waits for {launches} launches");
+}
+
+#[test]
+fn many_streams_leave_their_context_alone() {
+    let context = context(Device::Sm90);
+    let f = kernel(&context, "u64", "", "");
+    let made = calls(|| {
+        for _ in 0..100 {
+            let x = context.new_stream().unwrap().alloc_zeros::<f32>(1).unwrap();
+            unsafe { launch!(f, grid = 1, block = 1, args = (&x,)) }.unwrap();
+        }
+    });
+    assert!(!made.iter().any(|call| call.contains("context")), "{made:?}");
+}
+
+#[test]
+fn a_green_context_runs_the_kernels_of_its_gpu_on_its_own_sms() {
+    let primary = context(Device::Sm90);
+    let (f, green) = (kernel(&primary, "", "", ""), green_context(&primary));
+    let (stream, many) = (green.new_stream().unwrap(), 65);
+    assert_eq!(
+        unsafe { launch!(f, stream = stream, grid = auto, block = 256, cooperative = true) }.unwrap().grid().x,
+        64
+    );
+    let outcome = unsafe { launch!(f, stream = stream, grid = many, block = 256, cooperative = true) };
+    refused(outcome, Rule::CooperativeGrid, 65, 64);
+    let of_green = kernel(&green, "", "", "");
+    seen(|| unsafe { launch!(of_green, stream = primary.new_stream().unwrap(), grid = 1, block = 1) });
 }

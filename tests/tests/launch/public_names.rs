@@ -168,3 +168,11 @@ fn each_rule_has_a_section_in_the_manual() {
         assert!(manual.contains(&format!("`{}`", rule.name())), "{rule:?}");
     }
 }
+
+#[test]
+fn a_module_loads_from_any_bytes() {
+    fn load(image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
+        launch_runtime::load_module(&launch_tests::stand_in::context(launch_tests::stand_in::Device::Sm90), image)
+    }
+    assert!(load(include_str!("../../kernels/directives.ptx")).unwrap().load_function("axpy").is_ok());
+}

@@ -5,7 +5,7 @@ use std::error::Error;
 use launch_runtime::cudarc::driver::DriverError;
 use launch_runtime::cudarc::driver::sys::CUresult;
 use launch_runtime::{ErrorKind, Owner, Rule, launch};
-use launch_tests::stand_in::{Device, calls, calls_to, context};
+use launch_tests::stand_in::{Device, calls, calls_to, context, set_attribute};
 use launch_tests::{kernel, refused, violation};
 
 #[test]
@@ -118,7 +118,42 @@ fn a_refused_launch_touches_no_stream_and_no_buffer() {
             Rule::BlockAxis
         );
     });
-    assert_eq!(made, [""; 0]);
+    assert!(made.iter().all(|call| call.starts_with("get attribute")), "{made:?}");
+}
+
+#[test]
+fn a_refused_launch_raises_no_attribute() {
+    let (context, other) = (context(Device::Sm90), context(Device::Sm75).default_stream());
+    let (f, [block, grid, cluster]) = (kernel(&context, "", "", ""), [2048, 397, 17]);
+    let raised = calls_to("set", || unsafe {
+        launch!(f, grid = 16, block = block, cluster = 16, non_portable_cluster = true).unwrap_err();
+        launch!(f, grid = 17, block = 32, cluster = cluster, non_portable_cluster = true).unwrap_err();
+        refused(
+            launch!(f, grid = grid, block = 256, shared = 65536, cooperative = true),
+            Rule::CooperativeGrid,
+            397,
+            396,
+        );
+        launch!(f, stream = other, grid = 1, block = 32, shared = 65536).unwrap_err();
+        launch!(f, elements = 0, block = 32, shared = 65536).unwrap();
+    });
+    assert_eq!(raised, [""; 0]);
+}
+
+#[test]
+fn the_shared_memory_mode_of_a_kernel_sets_its_limit() {
+    const MODE: i32 = 17;
+    let (f, [large, oversized]) = (kernel(&context(Device::Future), "", "", ""), [65536, 450_000]);
+    refused(unsafe { launch!(f, grid = 1, block = 32, shared = oversized) }, Rule::SharedMemory, 450_000, 399_360);
+    set_attribute(&f, MODE, 3);
+    assert_eq!(
+        calls_to("set", || _ = unsafe { launch!(f, grid = 1, block = auto, shared = oversized) }.unwrap()),
+        [""; 0]
+    );
+
+    let portable = kernel(&context(Device::Sm90), "", "", "");
+    set_attribute(&portable, MODE, 1);
+    refused(unsafe { launch!(portable, grid = 1, block = 32, shared = large) }, Rule::SharedMemory, 65536, 49152);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::seen;
 #[test]
 fn the_driver_gets_the_shape_that_launched_tells() {
     let f = kernel(&context(Device::Sm90), "", "", "");
-    // The first launch takes the general path, and the second the short one.
+    // The first launch is checked, and the second remembered.
     for _ in 0..2 {
         let line = seen(|| {
             let launched = unsafe { launch!(f, elements = (1000, 9), block = (32, 4), shared = 16) }?;
@@ -51,6 +51,8 @@ fn large_shared_memory_is_opted_in_once_to_the_maximum() {
     assert_eq!(with(49152), [""; 0]);
     assert_eq!(with(65536), ["set attribute 8 to 101376"]);
     assert_eq!(with(101_376), [""; 0]);
+    launch_tests::stand_in::set_attribute(&f, 8, 50_000);
+    assert_eq!(with(101_376), ["set attribute 8 to 101376"]);
 }
 
 #[test]

@@ -110,3 +110,9 @@ fn fields_are_distinct_identifiers() {
         ["_ZN5image4blurEPf", "image_blur", "a_b", "a_b_", "a__b", "a__b_", "_x", "self_2", "self_", "_Zbroken"]
     );
 }
+
+#[test]
+fn the_suffix_of_a_state_space_is_no_use_of_an_array() {
+    let found = module(".shared .b8 cta[40000]; .entry k() { .reg .b32 r; st .shared::cta .u32 [r], r; }");
+    assert_eq!(found.entries[0].facts.static_shared, 0);
+}

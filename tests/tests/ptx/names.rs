@@ -16,13 +16,16 @@ fn named(names: impl IntoIterator<Item = impl std::fmt::Display>) -> Module {
 fn a_name_may_be_spelled_as_in_the_source() {
     let cases = [
         ("_Z4tileILj256EEvPf", &["tile<256>", "tile<256u>", "tile<0x100U>(float *)"][..]),
-        ("_Z4tileILj128EEvPf", &["tile<128>"]),
+        ("_Z4tileILj128EEvPf", &["tile<128>", "tile<0200>"]),
         ("_Z5shiftILln2EEvv", &["shift<-2>", "shift<-2L>"]),
         ("_Z5shiftILl2EEvv", &["shift<2>"]),
         ("_Z5scaleIjEvPT_", &["scale<unsigned>", "scale<unsigned int>"]),
         ("_Z5scaleIiEvPT_", &["scale<int>", "scale<signed int>"]),
         ("_Z5scaleImEvPT_", &["scale<unsigned long int>"]),
-        ("_Z4copyPKf", &["copy(const float*)"]),
+        ("_Z4copyPKf", &["copy(const float*)", "copy(const float* const)"]),
+        ("_Z4copyPf", &["copy(float*)"]),
+        ("_Z4deepPPKf", &["deep(const float**)"]),
+        ("_Z4deepPKPf", &["deep(float* const*)"]),
         ("_ZN3lib2v24sortEPi", &["lib::sort", "::lib::v2::sort", "lib::sort(int*)"]),
         ("_Z4sortPi", &["sort"]),
         ("_ZN12_GLOBAL__N_14hideILi1EEEvv", &["hide<1>"]),
@@ -33,7 +36,18 @@ fn a_name_may_be_spelled_as_in_the_source() {
             assert_eq!(entry(&found, spelling).name, mangled, "{spelling}");
         }
     }
-    for wrong in ["tile<25>", "tile", "scale<long>", "other::sort", "v2::lib::sort", "lib", "", "é::<(", ")1"] {
+    for wrong in [
+        "tile<25>",
+        "tile",
+        "scale<long>",
+        "other::sort",
+        "sort(const int*)",
+        "v2::lib::sort",
+        "lib",
+        "",
+        "é::<(",
+        ")1",
+    ] {
         assert!(found.find(wrong).is_err(), "{wrong}");
     }
 }

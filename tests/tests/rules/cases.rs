@@ -1,7 +1,7 @@
 //! Launches with known answers, from forums and bug trackers. Those that need a driver are in
 //! `launch/`, and those that need a printout in `launch-cli`.
 
-use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, PtxTarget, Request};
+use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, PtxTarget, Request};
 use launch_runtime::cudarc::driver::LaunchConfig;
 use launch_runtime::{LaunchError, Resource, Rule, Size, Sizes, Targets, Usage, launch_config, occupancy};
 use launch_tests::{refused, violation};
@@ -64,7 +64,8 @@ fn geforce_8800_gs() {
 #[test]
 fn geforce_8800_gs_runs_out_of_registers() {
     let rules = |registers, rows| {
-        let case = judge(sized([1; 3], [20, rows, 1]), gpu("sm_11", 12), Kernel { registers, ..Kernel::UNKNOWN });
+        let case =
+            judge(sized([1; 3], [20, rows, 1]), gpu("sm_11", 12), KernelFacts { registers, ..KernelFacts::UNKNOWN });
         case.violations().map(|violation| violation.rule()).collect::<Vec<_>>()
     };
     for registers in 26..=32 {
@@ -89,8 +90,8 @@ fn geforce_8800_gt_and_gtx_470_have_no_limit_on_total_threads() {
 fn gtx_960m() {
     let gtx = gpu("sm_50", 5);
     assert_eq!(gtx.max_resident_threads(), Some(10240));
-    let auto = Request { grid: Choice::Auto, block: Choice::Auto, ..Request::new() };
-    let plan = judge(auto, gtx, Kernel::UNKNOWN).plan();
+    let auto = Request { grid: Choice::Auto, block: Choice::Auto, ..Request::NONE };
+    let plan = judge(auto, gtx, KernelFacts::UNKNOWN).plan();
     assert_eq!((plan.grid.axes(), plan.block.axes()), ([40, 1, 1], [256, 1, 1]));
 }
 
@@ -117,7 +118,7 @@ fn elements() {
     assert_eq!(violation(launch_config(Sizes::elements((5, 0), 32))).rule(), Rule::ZeroSize);
 }
 
-fn on_targets(targets: &str, request: Request, kernel: Kernel) -> Vec<String> {
+fn on_targets(targets: &str, request: Request, kernel: KernelFacts) -> Vec<String> {
     let targets: Targets = targets.parse().unwrap();
     messages(&Case::new(request, Bounds::of_targets_for(Some(&targets), &kernel), kernel))
 }
@@ -128,7 +129,7 @@ fn shared_memory() {
         on_targets(
             targets,
             Request { shared: Extent::new([bytes, 1, 1]), ..sized([1; 3], [1024, 1, 1]) },
-            Kernel::UNKNOWN,
+            KernelFacts::UNKNOWN,
         )
     };
     assert_eq!(with("sm_89", 65536), [""; 0]);
@@ -140,10 +141,13 @@ fn shared_memory() {
 #[test]
 fn static_shared_memory_is_limited_as_by_ptxas() {
     let with = |ptx, targets, static_shared| {
-        let kernel = Kernel { static_shared, built_for: PtxTarget::parse(ptx), ..Kernel::UNKNOWN };
+        let kernel = KernelFacts { static_shared, built_for: PtxTarget::parse(ptx), ..KernelFacts::UNKNOWN };
         on_targets(targets, sized([1; 3], [1; 3]), kernel).concat()
     };
     assert!(with("sm_80", "sm_80", 60000).starts_with("static shared memory is 60000 bytes, but sm_80 allows 49152"));
+    assert!(
+        with("sm_80", "sm_80", 60000).contains("`extern`") && !with("sm_80", "sm_80", 200_000).contains("`extern`")
+    );
     assert!(with("", "sm_89", 49153).contains("but sm_89 allows 49152"));
     assert!(with("sm_90a", "sm_90", 240_000).contains("but sm_90 allows 232448"));
     // Measured on sm_90: the driver loads such PTX for sm_80 too.
@@ -156,7 +160,11 @@ fn static_shared_memory_is_limited_as_by_ptxas() {
 
 #[test]
 fn a_register_refusal_shows_its_arithmetic() {
-    let case = judge(sized([10, 1, 1], [512, 1, 1]), gpu("sm_89", 128), Kernel { registers: 162, ..Kernel::UNKNOWN });
+    let case = judge(
+        sized([10, 1, 1], [512, 1, 1]),
+        gpu("sm_89", 128),
+        KernelFacts { registers: 162, ..KernelFacts::UNKNOWN },
+    );
     assert_eq!(
         messages(&case),
         ["block (512, 1, 1) has 512 threads, but sm_89 allows 384 per block for a kernel of 162 registers a thread\n\
@@ -170,7 +178,7 @@ fn a_register_refusal_shows_its_arithmetic() {
 #[test]
 fn ptx_runs_only_on_some_targets() {
     let runs = |ptx, targets| {
-        let kernel = Kernel { built_for: PtxTarget::parse(ptx), ..Kernel::UNKNOWN };
+        let kernel = KernelFacts { built_for: PtxTarget::parse(ptx), ..KernelFacts::UNKNOWN };
         on_targets(targets, sized([1; 3], [1; 3]), kernel).is_empty()
     };
     for (ptx, legal, illegal) in [
@@ -203,4 +211,29 @@ fn special_rules_of_occupancy() {
     ] {
         assert_eq!(blocks("sm_90", usage), 0);
     }
+}
+
+#[test]
+fn a_fix_that_loses_threads_needs_a_kernel_that_loops() {
+    let partly = |x: u64, y| Extent::new([x, y, 1]).without(launch_runtime::Axis::X);
+    let block = |x, y| Request::NONE.block(Extent::new([x, y, 1]));
+    for (request, fix) in [
+        (block(32, 32).elements(partly(1, 100_000_000)), ", grid = (_, 65535) in place of `elements` is legal"),
+        (Request { grid: Choice::Auto, ..block(2048, 1) }, " and works with any block, block = 1024 is legal"),
+        (
+            Request { cooperative: true, ..block(2048, 1).grid(partly(1, 1)) },
+            " and works with any block, block = 1024 with grid = auto is legal",
+        ),
+    ] {
+        let message = on_targets("sm_90", request, KernelFacts::UNKNOWN).concat();
+        assert!(message.ends_with(&format!("help: if the kernel loops over its data{fix}")), "{message}");
+    }
+}
+
+#[test]
+fn a_fix_for_a_required_block_scales_the_grid_only_on_a_condition() {
+    let kernel = KernelFacts { required_block: Some(launch_runtime::Dim3::new(128, 1, 1)), ..KernelFacts::UNKNOWN };
+    let unknown_grid = on_targets("sm_90", sized([1; 3], [256, 1, 1]).grid(Extent::UNKNOWN), kernel).concat();
+    assert!(unknown_grid.contains("if the kernel has one thread for each element"), "{unknown_grid}");
+    assert!(!on_targets("sm_90", sized([4, 1, 1], [0, 1, 1]), kernel).concat().contains("grid ="));
 }

@@ -1,7 +1,7 @@
 //! Seeded properties of fixes and of `auto`.
 
 use fastrand::Rng;
-use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Key, Remedy, Request};
+use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Key, Remedy, Request};
 use launch_runtime::{Axis, Dim3, Gpu, Rule, Target, Targets};
 
 use crate::{judge, sized};
@@ -38,15 +38,15 @@ fn request(rng: &mut Rng) -> Request {
     request
 }
 
-fn kernel(rng: &mut Rng) -> Kernel {
-    Kernel {
+fn kernel(rng: &mut Rng) -> KernelFacts {
+    KernelFacts {
         static_shared: pick(rng, &[0, 0, 16000]),
         max_threads: pick(rng, &[None, None, None, Some(256), Some(35), Some(1)]),
-        ..Kernel::UNKNOWN
+        ..KernelFacts::UNKNOWN
     }
 }
 
-fn on(targets: &Targets, request: Request, kernel: Kernel) -> Case {
+fn on(targets: &Targets, request: Request, kernel: KernelFacts) -> Case {
     Case::new(request, Bounds::of_targets_for(Some(targets), &kernel), kernel)
 }
 
@@ -84,8 +84,9 @@ fn every_fix_is_legal_on_every_target_and_covers_the_threads() {
             // A zero is not taken for another number.
             _ if plan.is_empty
                 || case.plan().is_empty
-                || case.violations().any(|found| found.rule() == Rule::ZeroSize) => {}
-            Remedy::Resident => assert!(request.cooperative && fix.request.grid == Choice::Auto, "{first}"),
+                || case.plan().grid.volume() == 0
+                || case.plan().block.volume() == 0 => {}
+            Remedy::Looping => assert!(request.cooperative && fix.request.grid == Choice::Auto, "{first}"),
             Remedy::Resized | Remedy::Swapped => assert!((0..3).all(|axis| got[axis] >= asked[axis]), "{first}"),
             Remedy::Moved(_) | Remedy::Folded => assert!(total(got) >= total(asked), "{first}"),
             Remedy::TooLarge => {
@@ -130,7 +131,7 @@ fn auto_is_legal_whenever_a_power_of_two_is() {
     for _ in 0..ROUNDS / 4 {
         let mut gpu = Gpu::of_target(any_target(&mut rng));
         gpu.sms = Some(rng.u32(8..200));
-        let kernel = Kernel { registers: rng.u32(..=gpu.limits.max_registers_per_thread), ..kernel(&mut rng) };
+        let kernel = KernelFacts { registers: rng.u32(..=gpu.limits.max_registers_per_thread), ..kernel(&mut rng) };
         let elements = size(&mut rng, &[1, 31, 32, 33, 1000, 600_000, 1 << 26]);
         let request = Request {
             grid: pick(
@@ -141,7 +142,7 @@ fn auto_is_legal_whenever_a_power_of_two_is() {
             elements: Some(Extent::new(elements)),
             cluster: (gpu.limits.max_cluster > 0 && rng.bool()).then_some(Extent::new([2, 1, 1])),
             cooperative: gpu.limits.cooperative_launch && rng.u8(..4) == 0,
-            ..Request::new()
+            ..Request::NONE
         };
         let case = judge(request, gpu, kernel);
         let block = case.plan().block.axes();

@@ -6,7 +6,7 @@ mod recorded;
 mod sizes;
 mod table;
 
-use launch_core::__private::{Bounds, Case, Choice, Extent, Kernel, Request};
+use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Request};
 use launch_runtime::{Gpu, Target};
 
 fn target(name: &str) -> Target {
@@ -20,10 +20,10 @@ fn gpu(name: &str, sms: u32) -> Gpu {
 }
 
 fn sized(grid: [u64; 3], block: [u64; 3]) -> Request {
-    Request { grid: Choice::Sized(Extent::new(grid)), block: Choice::Sized(Extent::new(block)), ..Request::new() }
+    Request { grid: Choice::Sized(Extent::new(grid)), block: Choice::Sized(Extent::new(block)), ..Request::NONE }
 }
 
 /// The launch as `launch!` judges it on `gpu`.
-fn judge(request: Request, gpu: Gpu, kernel: Kernel) -> Case {
+fn judge(request: Request, gpu: Gpu, kernel: KernelFacts) -> Case {
     Case::new(request, Bounds::of_gpu(&gpu, &kernel), kernel).with_auto_block(&[gpu]).with_resident_on(&[gpu])
 }

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use launch_core::__private::{Extent, Kernel, Request};
+use launch_core::__private::{Extent, KernelFacts, Request};
 use launch_runtime::{Rule, Usage, occupancy};
 use launch_tests::csv;
 
 use crate::{gpu, judge, sized, target};
 
-fn kernels() -> HashMap<&'static str, Kernel> {
-    let kernel = |row: &csv::Row<'static>| Kernel {
+fn kernels() -> HashMap<&'static str, KernelFacts> {
+    let kernel = |row: &csv::Row<'static>| KernelFacts {
         registers: row.number("registers"),
         static_shared: row.number("static_shared"),
         max_threads: row.size("maxntid").map(|size| size.volume() as u32),
@@ -17,7 +17,7 @@ fn kernels() -> HashMap<&'static str, Kernel> {
         required_cluster: row.size("reqnctapercluster"),
         needs_cluster: row.number("explicitcluster") == 1,
         max_cluster: row.text("maxclusterrank").parse().ok(),
-        ..Kernel::UNKNOWN
+        ..KernelFacts::UNKNOWN
     };
     csv::rows(include_str!("../../data/h100-kernels.csv")).iter().map(|row| (row.text("kernel"), kernel(row))).collect()
 }
@@ -48,7 +48,7 @@ fn all_launches_of_the_h100_agree() {
 fn the_largest_block_of_each_kernel_is_the_drivers() {
     let kernels = kernels();
     for row in csv::rows(include_str!("../../data/h100-kernels.csv")) {
-        let kernel = Kernel {
+        let kernel = KernelFacts {
             required_block: None,
             required_cluster: None,
             needs_cluster: false,

@@ -6,11 +6,11 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
-use cudarc::nvrtc::Ptx;
-use launch_core::__private::{Bounds, Case, Kernel as KernelFacts, Parameter, PtxTarget, Request};
+use launch_core::__private::{KernelFacts, Parameter};
 
-use crate::LaunchError;
-use crate::error::{Failure, Subject};
+use super::image;
+use crate::error::failure::Failure;
+use crate::error::{LaunchError, Subject};
 
 /// A kernel from [`kernels!`](crate::kernels). `K` carries its parameters and its bounds to
 /// [`launch!`](crate::launch), which checks them at compile time.
@@ -20,7 +20,7 @@ pub struct Kernel<K> {
 }
 
 impl<K> Kernel<K> {
-    /// cudarc's own handle of the kernel.
+    /// cudarc's own handle of the kernel. Its launches are checked against the PTX at run time.
     #[inline]
     #[must_use]
     pub fn function(&self) -> &CudaFunction {
@@ -67,15 +67,11 @@ impl Declared for CudaFunction {
 
 /// An embedded PTX file.
 #[derive(Debug)]
-pub struct Module {
+pub struct Embedded {
     /// Its path, as the program wrote it.
     pub path: &'static str,
     /// Its text.
     pub ptx: &'static [u8],
-    /// Its `.version`.
-    pub version: &'static str,
-    /// Its `.target`.
-    pub target: PtxTarget,
     /// Its kernels.
     pub kernels: &'static [Names],
 }
@@ -89,32 +85,27 @@ pub struct Names {
     pub field: &'static str,
 }
 
-/// A [`Module`] in a context.
+/// An [`Embedded`] file in a context.
 #[derive(Clone)]
-pub struct Loaded {
-    source: &'static Module,
+pub struct LoadedModule {
+    source: &'static Embedded,
     module: Arc<CudaModule>,
     /// One for each of `source.kernels`.
     functions: Arc<[CudaFunction]>,
 }
 
-impl Loaded {
+impl LoadedModule {
     /// Loads `source` into `context`.
     #[track_caller]
-    pub fn new(context: &Arc<CudaContext>, source: &'static Module) -> Result<Self, LaunchError> {
+    pub fn new(context: &Arc<CudaContext>, source: &'static Embedded) -> Result<Self, LaunchError> {
         let location = Location::caller();
-        let load = || {
-            let kernel = KernelFacts { built_for: Some(source.target), ..KernelFacts::UNKNOWN };
-            let gpu = crate::device::read(context.cu_device())?;
-            Failure::unless_legal(Case::new(Request::new(), Bounds::of_gpu(&gpu, &kernel), kernel).violations())?;
-            // The driver reads up to a NUL. `Ptx::from_src` would panic on the one that NVRTC leaves.
-            let text = Ptx::from_binary([source.ptx, &[0]].concat());
-            let module = context.load_module(text).map_err(|error| Failure::Load { error, version: source.version })?;
+        let load = || -> Result<Self, Failure> {
+            let module = image::load(context, source.ptx, Some(source.ptx))?;
             let functions =
                 source.kernels.iter().map(|names| module.load_function(names.ptx)).collect::<Result<_, _>>()?;
             Ok(Self { source, module, functions })
         };
-        load().map_err(|failure| LaunchError::new(failure, Subject::Module(source.path), location))
+        load().map_err(|failure| LaunchError::new(failure, Subject::Module(Some(source.path)), location))
     }
 
     /// The kernel at `index`, which `K` stands for.
@@ -135,7 +126,7 @@ impl Loaded {
     }
 }
 
-impl fmt::Debug for Loaded {
+impl fmt::Debug for LoadedModule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Kernels").field("path", &self.source.path).finish_non_exhaustive()
     }

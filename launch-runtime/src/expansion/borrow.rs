@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use cudarc::driver::{CudaFunction, CudaStream};
 
-use crate::compile_time::Token;
-use crate::typed::{Declared, Kernel};
+use super::compile_time::Token;
+use crate::kernel::typed::{Declared, Kernel};
+use crate::launch::site::Callee;
 
 /// Something that leads to a kernel. `Path` is inferred, and keeps the impls from overlapping.
 #[diagnostic::on_unimplemented(
@@ -56,7 +57,8 @@ impl<Path, D: Deref<Target: AsKernel<Path>>> AsKernel<Through<Path>> for D {
 
 /// A borrowed kernel, with what is declared of it in its type.
 pub struct KernelRef<'a, K> {
-    pub(crate) function: &'a CudaFunction,
+    /// What the launch needs.
+    pub callee: Callee<'a>,
     /// Carries `K` to const evaluation.
     pub token: Token<K>,
 }
@@ -64,7 +66,10 @@ pub struct KernelRef<'a, K> {
 /// The kernel that `holder` leads to.
 #[inline]
 pub fn kernel<Path, H: AsKernel<Path>>(holder: &H) -> KernelRef<'_, H::Declared> {
-    KernelRef { function: holder.function(), token: Token::NEW }
+    KernelRef {
+        callee: Callee { function: holder.function(), declaration: H::Declared::DECLARATION },
+        token: Token::NEW,
+    }
 }
 
 /// The value of `stream =`, by deref coercion.

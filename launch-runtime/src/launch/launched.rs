@@ -11,7 +11,8 @@ pub struct Launched {
 }
 
 impl Launched {
-    /// The blocks on each axis; all zero if the launch was skipped.
+    /// The blocks on each axis; all zero if the launch was skipped. For a kernel with
+    /// `.blocksareclusters`, they are clusters.
     #[must_use]
     pub const fn grid(&self) -> Dim3 {
         self.shape.grid

@@ -1,55 +1,33 @@
 //! Reads the limits of a real GPU.
 
 use std::ffi::c_int;
-use std::panic::Location;
+use std::sync::{Mutex, PoisonError};
 
-use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute, CUresult};
-use cudarc::driver::{DriverError, result};
+use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute};
 use launch_core::{Capability, Dim3, Gpu};
 
-use crate::LaunchError;
-use crate::driver::Driver;
-use crate::error::{Failure, Subject};
+use super::code::Code;
+use super::entry_points::Driver;
 
 /// `CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH`, which cudarc names only from CUDA 11.8.
 const CLUSTER_LAUNCH: c_int = 120;
 
-/// The GPU with this ordinal, as it reports itself. No context is created.
-///
-/// On a machine with no driver cudarc panics, and this does not: call it first to find out.
-///
-/// ```
-/// match launch_runtime::gpu(0) {
-///     Ok(gpu) => println!("{} holds {:?} threads at once", gpu.capability, gpu.max_resident_threads()),
-///     Err(error) => println!("{error}"),
-/// }
-/// ```
-///
-/// # Errors
-///
-/// [`ErrorKind::NoGpu`](crate::ErrorKind::NoGpu) if there is no driver or no such GPU, and
-/// [`ErrorKind::Driver`](crate::ErrorKind::Driver) if the driver fails.
-#[track_caller]
-pub fn gpu(ordinal: usize) -> Result<Gpu, LaunchError> {
-    let location = Location::caller();
-    find(ordinal).and_then(read).map_err(|failure| LaunchError::new(failure, Subject::Gpu(ordinal), location))
-}
+/// `CU_DEVICE_ATTRIBUTE_MAX_OVERSIZED_SHARED_MEMORY_PER_BLOCK`.
+pub(crate) const OVERSIZED_SHARED: c_int = 150;
 
-fn find(ordinal: usize) -> Result<CUdevice, Failure> {
-    let count = match Driver::get()?.initialized {
-        Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => 0,
-        initialized => initialized.and_then(|()| result::device::get_count())?,
-    };
-    match c_int::try_from(ordinal) {
-        Ok(ordinal) if ordinal < count => Ok(result::device::get(ordinal)?),
-        _ => Err(Failure::NoSuchGpu { count }),
+/// What `device` reports. That never changes, so it is asked once.
+pub(crate) fn limits(driver: &Driver, device: CUdevice) -> Result<Gpu, Code> {
+    static KNOWN: Mutex<Vec<(CUdevice, Gpu)>> = Mutex::new(Vec::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&(_, gpu)) = known.iter().find(|(known, _)| *known == device) {
+        return Ok(gpu);
     }
+    read(driver, device).inspect(|&gpu| known.push((device, gpu)))
 }
 
-pub(crate) fn read(device: CUdevice) -> Result<Gpu, Failure> {
-    let driver = Driver::get()?;
+fn read(driver: &Driver, device: CUdevice) -> Result<Gpu, Code> {
     let get = |attribute: Attribute| driver.device_attribute(device, attribute as c_int);
-    let part = |attribute| u8::try_from(get(attribute)?).map_err(|_| DriverError(CUresult::CUDA_ERROR_INVALID_DEVICE));
+    let part = |attribute| u8::try_from(get(attribute)?).map_err(|_| Code::INVALID_VALUE);
     let capability = Capability::new(
         part(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
         part(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,

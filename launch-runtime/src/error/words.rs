@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use cudarc::driver::DriverError;
 use cudarc::driver::sys::CUresult;
 
-use crate::driver::Extended;
-use crate::error::{Failure, INVALID_CLUSTER_SIZE, StreamFault};
+use super::failure::{Failure, Reported, StreamFault};
+use crate::driver::code::Code;
+use crate::driver::config::Dispatch;
+use crate::driver::entry_points::Driver;
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -16,19 +17,29 @@ impl fmt::Display for Failure {
                 .enumerate()
                 .try_for_each(|(at, violation)| write!(f, "{}{violation}", if at == 0 { "" } else { "\nalso: " })),
             Self::Stream(fault) => f.write_str(fault.words()),
-            Self::Refused { error, launch } => {
-                write!(f, "the driver refused {launch} with {}\nhelp: {}", Code(*error), likely_causes(*error))
+            Self::Refused { error, dispatch } => {
+                write!(f, "the driver refused {dispatch} with {error}\nhelp: {}", likely_causes(*error))
             }
-            Self::Load { error, version } => {
-                write!(f, "the driver refused the PTX with {}\nhelp: ", Code(*error))?;
-                match error.0 {
+            Self::Load { error, version: None } => {
+                write!(
+                    f,
+                    "the driver refused the image with {error}\nhelp: it takes PTX, or a cubin or a fatbin for this GPU"
+                )
+            }
+            Self::Load { error, version: Some(version) } => {
+                write!(f, "the driver refused the PTX with {error}\nhelp: ")?;
+                match error.source.0 {
                     CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
                         write!(f, "PTX ISA {version} is newer than the driver; update that, or use an older toolkit")
                     }
                     _ => f.write_str("`ptxas` on the file shows what the driver's compiler objects to"),
                 }
             }
-            Self::Driver(error) => write!(f, "the driver reported {}\nhelp: {EARLIER_WORK}", Code(*error)),
+            Self::Driver(error) if error.code == Code::NOT_PERMITTED => write!(
+                f,
+                "the driver reported {error}\nhelp: unified memory that is attached to one stream can be used on no other"
+            ),
+            Self::Driver(error) => write!(f, "the driver reported {error}\nhelp: {EARLIER_WORK}"),
             Self::NoDriver => f.write_str("no CUDA driver is installed (libcuda was not found)"),
             Self::NoSuchGpu { count: 0 } => f.write_str("the CUDA driver sees no GPU"),
             Self::NoSuchGpu { count } => write!(f, "the last GPU that the CUDA driver sees is number {}", count - 1),
@@ -39,10 +50,10 @@ impl fmt::Display for Failure {
 const EARLIER_WORK: &str =
     "the driver may be reporting the failure of earlier work; synchronize after each step to find it";
 
-fn likely_causes(error: DriverError) -> &'static str {
-    match error.0 {
+fn likely_causes(error: Reported) -> &'static str {
+    match error.source.0 {
         CUresult::CUDA_ERROR_INVALID_VALUE => {
-            "likely the kernel requires another block (`.reqntid`, as all of Triton's do), which `kernels!` can check\n\
+            "likely the kernel requires another block (`.reqntid`, as all of Triton's do), which `load_module` and `kernels!` can check\n\
              help: or its attributes were changed through cudarc since its first launch; then call `clear_cache()`"
         }
         CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => {
@@ -51,26 +62,24 @@ fn likely_causes(error: DriverError) -> &'static str {
         CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES | CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
             "likely the kernel's stack and local arrays need more memory than is free"
         }
-        code if code as u32 == INVALID_CLUSTER_SIZE => {
+        _ if error.code == Code::INVALID_CLUSTER_SIZE => {
             "likely the cluster is past the kernel's `.maxclusterrank`, or does not fit this GPU or MIG slice"
         }
         _ => EARLIER_WORK,
     }
 }
 
-/// The driver's name for an error, which may be newer than cudarc's list of them.
-struct Code(DriverError);
-
-impl fmt::Display for Code {
+/// By the driver's own name for it, which may be newer than cudarc's list of them.
+impl fmt::Display for Reported {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.error_name() {
-            Ok(name) => f.write_str(&name.to_string_lossy()),
-            Err(_) => write!(f, "error {}", self.0.0 as u32),
+        match Driver::get().and_then(|driver| driver.error_name(self.code)) {
+            Some(name) => f.write_str(&name.to_string_lossy()),
+            None => write!(f, "error {}", self.code.0),
         }
     }
 }
 
-impl fmt::Display for Extended {
+impl fmt::Display for Dispatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cooperative = if self.cooperative { "cooperative " } else { "" };
         write!(f, "{cooperative}grid {}, block {}, shared {}", self.shape.grid, self.shape.block, self.shape.shared)?;
@@ -96,6 +105,10 @@ impl StreamFault {
             Self::ForeignBuffer => {
                 "a buffer belongs to another context than the stream, so cudarc cannot order its uses\n\
                  help: copy it to the kernel's context first"
+            }
+            Self::UnreachableBuffer => {
+                "a buffer lies on another GPU, which the kernel's context cannot reach\n\
+                 help: copy it to the kernel's context first, or enable peer access"
             }
         }
     }

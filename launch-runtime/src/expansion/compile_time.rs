@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 
 use launch_core::__private::{
-    Argument, ArgumentCheck, Bounds, Case, Choice, Kernel, Key, Place, Request, Rows, Text, message, place,
+    ArgumentCheck, Bounds, Case, Choice, KernelFacts, Key, Place, Request, Rows, Text, message, place,
 };
 use launch_core::{Targets, Violation};
 
-use crate::args::{ArgList, Signature};
-use crate::typed::Declared;
+use crate::args::tuple::{ArgList, described};
+use crate::kernel::typed::Declared;
 
 /// A set of targets that a macro spelled out. rustc folds each distinct set once for a crate.
 pub struct Named<const ROWS: u64>;
@@ -94,6 +94,19 @@ impl Verdict {
         }
     }
 
+    const fn with_arguments<K: Declared, A: ArgList>(mut self, targets: Option<&Targets>) -> Self {
+        let Some(arguments) = &A::DESCRIBED else { return self };
+        let parameters = match K::DECLARATION {
+            Some(declaration) => declaration.parameters,
+            None => None,
+        };
+        let mut check = ArgumentCheck::new(described::<A>(arguments), parameters, Some(Bounds::of_targets(targets)));
+        while let Some(violation) = check.pop() {
+            self.add(Some(violation));
+        }
+        self
+    }
+
     /// Raises the error here if it blames the value of `key`.
     #[track_caller]
     pub const fn blame(&self, key: Key) {
@@ -114,7 +127,7 @@ impl Verdict {
     #[track_caller]
     pub const fn blame_argument(&self, index: usize) {
         if self.blames_item(index) {
-            self.raise();
+            self.blame(Key::Args);
         }
     }
 
@@ -135,8 +148,8 @@ impl Verdict {
     }
 }
 
-/// Judges the shape of a `launch!`. For a plain function, the macro has judged all unless it `has_consts`.
-pub const fn judge_shape<K: Declared>(
+/// Checks the shape of a `launch!`. For a plain function, the macro has checked all unless it `has_consts`.
+pub const fn check_shape<K: Declared>(
     _: Token<K>,
     request: Request,
     targets: Option<&Targets>,
@@ -145,7 +158,7 @@ pub const fn judge_shape<K: Declared>(
     let mut verdict = Verdict(None);
     let kernel = match K::DECLARATION {
         Some(declaration) => &declaration.facts,
-        None => &Kernel::UNKNOWN,
+        None => &KernelFacts::UNKNOWN,
     };
     if matches!(request.block, Choice::Omitted) && kernel.required_block.is_none() {
         verdict.add_text(
@@ -159,45 +172,28 @@ pub const fn judge_shape<K: Declared>(
     verdict
 }
 
-/// Judges the shape of a `launch_config!`.
-pub const fn judge_config(_: Token<()>, request: Request, targets: Option<&Targets>) -> Verdict {
+/// Checks the shape of a `launch_config!`.
+pub const fn check_config(_: Token<()>, request: Request, targets: Option<&Targets>) -> Verdict {
     let mut verdict = Verdict(None);
     verdict.add_all(&Case::config(request, targets));
     verdict
 }
 
-/// Judges the arguments of a `launch!`.
-pub const fn judge_arguments<K: Declared, A: ArgList>(_: Token<(K, A)>, targets: Option<&Targets>) -> Verdict {
-    let mut verdict = Verdict(None);
-    let parameters = match K::DECLARATION {
-        Some(declaration) => declaration.parameters,
-        None => None,
-    };
-    if matches!(A::SIGNATURE, Signature::Unknown) {
-        return verdict;
-    }
-    let mut given = [Argument::POINTER; MOST_ARGUMENTS];
-    let count = flatten(&A::SIGNATURE, &mut given, 0);
-    let mut check = ArgumentCheck::new(given.split_at(count).0, parameters, Some(Bounds::of_targets(targets)));
-    while let Some(violation) = check.pop() {
-        verdict.add(Some(violation));
-    }
-    verdict
+/// Checks the arguments of a `launch!`.
+pub const fn check_arguments<K: Declared, A: ArgList>(_: Token<(K, A)>, targets: Option<&Targets>) -> Verdict {
+    Verdict(None).with_arguments::<K, A>(targets)
 }
 
-const MOST_ARGUMENTS: usize = 1024;
-
-/// Writes the arguments of `signature` from `index` on, and gives the next index.
-const fn flatten(signature: &Signature, arguments: &mut [Argument], index: usize) -> usize {
-    match signature {
-        Signature::One(argument) => {
-            arguments[index] = *argument;
-            index + 1
-        }
-        Signature::Both(first, second) => {
-            let index = flatten(first, arguments, index);
-            flatten(second, arguments, index)
-        }
-        Signature::Empty | Signature::Unknown => index,
+/// Checks both, for a `launch!` that has no consts.
+pub const fn check_launch<K: Declared, A: ArgList>(
+    _: Token<(K, A)>,
+    request: Request,
+    targets: Option<&Targets>,
+) -> Verdict {
+    // rustc evaluates this once for all sites with these types, and it settles most of them.
+    if const { K::DECLARATION.is_none() && Verdict(None).with_arguments::<K, A>(Named::<{ u64::MAX }>::NAMED).0.is_none() }
+    {
+        return Verdict(None);
     }
+    check_shape::<K>(Token::NEW, request, targets, false).with_arguments::<K, A>(targets)
 }

@@ -1,5 +1,8 @@
 //! Why a launch did not happen.
 
+pub(crate) mod failure;
+mod words;
+
 use std::error::Error;
 use std::fmt;
 use std::panic::Location;
@@ -8,10 +11,7 @@ use cudarc::driver::DriverError;
 use cudarc::driver::sys::CUresult;
 use launch_core::{Rule, Violation};
 
-use crate::driver::Extended;
-
-/// `CUDA_ERROR_INVALID_CLUSTER_SIZE`, which cudarc names only from CUDA 11.8.
-pub(crate) const INVALID_CLUSTER_SIZE: u32 = 912;
+use self::failure::{Failure, StreamFault};
 
 /// A launch that was refused, by the checks or by the driver.
 ///
@@ -56,55 +56,8 @@ pub enum ErrorKind {
 pub(crate) enum Subject {
     Kernel(Option<String>),
     Config,
-    Module(&'static str),
+    Module(Option<&'static str>),
     Gpu(usize),
-}
-
-pub(crate) enum Failure {
-    Illegal(Vec<Violation>),
-    Stream(StreamFault),
-    /// The driver refused the launch itself.
-    Refused {
-        error: DriverError,
-        launch: Extended,
-    },
-    /// The driver refused PTX of this `.version`.
-    Load {
-        error: DriverError,
-        version: &'static str,
-    },
-    Driver(DriverError),
-    NoDriver,
-    NoSuchGpu {
-        count: i32,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum StreamFault {
-    Several,
-    NoBuffer,
-    ForeignStream { named: bool },
-    ForeignBuffer,
-}
-
-impl Failure {
-    pub(crate) fn unless_legal(violations: impl Iterator<Item = Violation>) -> Result<(), Self> {
-        let violations: Vec<_> = violations.collect();
-        if violations.is_empty() { Ok(()) } else { Err(Self::Illegal(violations)) }
-    }
-}
-
-impl From<DriverError> for Failure {
-    fn from(error: DriverError) -> Self {
-        Self::Driver(error)
-    }
-}
-
-impl From<StreamFault> for Failure {
-    fn from(fault: StreamFault) -> Self {
-        Self::Stream(fault)
-    }
 }
 
 impl LaunchError {
@@ -133,7 +86,7 @@ impl LaunchError {
         }
     }
 
-    /// The kernel's name in its PTX. Of a plain `CudaFunction`, drivers tell it from CUDA 12.3.
+    /// The kernel's name in its PTX. Of a function whose image is not known, drivers tell it from CUDA 12.3.
     #[must_use]
     pub fn kernel(&self) -> Option<&str> {
         match &self.0.subject {
@@ -153,7 +106,7 @@ impl LaunchError {
     #[must_use]
     pub fn into_driver_error(self) -> DriverError {
         DriverError(match self.0.failure {
-            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => error.0,
+            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => error.source.0,
             Failure::Illegal(violations) => match violations.first().map(Violation::rule) {
                 Some(Rule::Registers | Rule::RegistersPerThread) => CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
                 Some(Rule::CooperativeGrid) => CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
@@ -162,7 +115,9 @@ impl LaunchError {
                 _ => CUresult::CUDA_ERROR_INVALID_VALUE,
             },
             Failure::Stream(StreamFault::ForeignStream { .. }) => CUresult::CUDA_ERROR_INVALID_HANDLE,
-            Failure::Stream(StreamFault::ForeignBuffer) => CUresult::CUDA_ERROR_INVALID_CONTEXT,
+            Failure::Stream(StreamFault::ForeignBuffer | StreamFault::UnreachableBuffer) => {
+                CUresult::CUDA_ERROR_INVALID_CONTEXT
+            }
             Failure::Stream(_) => CUresult::CUDA_ERROR_INVALID_VALUE,
             Failure::NoDriver | Failure::NoSuchGpu { .. } => CUresult::CUDA_ERROR_NO_DEVICE,
         })
@@ -172,7 +127,9 @@ impl LaunchError {
 impl Error for LaunchError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match &self.0.failure {
-            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => Some(error),
+            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => {
+                Some(&error.source)
+            }
             _ => None,
         }
     }
@@ -191,7 +148,8 @@ impl fmt::Display for LaunchError {
             Subject::Kernel(Some(name)) => write!(f, "cannot launch `{name}` at {location}: {failure}"),
             Subject::Kernel(None) => write!(f, "cannot launch the kernel at {location}: {failure}"),
             Subject::Config => write!(f, "illegal launch at {location}: {failure}"),
-            Subject::Module(path) => write!(f, "cannot load `{path}` at {location}: {failure}"),
+            Subject::Module(Some(path)) => write!(f, "cannot load `{path}` at {location}: {failure}"),
+            Subject::Module(None) => write!(f, "cannot load the module at {location}: {failure}"),
             Subject::Gpu(ordinal) => write!(f, "cannot read GPU {ordinal}: {failure}"),
         }
     }

@@ -1,0 +1,24 @@
+//! A GPU as a target, a printout or the driver describes it.
+
+use launch_core::{Gpu, Target};
+
+pub(crate) struct Described {
+    pub(crate) gpu: Gpu,
+    /// What a real device calls itself.
+    pub(crate) name: Option<String>,
+    /// What had to be assumed of it.
+    pub(crate) assumptions: Vec<String>,
+}
+
+impl Described {
+    pub(crate) fn new(gpu: Gpu, name: Option<String>) -> Self {
+        let mut assumptions = Vec::new();
+        if Target::new(gpu.capability).is_none() {
+            assumptions.push(format!(
+                "{} is not in the table, so what it does not report is as on the GPU before it",
+                gpu.capability
+            ));
+        }
+        Self { gpu, name, assumptions }
+    }
+}

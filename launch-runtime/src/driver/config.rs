@@ -1,0 +1,111 @@
+//! A launch in the driver's own terms. Numbers and layouts are those of `cuda.h`.
+
+use std::ffi::c_uint;
+
+use cudarc::driver::sys::CUstream;
+use launch_core::__private::Shape;
+use launch_core::Dim3;
+
+/// All that the driver is told of a launch, but for the kernel, the stream and the arguments.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Dispatch {
+    pub(crate) shape: Shape,
+    pub(crate) cluster: Option<Dim3>,
+    pub(crate) cooperative: bool,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C, align(8))]
+struct Attribute {
+    id: c_uint,
+    padding: c_uint,
+    value: [c_uint; 16],
+}
+
+const COOPERATIVE: c_uint = 2;
+const CLUSTER_DIMENSION: c_uint = 4;
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub(super) struct Config {
+    grid: [c_uint; 3],
+    block: [c_uint; 3],
+    shared: c_uint,
+    stream: CUstream,
+    attributes: *const Attribute,
+    attribute_count: c_uint,
+}
+
+/// `CUdevResource` of the SM kind, with room for what later drivers append.
+#[repr(C, align(8))]
+pub(super) struct SmResource {
+    header: [u8; 96],
+    pub(super) sms: c_uint,
+    rest: [u8; 156],
+}
+
+impl SmResource {
+    /// `CU_DEV_RESOURCE_TYPE_SM`.
+    pub(super) const KIND: c_uint = 1;
+    pub(super) const EMPTY: Self = Self { header: [0; 96], sms: 0, rest: [0; 156] };
+}
+
+impl Dispatch {
+    /// A launch to ask the driver about.
+    pub(crate) fn one_cluster(cluster: Dim3, block: Dim3, shared: u32) -> Self {
+        Self { shape: Shape { grid: cluster, block, shared }, cluster: Some(cluster), cooperative: false }
+    }
+
+    /// Whether only `cuLaunchKernelEx` can express it, which cudarc's builder does not call.
+    pub(crate) fn is_extended(&self) -> bool {
+        self.cluster.is_some()
+    }
+
+    pub(super) fn with_config<R>(&self, stream: CUstream, call: impl FnOnce(&Config) -> R) -> R {
+        let attribute = |id, first: [c_uint; 3]| {
+            let mut value = [0; 16];
+            value[..3].copy_from_slice(&first);
+            Attribute { id, padding: 0, value }
+        };
+        let axes = |size: Dim3| [size.x, size.y, size.z];
+        let both = [attribute(COOPERATIVE, [1, 0, 0]), attribute(CLUSTER_DIMENSION, self.cluster.map_or([0; 3], axes))];
+        let wanted = &both[usize::from(!self.cooperative)..1 + usize::from(self.cluster.is_some())];
+        call(&Config {
+            grid: axes(self.shape.grid),
+            block: axes(self.shape.block),
+            shared: self.shape.shared,
+            stream,
+            attributes: wanted.as_ptr(),
+            attribute_count: wanted.len() as c_uint,
+        })
+    }
+}
+
+/// cudarc has these types only for newer CUDA versions, which a library cannot ask for.
+#[cfg(test)]
+mod tests {
+    use std::mem::offset_of;
+
+    use cudarc::driver::sys;
+
+    use super::*;
+
+    #[test]
+    fn layouts_are_those_of_cudarc() {
+        macro_rules! same {
+            ($ours:ty, $theirs:ty: $($field:ident = $name:ident),+) => {
+                assert_eq!((size_of::<$ours>(), align_of::<$ours>()), (size_of::<$theirs>(), align_of::<$theirs>()));
+                $(assert_eq!(offset_of!($ours, $field), offset_of!($theirs, $name));)+
+            };
+        }
+        same!(Attribute, sys::CUlaunchAttribute: id = id, value = value);
+        same!(Config, sys::CUlaunchConfig: grid = gridDimX, block = blockDimX, shared = sharedMemBytes);
+        same!(Config, sys::CUlaunchConfig: stream = hStream, attributes = attrs, attribute_count = numAttrs);
+        assert_eq!(offset_of!(SmResource, sms), offset_of!(sys::CUdevResource, __bindgen_anon_1));
+        assert!(size_of::<SmResource>() >= size_of::<sys::CUdevResource>());
+
+        assert_eq!(COOPERATIVE, sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE as c_uint);
+        assert_eq!(CLUSTER_DIMENSION, sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION as c_uint);
+        assert_eq!(SmResource::KIND, sys::CUdevResourceType::CU_DEV_RESOURCE_TYPE_SM as c_uint);
+    }
+}

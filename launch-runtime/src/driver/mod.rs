@@ -1,0 +1,8 @@
+//! Everything that talks to the driver, or that relies on how cudarc does.
+
+pub(crate) mod code;
+pub(crate) mod config;
+pub(crate) mod device;
+pub(crate) mod entry_points;
+mod library;
+pub(crate) mod proxy;

@@ -1,0 +1,75 @@
+//! The causes of a [`LaunchError`](crate::LaunchError).
+
+use cudarc::driver::DriverError;
+use launch_core::Violation;
+use launch_ptx::Version;
+
+use crate::driver::code::Code;
+use crate::driver::config::Dispatch;
+
+pub(crate) enum Failure {
+    Illegal(Vec<Violation>),
+    Stream(StreamFault),
+    /// The driver refused the launch itself.
+    Refused {
+        error: Reported,
+        dispatch: Dispatch,
+    },
+    /// The driver refused an image, which has this `.version` if it is PTX.
+    Load {
+        error: Reported,
+        version: Option<Version>,
+    },
+    Driver(Reported),
+    NoDriver,
+    NoSuchGpu {
+        count: i32,
+    },
+}
+
+/// An error of the driver, by its own number and as cudarc can express it.
+#[derive(Clone, Copy)]
+pub(crate) struct Reported {
+    pub(crate) code: Code,
+    pub(crate) source: DriverError,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum StreamFault {
+    Several,
+    NoBuffer,
+    ForeignStream { named: bool },
+    ForeignBuffer,
+    UnreachableBuffer,
+}
+
+impl Failure {
+    pub(crate) fn unless_legal(violations: impl Iterator<Item = Violation>) -> Result<(), Self> {
+        let violations: Vec<_> = violations.collect();
+        if violations.is_empty() { Ok(()) } else { Err(Self::Illegal(violations)) }
+    }
+}
+
+impl From<Code> for Reported {
+    fn from(code: Code) -> Self {
+        Self { code, source: code.nearest() }
+    }
+}
+
+impl From<DriverError> for Reported {
+    fn from(source: DriverError) -> Self {
+        Self { code: source.into(), source }
+    }
+}
+
+impl<E: Into<Reported>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Driver(error.into())
+    }
+}
+
+impl From<StreamFault> for Failure {
+    fn from(fault: StreamFault) -> Self {
+        Self::Stream(fault)
+    }
+}

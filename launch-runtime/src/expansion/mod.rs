@@ -1,0 +1,4 @@
+//! What only the expansions of the macros call.
+
+pub(crate) mod borrow;
+pub(crate) mod compile_time;

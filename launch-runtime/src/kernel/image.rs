@@ -1,0 +1,161 @@
+//! The images that modules were loaded from.
+
+use std::borrow::Cow;
+use std::panic::Location;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+
+use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
+use cudarc::nvrtc::Ptx;
+use foldhash::HashMap;
+use launch_core::__private::{Bounds, Case, KernelFacts, Request};
+use launch_ptx::Entry;
+
+use crate::driver::device;
+use crate::driver::entry_points::Driver;
+use crate::error::failure::Failure;
+use crate::error::{LaunchError, Subject};
+
+/// PTX that was read.
+pub(crate) struct Image {
+    text: Cow<'static, [u8]>,
+    ptx: launch_ptx::Module,
+    /// Positions in `ptx.entries`.
+    by_name: HashMap<String, usize>,
+}
+
+/// A kernel of a known image.
+pub(crate) struct KnownKernel {
+    pub(crate) image: Arc<Image>,
+    pub(crate) position: usize,
+    pub(crate) module: Weak<CudaModule>,
+}
+
+struct Registered {
+    module: Weak<CudaModule>,
+    image: Arc<Image>,
+}
+
+#[derive(Default)]
+struct Registry {
+    /// By the address of the `CUmodule`, which means this module for as long as the `Weak` is alive.
+    modules: HashMap<usize, Registered>,
+    /// The loads until dropped modules are next looked for.
+    loads_to_sweep: usize,
+}
+
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+
+fn registry() -> MutexGuard<'static, Registry> {
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Loads a module as cudarc's `load_module` does, and remembers its image.
+///
+/// `image` is PTX, a cubin or a fatbin. Each `CudaFunction` of the module, however it is obtained, is then
+/// a kernel of a *known image*: [`launch!`](crate::launch) also checks it against what only its PTX
+/// tells, such as `.reqntid`, and asks the driver nothing to recognise it. An image that the driver loads
+/// and this crate cannot read still loads, and its kernels are plain functions.
+///
+/// ```no_run
+/// # use launch_runtime::cudarc::driver::CudaContext;
+/// let context = CudaContext::new(0)?;
+/// let module = launch_runtime::load_module(&context, std::fs::read("blas.ptx")?)?;
+/// let axpy = module.load_function("axpy")?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// Dropping the module unloads it at once. The copy of its text on the host is freed by a later load.
+///
+/// # Errors
+///
+/// If the GPU cannot run the PTX, or the driver refuses the image.
+#[track_caller]
+pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
+    let location = Location::caller();
+    load(context, image.as_ref(), None).map_err(|failure| LaunchError::new(failure, Subject::Module(None), location))
+}
+
+/// Loads `bytes`. If they are `embedded` in the program, no copy of them is kept.
+pub(super) fn load(
+    context: &Arc<CudaContext>,
+    bytes: &[u8],
+    embedded: Option<&'static [u8]>,
+) -> Result<Arc<CudaModule>, Failure> {
+    let (driver, image) = (Driver::get().ok_or(Failure::NoDriver)?, Image::read(bytes, embedded));
+    // The driver reads text up to a NUL. `Ptx::from_src` would panic on the one that NVRTC leaves.
+    let module = match context.load_module(Ptx::from_binary([&bytes[launch_ptx::text_start(bytes)..], &[0]].concat())) {
+        Ok(module) => module,
+        Err(error) => {
+            let ptx = image.as_ref().map(|image| &image.ptx);
+            let facts = KernelFacts { built_for: ptx.map(|ptx| ptx.target), ..KernelFacts::UNKNOWN };
+            let bounds = Bounds::of_gpu(&device::limits(driver, context.cu_device())?, &facts);
+            Failure::unless_legal(Case::new(Request::NONE, bounds, facts).violations())?;
+            return Err(Failure::Load { error: error.into(), version: ptx.map(|ptx| ptx.version) });
+        }
+    };
+    // A `CudaModule` does not give its handle, but the driver gives that of a function.
+    if let Some(image) = image
+        && let Ok(first) = module.load_function(&image.ptx.entries[0].name)
+        && let Some(handle) = driver.module(&first)
+    {
+        registry().insert(handle, Registered { module: Arc::downgrade(&module), image });
+    }
+    Ok(module)
+}
+
+impl Registry {
+    fn insert(&mut self, handle: usize, registered: Registered) {
+        self.modules.insert(handle, registered);
+        // Among few modules each load sweeps, and among many the cost is spread.
+        self.loads_to_sweep = self.loads_to_sweep.saturating_sub(1);
+        if self.loads_to_sweep == 0 {
+            self.sweep();
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.modules.retain(|_, registered| registered.module.strong_count() > 0);
+        self.loads_to_sweep = self.modules.len() / 64;
+    }
+}
+
+/// Frees the images of dropped modules.
+pub(super) fn sweep() {
+    registry().sweep();
+}
+
+impl Image {
+    /// A program that loads one image into several contexts gets one copy of it, unless it has very many.
+    fn read(bytes: &[u8], embedded: Option<&'static [u8]>) -> Option<Arc<Self>> {
+        let is_same = |registered: &&Registered| *registered.image.text == *bytes;
+        if let Some(registered) = registry().modules.values().take(1024).find(is_same) {
+            return Some(Arc::clone(&registered.image));
+        }
+        let ptx = launch_ptx::scan(bytes).ok()?;
+        let by_name = ptx.entries.iter().enumerate().map(|(position, entry)| (entry.name.clone(), position)).collect();
+        Some(Arc::new(Self { text: embedded.map_or_else(|| bytes.to_vec().into(), Cow::Borrowed), ptx, by_name }))
+    }
+}
+
+impl KnownKernel {
+    pub(crate) fn of(driver: &Driver, function: &CudaFunction) -> Option<Self> {
+        let (module, image) = {
+            let (handle, registry) = (driver.module(function)?, registry());
+            let registered = registry.modules.get(&handle)?;
+            // If it is alive it is the module of `function`, which outlives this reference.
+            (registered.module.upgrade()?, Arc::clone(&registered.image))
+        };
+        let position = match driver.name(function) {
+            Some(name) => *image.by_name.get(&name)?,
+            // A driver before CUDA 12.3 tells no names.
+            None => image.ptx.entries.iter().position(|entry| {
+                module.load_function(&entry.name).is_ok_and(|named| named.cu_function() == function.cu_function())
+            })?,
+        };
+        Some(Self { image, position, module: Arc::downgrade(&module) })
+    }
+
+    pub(crate) fn entry(&self) -> &Entry {
+        &self.image.ptx.entries[self.position]
+    }
+}

@@ -1,0 +1,137 @@
+//! Chooses the stream of a launch, and checks that the kernel and the buffers can use it.
+
+use std::ptr::null_mut;
+
+use cudarc::driver::sys::CUstream;
+use cudarc::driver::{CudaFunction, CudaStream, DriverError};
+
+use super::site::Site;
+use crate::args::erased::{Access, Buffer};
+use crate::driver::entry_points::Driver;
+use crate::driver::proxy::Proxy;
+use crate::error::failure::{Failure, StreamFault};
+use crate::kernel::loaded::Home;
+
+/// Where a launch goes.
+#[derive(Clone, Copy)]
+pub(super) struct Route<'a> {
+    /// `None` is the default stream of the kernel's context, for no arguments.
+    pub(super) stream: Option<&'a CudaStream>,
+}
+
+/// How the buffers of a launch come to wait and record as with cudarc's builder.
+///
+/// The builder asks whether the stream's `CudaContext` value tracks events, whereas `device_ptr` asks
+/// the buffer's, and a program may have several values for one context.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Ordering {
+    /// Neither would wait.
+    Needless,
+    /// `device_ptr` makes each wait that the builder would, and the rest of its waits are muted.
+    ByProxy,
+    /// `device_ptr` would skip a wait.
+    ByBuilder,
+}
+
+impl<'a> Route<'a> {
+    /// The stream that was named, or else the one that all buffers share.
+    #[inline]
+    pub(super) fn of(site: &Site<'a>) -> Result<Self, StreamFault> {
+        if site.stream.is_some() || site.args.is_empty() {
+            return Ok(Self { stream: site.stream });
+        }
+        let mut streams = site.args.iter().filter_map(|arg| Some(arg.buffer()?.describe().stream));
+        let first = streams.next().ok_or(StreamFault::NoBuffer)?;
+        match streams.all(|stream| std::ptr::eq(first, stream) || first == stream) {
+            true => Ok(Self { stream: Some(first) }),
+            false => Err(StreamFault::Several),
+        }
+    }
+
+    /// The driver's handle. That of a default stream means the current context's.
+    #[inline]
+    pub(super) fn handle(self) -> CUstream {
+        self.stream.map_or(null_mut(), CudaStream::cu_stream)
+    }
+
+    /// Makes its context current, and reports any error that cudarc has stored there.
+    #[inline]
+    pub(super) fn bind(self, function: &CudaFunction) -> Result<(), DriverError> {
+        match self.stream {
+            Some(stream) => stream.context().bind_to_thread(),
+            // A function does not expose its context, but reading an attribute through cudarc binds it.
+            None => function.num_regs().map(drop),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_in(self, home: Home) -> bool {
+        self.stream.is_none_or(|stream| stream.context().cu_ctx().addr() == home.context)
+    }
+
+    /// The SMs of its context, if that is a green one.
+    pub(super) fn green_sms(self, driver: &Driver, function: &CudaFunction) -> Result<Option<u32>, DriverError> {
+        self.bind(function)?;
+        // SAFETY: the stream is borrowed, and its context is current.
+        Ok(unsafe { driver.green_sms(self.handle()) })
+    }
+
+    /// A green context runs the kernels of its GPU's primary context, and the reverse.
+    pub(super) fn check_kernel(self, driver: &Driver, site: &Site<'_>, home: Home) -> Result<(), Failure> {
+        let is_green = |route: Self| route.green_sms(driver, site.callee.function).map(|sms| sms.is_some());
+        let is_same_gpu = self.stream.is_some_and(|stream| stream.context().cu_device() == home.device);
+        if self.is_in(home) || (is_same_gpu && (is_green(self)? || is_green(Self { stream: None })?)) {
+            return Ok(());
+        }
+        Err(StreamFault::ForeignStream { named: site.stream.is_some() }.into())
+    }
+
+    #[inline]
+    pub(super) fn check_buffers(self, driver: &Driver, site: &Site<'_>) -> Result<Ordering, Failure> {
+        let Some(stream) = self.stream else { return Ok(Ordering::Needless) };
+        let (context, mut ordering) = (stream.context(), Ordering::Needless);
+        let usual = if context.is_managing_stream_synchronization() { Ordering::ByProxy } else { Ordering::Needless };
+        for arg in site.args {
+            let Some(buffer) = arg.buffer() else { continue };
+            let is_usual = !buffer.ty.is_unified
+                && std::ptr::eq(&raw const **buffer.describe().stream.context(), &raw const **context);
+            ordering = ordering.max(if is_usual { usual } else { check_unusual(driver, stream, buffer)? });
+        }
+        Ok(ordering)
+    }
+}
+
+/// Whether `device_ptr` makes a stream wait for `buffer`.
+pub(super) fn waits_by_itself(buffer: Buffer<'_>) -> bool {
+    buffer.ty.is_unified || buffer.describe().stream.context().is_managing_stream_synchronization()
+}
+
+/// What `device_ptr` gives for `buffer`, with no effect on any stream. It fails for unified memory that
+/// `stream` may not use.
+pub(super) fn peek(stream: &CudaStream, buffer: Buffer<'_>) -> Result<Access, DriverError> {
+    Proxy::of(stream)?.muted(|muted| buffer.access(muted))
+}
+
+/// For a buffer that is unified, or of another `CudaContext` value than `stream`.
+#[cold]
+fn check_unusual(driver: &Driver, stream: &CudaStream, buffer: Buffer<'_>) -> Result<Ordering, Failure> {
+    let (context, own, access) = (stream.context(), buffer.describe(), peek(stream, buffer)?);
+    // SAFETY: the buffer keeps its event's context alive.
+    let event_context = unsafe { access.event_context.as_ref() };
+    let must_wait = event_context.is_some() && (buffer.ty.is_unified || context.is_managing_stream_synchronization());
+    // The builder launches, and then fails to record the event.
+    if must_wait && event_context != Some(context) {
+        return Err(StreamFault::ForeignBuffer.into());
+    }
+    if own.stream.context().cu_device() != context.cu_device() && own.len > 0 {
+        context.bind_to_thread()?;
+        if !driver.can_reach(access.address) {
+            return Err(StreamFault::UnreachableBuffer.into());
+        }
+    }
+    Ok(match (must_wait, waits_by_itself(buffer)) {
+        (true, false) => Ordering::ByBuilder,
+        (false, false) => Ordering::Needless,
+        (_, true) => Ordering::ByProxy,
+    })
+}

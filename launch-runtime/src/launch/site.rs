@@ -1,0 +1,31 @@
+//! A launch as its call site gives it.
+
+use cudarc::driver::{CudaFunction, CudaStream};
+use launch_core::__private::Request;
+use launch_core::Targets;
+
+use crate::args::erased::Arg;
+use crate::kernel::typed::Declaration;
+
+/// The kernel of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Callee<'a> {
+    pub(crate) function: &'a CudaFunction,
+    /// If the site names it by its type from `kernels!`.
+    pub(crate) declaration: Option<&'static Declaration>,
+}
+
+/// Every key of a call.
+#[derive(Clone, Copy, Debug)]
+pub struct Site<'a> {
+    /// The kernel.
+    pub callee: Callee<'a>,
+    /// The keys that concern the shape.
+    pub request: Request,
+    /// `target`.
+    pub targets: Option<&'a Targets>,
+    /// `stream`.
+    pub stream: Option<&'a CudaStream>,
+    /// `args`.
+    pub args: &'a [Arg],
+}

@@ -1,0 +1,51 @@
+//! Each function of a known image is checked against its PTX, however it was obtained.
+
+use launch_runtime::{Dim3, ErrorKind, Rule, kernels, launch, load_module};
+use launch_tests::refused;
+use launch_tests::stand_in::{Device, calls_to, context};
+
+kernels!(mod ptx = "kernels/directives.ptx");
+
+const PTX: &str = include_str!("../../kernels/directives.ptx");
+
+#[test]
+fn the_required_block_is_known() {
+    let context = context(Device::Sm90);
+    let (k, name) = (ptx::load(&context).unwrap(), "exactly_128");
+    let saved = format!("\u{feff}{}\0", PTX.replace('\n', "\r\n"));
+    let loaded = [PTX, &saved].map(|text| load_module(&context, text).unwrap().load_function(name).unwrap());
+    let by_module = ptx::load(&context).unwrap().module().load_function(name).unwrap();
+    for f in [k.exactly_128.function(), k.get(name).unwrap(), &by_module, &loaded[0], &loaded[1]] {
+        let refusals = calls_to("refused", || {
+            _ = refused(unsafe { launch!(f, grid = 1, block = 64) }, Rule::RequiredBlock, 64, 128)
+        });
+        assert_eq!(refusals, [""; 0]);
+        for launched in unsafe { [launch!(f, elements = 1024, block = auto), launch!(f, elements = 1024, block = 1)] } {
+            assert_eq!(
+                launched.map(|launched| (launched.grid().x, launched.block())).unwrap(),
+                (8, Dim3::new(128, 1, 1))
+            );
+        }
+    }
+}
+
+#[test]
+fn named_targets_do_not_refuse_ptx_that_was_built_for_this_gpu() {
+    let f = load_module(&context(Device::Sm90), PTX).unwrap().load_function("plain").unwrap();
+    unsafe { launch!(f, grid = 1, block = 32, target = sm_75..) }.unwrap();
+}
+
+#[test]
+fn an_image_that_cannot_be_read_still_loads() {
+    let f =
+        load_module(&context(Device::Sm90), ".entry k() .reqntid 128 { ret; }").unwrap().load_function("k").unwrap();
+    unsafe { launch!(f, grid = 1, block = 128) }.unwrap();
+    assert_eq!(unsafe { launch!(f, grid = 1, block = 64) }.unwrap_err().kind(), ErrorKind::Driver);
+}
+
+#[test]
+fn an_image_that_the_driver_refuses_gets_its_cause() {
+    refused(load_module(&context(Device::Sm75), PTX), Rule::PtxTarget, 90, 75);
+    let error = load_module(&context(Device::Sm90), [0xff; 8]).unwrap_err();
+    assert!(error.to_string().contains("the driver refused the image with CUDA_ERROR_INVALID_VALUE"), "{error}");
+}

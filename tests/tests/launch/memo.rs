@@ -1,0 +1,70 @@
+//! A launch that is remembered comes to the same as one that is checked.
+
+use launch_runtime::cudarc::driver::CudaFunction;
+use launch_runtime::{Rule, kernels, launch};
+use launch_tests::advice::{Keys, Written};
+use launch_tests::stand_in::{Device, calls_to, context};
+use launch_tests::{known_kernel, refused};
+
+use crate::keys::launch_with;
+
+/// What the program and the driver see of a launch.
+fn outcome(f: &CudaFunction, keys: Keys) -> (String, Vec<String>) {
+    let mut result = String::new();
+    let launches = calls_to("launch", || result = format!("{:?}", launch_with!(f, keys)));
+    (result, launches)
+}
+
+#[test]
+fn warm_launches_equal_cold_ones() {
+    let (context, mut rng, mut launched) = (context(Device::Sm90), fastrand::Rng::with_seed(14), 0);
+    let edges = [0, 1, 2, 3, 33, 64, 65, 1000, 1024, 1025, 65535, 65536, (1 << 31) - 1, 1 << 31, 1 << 40];
+    for directives in ["", ".maxntid 256", ".reqntid 128", ".reqnctapercluster 2", ".maxnreg 168"] {
+        let warm = known_kernel(&context, "", directives, "");
+        for _ in 0..150 {
+            let mut keys = Keys::random(&mut rng);
+            if rng.bool() {
+                (keys.cluster, keys.cooperative) = (None, false);
+                keys.block =
+                    rng.choice([Written::Auto, Written::Sized([128, 1, 1]), Written::Sized([8, 8, 1])]).unwrap();
+            }
+            // One site, whose amount of work changes, and now and then one other key.
+            for _ in 0..12 {
+                let work = [1, 2, 6].map(|rarity| if rng.u8(..rarity) == 0 { rng.choice(edges).unwrap() } else { 1 });
+                let other = Keys::random(&mut rng);
+                match (rng.u8(..16), keys.elements) {
+                    (0, _) => keys.shared = rng.choice([0, 100_000, 300_000]).unwrap(),
+                    (1, _) => keys.block = other.block,
+                    (2, _) => keys.cluster = other.cluster,
+                    (3, _) => keys.cooperative ^= true,
+                    (4, _) => keys.non_portable_cluster ^= true,
+                    (5, _) | (_, None) => keys.grid = Some(Written::Sized(work)),
+                    (_, Some(_)) => keys.elements = Some(work),
+                }
+                let cold = outcome(&known_kernel(&context, "", directives, ""), keys);
+                assert_eq!(outcome(&warm, keys), cold, "{directives} {keys:?}");
+                launched += cold.1.len();
+            }
+        }
+    }
+    assert!(launched > 1500, "{launched}");
+}
+
+#[test]
+fn the_targets_and_the_kernels_type_are_part_of_a_launch() {
+    kernels!(mod ptx = "kernels/directives.ptx");
+    let context = context(Device::Sm90);
+    let (k, stream, n) = (ptx::load(&context).unwrap(), context.default_stream(), 70_000);
+    unsafe { launch!(k.plain.function(), grid = n, block = 1) }.unwrap();
+    refused(unsafe { launch!(k.plain.function(), grid = n, block = 1, target = sm_20) }, Rule::GridAxis, 70_000, 65535);
+
+    let mut list = launch_runtime::Args::new();
+    list.push(0u64).push(1f32);
+    unsafe { launch!(k.count.function(), stream = stream, grid = 1, block = 1, args = &mut list) }.unwrap();
+    refused(
+        unsafe { launch!(k.count, stream = stream, grid = 1, block = 1, args = &mut list) },
+        Rule::ArgumentType,
+        4,
+        4,
+    );
+}
