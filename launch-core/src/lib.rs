@@ -54,7 +54,7 @@ pub mod __private {
     pub use crate::model::bounds::{Bound, Bounds};
     pub use crate::model::kernel::KernelFacts;
     pub use crate::model::key::{Key, Place, Takes};
-    pub use crate::model::plan::Plan;
+    pub use crate::model::plan::{Plan, units_covering};
     pub use crate::model::request::{Choice, Request};
     pub use crate::model::targets::Rows;
     pub use crate::size::extent::Extent;

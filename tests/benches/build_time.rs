@@ -48,7 +48,7 @@ fn sites(count: usize, element: &str, body: &str, size: fn(usize) -> String) -> 
     let parameters = format!(
         "f: &CudaFunction, s: &CudaStream, y: &mut CudaSlice<{element}>, x: &CudaSlice<{element}>, a: {element}, n: usize"
     );
-    let mut source = String::from("#![allow(unused)]\nuse launch_runtime::{cudarc::driver::*, launch};\n");
+    let mut source = String::from("#![allow(warnings)]\nuse launch_runtime::{cudarc::driver::*, launch};\n");
     for at in 0..count {
         let body = body.replace("SIZE", &size(at));
         source += &format!(

@@ -93,12 +93,11 @@ impl Plan {
     }
 
     /// The least grid that covers `elements`.
-    #[inline]
-    pub const fn covering(&self, elements: &Extent) -> Extent {
+    pub(crate) const fn covering(&self, elements: &Extent) -> Extent {
         let (mut grid, mut axis) = (Extent::UNKNOWN, 0);
         while axis < 3 {
             if elements.known[axis] && self.block.known[axis] && self.stride(axis) != 0 {
-                grid.axes[axis] = elements.axes[axis].div_ceil(self.stride(axis));
+                grid.axes[axis] = units_covering(elements.axes[axis], self.stride(axis));
                 grid.known[axis] = true;
             }
             axis += 1;
@@ -116,6 +115,12 @@ impl Plan {
             _ => None,
         }
     }
+}
+
+/// The units of a grid that cover `elements` on one axis, when each has `stride` threads.
+#[inline(always)]
+pub const fn units_covering(elements: u64, stride: u64) -> u64 {
+    if elements <= 1 { elements } else { (elements - 1) / stride + 1 }
 }
 
 impl Request {

@@ -87,14 +87,16 @@ pub struct Rows(pub u64);
 
 const _: () = assert!(TABLE.len() <= u64::BITS as usize, "`Rows` needs more bits");
 
-impl From<&Targets> for Rows {
-    #[inline]
-    fn from(targets: &Targets) -> Self {
-        targets.rows
-    }
-}
-
 impl Rows {
+    /// Those of `targets`; none if none is named.
+    #[inline(always)]
+    pub const fn of_targets(targets: Option<&Targets>) -> Self {
+        match targets {
+            Some(targets) => targets.rows,
+            None => Self(0),
+        }
+    }
+
     const fn of(target: Target) -> Self {
         Self(1 << target.row)
     }

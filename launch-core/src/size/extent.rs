@@ -37,7 +37,7 @@ impl Extent {
     pub const ONE: Self = Self::new([1; 3]);
 
     /// A size that is wholly known.
-    #[inline]
+    #[inline(always)]
     pub const fn new(axes: [u64; 3]) -> Self {
         Self { axes, known: [true; 3], unfit: None }
     }
@@ -83,7 +83,7 @@ impl Extent {
     }
 
     /// The size on each axis, with 1 for an unknown one.
-    #[inline]
+    #[inline(always)]
     pub const fn axes(&self) -> [u64; 3] {
         self.axes
     }
@@ -106,9 +106,9 @@ impl Extent {
     }
 
     /// Whether every axis is known.
-    #[inline]
+    #[inline(always)]
     pub const fn is_known(&self) -> bool {
-        self.known[0] && self.known[1] && self.known[2]
+        matches!(self.known, [true, true, true])
     }
 
     #[inline]
@@ -122,6 +122,13 @@ impl Extent {
         self.axes[0] == 1 && self.axes[1] == 1 && self.axes[2] == 1
     }
 
+    /// Whether it is known to be `axes`.
+    #[inline(always)]
+    pub const fn is(&self, axes: &[u64; 3]) -> bool {
+        self.is_known() && self.axes[0] == axes[0] && self.axes[1] == axes[1] && self.axes[2] == axes[2]
+    }
+
+    #[inline(always)]
     pub(crate) const fn same_as(&self, other: &Self) -> bool {
         self.axes[0] == other.axes[0] && self.axes[1] == other.axes[1] && self.axes[2] == other.axes[2]
     }

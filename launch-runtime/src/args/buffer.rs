@@ -1,53 +1,48 @@
 //! Arguments that are device memory.
 
 use std::ffi::c_void;
-use std::mem::ManuallyDrop;
-use std::ptr::null_mut;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{
-    CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, LaunchArgs, PushKernelArg, SyncOnDrop,
-    UnifiedSlice, UnifiedView, UnifiedViewMut,
+    CudaEvent, CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, LaunchArgs, PushKernelArg,
+    SyncOnDrop, UnifiedSlice, UnifiedView, UnifiedViewMut,
 };
 use launch_core::__private::Argument;
 
-use super::erased::{Access, ArgType, BufferType, Described, Held};
+use super::erased::{Access, ArgType, BufferType, Held, Whereabouts};
 use super::kernel_arg::{Class, KernelArg, Sealed};
 
 /// Device memory that a kernel can read, or something that holds it.
 pub trait Readable {
     const READ: &'static ArgType;
 
-    fn memory(&self) -> *mut c_void;
+    fn memory(&self) -> Whereabouts;
 }
 
 /// Device memory that a kernel can write, or something that holds it.
 pub trait Writable: Readable {
     const WRITE: &'static ArgType;
 
-    fn memory_mut(&mut self) -> *mut c_void;
+    fn memory_mut(&mut self) -> Whereabouts;
 }
 
 /// Takes over the guard's one job. It would record after a refused launch too, would hide a failure,
 /// and with a single stream would skip the event that host reads of unified memory await.
-#[inline]
-fn access((address, guard): (CUdeviceptr, SyncOnDrop<'_>)) -> Access {
-    match &*ManuallyDrop::new(guard) {
-        SyncOnDrop::Record(Some((event, _))) => {
-            Access { address, event: event.cu_event(), event_context: Arc::as_ptr(event.context()) }
-        }
-        _ => Access { address, event: null_mut(), event_context: std::ptr::null() },
-    }
-}
-
+///
 /// # Safety
 ///
-/// `data` points to a `B`, which outlives the use of the result.
-unsafe fn describe<T, B: DeviceSlice<T>>(data: *mut c_void) -> Described<'static> {
-    // SAFETY: by the caller's promise.
-    unsafe { Described { stream: &*(&raw const **(*(data as *const B)).stream()), len: (*(data as *const B)).len() } }
+/// The result is not used after the buffer is dropped.
+#[inline(always)]
+unsafe fn access((address, guard): (CUdeviceptr, SyncOnDrop<'_>)) -> Access<'static> {
+    let event = match guard {
+        // SAFETY: by the caller's promise.
+        SyncOnDrop::Record(Some((event, _))) => Some(unsafe { &*(event as *const CudaEvent) }),
+        _ => None,
+    };
+    std::mem::forget(guard);
+    Access { address, event }
 }
 
 /// Hands a view to the builder, and gives what keeps that view alive.
@@ -70,9 +65,10 @@ macro_rules! buffer_type {
         &ArgType::of::<T>(Some(BufferType {
             is_mut: $is_mut,
             is_unified: $is_unified,
-            describe: describe::<T, Self>,
             // SAFETY: the `data` of this type points to a `Self`, which is borrowed as `is_mut` says.
-            access: |data, stream| access(unsafe { (*(data as *mut Self)).$pointer(stream) }),
+            len: |data| unsafe { DeviceSlice::len(&*(data as *const Self)) },
+            // SAFETY: as above.
+            access: |data, stream| unsafe { access((*(data as *mut Self)).$pointer(stream)) },
             // SAFETY: as above. The builder is dropped before that borrow ends, whatever its own lifetime
             // says, and before the result is.
             push: |data, builder| unsafe {
@@ -89,8 +85,8 @@ macro_rules! memories {
             const READ: &'static ArgType = buffer_type!(false, $unified, device_ptr, |$buffer, $builder| $read);
 
             #[inline(always)]
-            fn memory(&self) -> *mut c_void {
-                self as *const Self as *mut c_void
+            fn memory(&self) -> Whereabouts {
+                Whereabouts { stream: &raw const **DeviceSlice::stream(self), data: self as *const Self as *mut c_void }
             }
         }
         $(impl<T> $writable for $type {
@@ -100,8 +96,8 @@ macro_rules! memories {
             });
 
             #[inline(always)]
-            fn memory_mut(&mut self) -> *mut c_void {
-                self as *mut Self as *mut c_void
+            fn memory_mut(&mut self) -> Whereabouts {
+                Whereabouts { stream: &raw const **DeviceSlice::stream(self), data: self as *mut Self as *mut c_void }
             }
         })?
     )+};
@@ -123,7 +119,7 @@ macro_rules! holders {
             const READ: &'static ArgType = B::READ;
 
             #[inline(always)]
-            fn memory(&self) -> *mut c_void {
+            fn memory(&self) -> Whereabouts {
                 B::memory(self)
             }
         })+
@@ -131,7 +127,7 @@ macro_rules! holders {
             const WRITE: &'static ArgType = B::WRITE;
 
             #[inline(always)]
-            fn memory_mut(&mut self) -> *mut c_void {
+            fn memory_mut(&mut self) -> Whereabouts {
                 B::memory_mut(self)
             }
         })+
@@ -161,7 +157,7 @@ macro_rules! pointers {
             const TYPE: &'static ArgType = B::$constant;
 
             #[inline(always)]
-            fn data(&mut self) -> *mut c_void {
+            fn whereabouts(&mut self) -> Whereabouts {
                 let $argument = self;
                 $data
             }
@@ -172,8 +168,8 @@ macro_rules! pointers {
 pointers! {
     &'b B where B: Readable::READ => |buffer| B::memory(buffer);
     &'b mut B where B: Writable::WRITE => |buffer| B::memory_mut(buffer);
-    Option<&'b B> where B: Readable::READ => |buffer| buffer.map_or(null_mut(), B::memory);
-    Option<&'b mut B> where B: Writable::WRITE => |buffer| buffer.as_deref_mut().map_or(null_mut(), B::memory_mut);
-    &'b Option<B> where B: Readable::READ => |buffer| buffer.as_ref().map_or(null_mut(), B::memory);
-    &'b mut Option<B> where B: Writable::WRITE => |buffer| buffer.as_mut().map_or(null_mut(), B::memory_mut);
+    Option<&'b B> where B: Readable::READ => |buffer| buffer.map_or(Whereabouts::NULL, B::memory);
+    Option<&'b mut B> where B: Writable::WRITE => |buffer| buffer.as_deref_mut().map_or(Whereabouts::NULL, B::memory_mut);
+    &'b Option<B> where B: Readable::READ => |buffer| buffer.as_ref().map_or(Whereabouts::NULL, B::memory);
+    &'b mut Option<B> where B: Writable::WRITE => |buffer| buffer.as_mut().map_or(Whereabouts::NULL, B::memory_mut);
 }

@@ -4,16 +4,34 @@ use std::any::type_name;
 use std::ffi::c_void;
 use std::rc::Rc;
 
-use cudarc::driver::sys::{CUdeviceptr, CUevent};
-use cudarc::driver::{CudaContext, CudaStream, LaunchArgs};
+use cudarc::driver::sys::CUdeviceptr;
+use cudarc::driver::{CudaEvent, CudaStream, LaunchArgs};
 use launch_core::__private::{Argument, Kind};
 
 /// One argument. Whoever holds it also holds the borrow that `data` came from.
 #[derive(Clone, Copy, Debug)]
 pub struct Arg {
     pub(crate) ty: &'static ArgType,
-    /// The bytes of a value, or cudarc's struct of a buffer. It is null for `None`.
+    pub(crate) at: Whereabouts,
+}
+
+/// Where an argument lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Whereabouts {
+    /// cudarc's struct of a buffer, or else the bytes that the kernel gets.
     pub(crate) data: *mut c_void,
+    /// The stream of a buffer, which keeps it in an `Arc` that no launch replaces. Otherwise null.
+    pub(super) stream: *const CudaStream,
+}
+
+impl Whereabouts {
+    /// That of `None`.
+    pub(super) const NULL: Self = Self::of_value(&0u64 as *const CUdeviceptr as *mut c_void);
+
+    #[inline(always)]
+    pub(super) const fn of_value(data: *mut c_void) -> Self {
+        Self { data, stream: std::ptr::null() }
+    }
 }
 
 /// What an argument's type tells. Equal addresses mean equal types.
@@ -27,33 +45,23 @@ pub struct ArgType {
     pub(crate) buffer: Option<BufferType>,
 }
 
-/// How to use a buffer. Each function takes the `data` of an [`Arg`] of this type that is not null.
+/// How to use a buffer. Each function takes the `data` of a [`Buffer`] of this type.
 #[derive(Debug)]
 pub(crate) struct BufferType {
     #[expect(dead_code, reason = "no rule reads it yet")]
     pub(crate) is_mut: bool,
     pub(crate) is_unified: bool,
-    pub(super) describe: unsafe fn(*mut c_void) -> Described<'static>,
-    pub(super) access: unsafe fn(*mut c_void, &CudaStream) -> Access,
+    pub(super) len: unsafe fn(*mut c_void) -> usize,
+    pub(super) access: unsafe fn(*mut c_void, &CudaStream) -> Access<'static>,
     pub(super) push: unsafe fn(*mut c_void, &mut LaunchArgs<'_>) -> Option<Held<'static>>,
-}
-
-/// What a buffer tells without a call of the driver.
-#[derive(Clone, Copy)]
-pub(crate) struct Described<'a> {
-    pub(crate) stream: &'a CudaStream,
-    /// Its elements.
-    pub(crate) len: usize,
 }
 
 /// What cudarc's `device_ptr` gives.
 #[derive(Clone, Copy)]
-pub(crate) struct Access {
+pub(crate) struct Access<'a> {
     pub(crate) address: CUdeviceptr,
-    /// The buffer's event to record after a launch, or null.
-    pub(crate) event: CUevent,
-    /// The context of that event, which the buffer keeps alive.
-    pub(crate) event_context: *const CudaContext,
+    /// The buffer's event to record after a launch.
+    pub(crate) event: Option<&'a CudaEvent>,
 }
 
 /// Something that cudarc's builder points into.
@@ -67,6 +75,7 @@ impl<T> Opaque for T {}
 #[derive(Clone, Copy)]
 pub(crate) struct Buffer<'a> {
     pub(crate) ty: &'a BufferType,
+    pub(crate) stream: &'a CudaStream,
     data: *mut c_void,
 }
 
@@ -82,10 +91,10 @@ macro_rules! kinds {
         })+)+
 
         fn kind_named(name: &str) -> Kind {
-            $(if $(name == type_name::<$type>())||+ {
-                return Kind::$kind;
-            })+
-            Kind::Bytes
+            match name {
+                $($(stringify!($type))|+ => Kind::$kind,)+
+                _ => Kind::Bytes,
+            }
         }
     };
 }
@@ -110,26 +119,28 @@ impl ArgType {
 }
 
 impl Arg {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn buffer(&self) -> Option<Buffer<'_>> {
-        match &self.ty.buffer {
-            Some(ty) if !self.data.is_null() => Some(Buffer { ty, data: self.data }),
-            _ => None,
+        if self.at.stream as usize == 0 {
+            return None;
         }
+        let Some(ty) = &self.ty.buffer else { return None };
+        // SAFETY: whoever holds the argument borrows the buffer, which keeps its stream alive.
+        Some(Buffer { ty, stream: unsafe { &*self.at.stream }, data: self.at.data })
     }
 }
 
 impl<'a> Buffer<'a> {
-    #[inline]
-    pub(crate) fn describe(self) -> Described<'a> {
-        // SAFETY: the buffer is borrowed for `'a`, and keeps its stream in an `Arc` that no launch replaces.
-        unsafe { (self.ty.describe)(self.data) }
+    /// Its elements.
+    pub(crate) fn len(self) -> usize {
+        // SAFETY: the buffer is borrowed for `'a`.
+        unsafe { (self.ty.len)(self.data) }
     }
 
     /// cudarc's `device_ptr`, which makes `stream` wait if the buffer is unified or its own
     /// `CudaContext` value tracks events. Nothing is recorded.
-    #[inline]
-    pub(crate) fn access(self, stream: &CudaStream) -> Access {
+    #[inline(always)]
+    pub(crate) fn access(self, stream: &CudaStream) -> Access<'a> {
         // SAFETY: the buffer is borrowed for `'a`, mutably if its type says so.
         unsafe { (self.ty.access)(self.data, stream) }
     }

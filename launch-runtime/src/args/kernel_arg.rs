@@ -1,10 +1,8 @@
 //! What may be an argument.
 
-use std::ffi::c_void;
-
 use launch_core::__private::Argument;
 
-use super::erased::{Arg, ArgType};
+use super::erased::{Arg, ArgType, Whereabouts};
 
 /// Something that a kernel can take as one argument.
 ///
@@ -38,9 +36,9 @@ pub trait KernelArg<'a, Form>: Sealed<Form> {
     #[doc(hidden)]
     const TYPE: &'static ArgType;
 
-    /// The `data` of an `Arg`. That of a buffer stays valid for `'a`, and that of a value while `self` is borrowed.
+    /// That of a buffer stays valid for `'a`, and that of a value while `self` is borrowed.
     #[doc(hidden)]
-    fn data(&mut self) -> *mut c_void;
+    fn whereabouts(&mut self) -> Whereabouts;
 }
 
 /// It is implemented only for forms that no other crate can name.
@@ -54,6 +52,6 @@ pub trait Class {
 impl Arg {
     #[inline(always)]
     pub(super) fn of<'a, Form, A: KernelArg<'a, Form>>(argument: &mut A) -> Self {
-        Self { ty: A::TYPE, data: argument.data() }
+        Self { ty: A::TYPE, at: argument.whereabouts() }
     }
 }

@@ -4,6 +4,7 @@ mod buffer;
 pub(crate) mod erased;
 pub(crate) mod kernel_arg;
 pub(crate) mod list;
+pub(crate) mod storage;
 pub(crate) mod tuple;
 mod value;
 

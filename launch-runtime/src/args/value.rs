@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use cudarc::driver::DeviceRepr;
 use launch_core::__private::{Argument, Kind};
 
-use super::erased::{ArgType, Primitive};
+use super::erased::{ArgType, Primitive, Whereabouts};
 use super::kernel_arg::{Class, KernelArg, Sealed};
 
 /// The class of a value whose type may be generic.
@@ -36,8 +36,8 @@ impl<T: DeviceRepr> KernelArg<'_, ByValue> for T {
     const TYPE: &'static ArgType = &ArgType::of::<T>(None);
 
     #[inline(always)]
-    fn data(&mut self) -> *mut c_void {
-        self as *mut T as *mut c_void
+    fn whereabouts(&mut self) -> Whereabouts {
+        Whereabouts::of_value(self as *mut T as *mut c_void)
     }
 }
 
@@ -48,7 +48,7 @@ impl<T: DeviceRepr> KernelArg<'_, ByReference> for &T {
     const TYPE: &'static ArgType = &ArgType::of::<T>(None);
 
     #[inline(always)]
-    fn data(&mut self) -> *mut c_void {
-        *self as *const T as *mut c_void
+    fn whereabouts(&mut self) -> Whereabouts {
+        Whereabouts::of_value(*self as *const T as *mut c_void)
     }
 }

@@ -16,7 +16,7 @@ impl Code {
     pub(crate) const NOT_SUPPORTED: Self = Self(801);
     pub(crate) const INVALID_CLUSTER_SIZE: Self = Self(912);
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn result(self) -> Result<(), Self> {
         if self.0 == 0 { Ok(()) } else { Err(self) }
     }

@@ -57,8 +57,9 @@ impl Dispatch {
     }
 
     /// Whether only `cuLaunchKernelEx` can express it, which cudarc's builder does not call.
+    #[inline(always)]
     pub(crate) fn is_extended(&self) -> bool {
-        self.cluster.is_some()
+        matches!(self, Self { cluster: Some(_), .. })
     }
 
     pub(super) fn with_config<R>(&self, stream: CUstream, call: impl FnOnce(&Config) -> R) -> R {

@@ -220,7 +220,7 @@ impl Driver {
     /// # Safety
     ///
     /// As for `cuLaunchKernel`.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn launch(
         &self,
         function: &CudaFunction,

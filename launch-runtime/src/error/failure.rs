@@ -73,3 +73,19 @@ impl From<StreamFault> for Failure {
         Self::Stream(fault)
     }
 }
+
+/// A result that stays in registers, for the steps of a launch.
+pub(crate) type Outcome<T = ()> = Result<T, Box<Failure>>;
+
+macro_rules! boxed {
+    ($($cause:ty),+) => {$(
+        impl From<$cause> for Box<Failure> {
+            #[cold]
+            fn from(cause: $cause) -> Self {
+                Box::new(cause.into())
+            }
+        }
+    )+};
+}
+
+boxed!(Code, DriverError, StreamFault);

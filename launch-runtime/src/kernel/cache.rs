@@ -4,42 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::CudaFunction;
-use foldhash::HashMap;
 
+use super::by_kernel::ByKernel;
 use super::image;
 use super::loaded::LoadedKernel;
 use crate::driver::code::Code;
 use crate::driver::entry_points::Driver;
-
-/// Values by the address of their kernel.
-pub(crate) struct ByKernel<V> {
-    pub(crate) values: HashMap<usize, V>,
-    /// The length at which those of dropped modules are next looked for.
-    sweep_at: usize,
-}
-
-/// Nothing tells that a plain function is gone, so past this many kernels an eighth make room.
-const MOST_KERNELS: usize = 1 << 16;
-
-impl<V> Default for ByKernel<V> {
-    fn default() -> Self {
-        Self { values: HashMap::default(), sweep_at: 64 }
-    }
-}
-
-impl<V: AsRef<LoadedKernel>> ByKernel<V> {
-    pub(crate) fn insert(&mut self, function: &CudaFunction, value: V) {
-        if self.values.len() >= self.sweep_at {
-            let (is_full, mut position) = (self.values.len() >= MOST_KERNELS, 0);
-            self.values.retain(|_, value| {
-                position += 1;
-                !(value.as_ref().identity.is_gone() || (is_full && position % 8 == 0))
-            });
-            self.sweep_at = (2 * self.values.len()).clamp(64, MOST_KERNELS);
-        }
-        self.values.insert(function.cu_function().addr(), value);
-    }
-}
 
 static SHARED: LazyLock<Mutex<ByKernel<Arc<LoadedKernel>>>> = LazyLock::new(Mutex::default);
 
@@ -57,7 +27,7 @@ fn shared() -> MutexGuard<'static, ByKernel<Arc<LoadedKernel>>> {
 
 /// What some thread has read of `function`, if it is still that kernel.
 pub(crate) fn get(driver: &Driver, function: &CudaFunction) -> Option<Arc<LoadedKernel>> {
-    let kernel = shared().values.get(&function.cu_function().addr()).cloned();
+    let kernel = shared().get(function).cloned();
     kernel.filter(|kernel| kernel.identity.is_of(driver, function))
 }
 

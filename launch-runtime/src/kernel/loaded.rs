@@ -43,7 +43,7 @@ impl Answers {
 }
 
 impl Identity {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_of(&self, driver: &Driver, function: &CudaFunction) -> bool {
         match self {
             Self::Module(module) => module.strong_count() > 0,

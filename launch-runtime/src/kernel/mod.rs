@@ -1,5 +1,6 @@
 //! What is known of kernels. None of it keeps a module or a context alive.
 
+pub(crate) mod by_kernel;
 pub(crate) mod cache;
 pub(crate) mod image;
 pub(crate) mod loaded;

@@ -11,6 +11,9 @@ pub struct Launched {
 }
 
 impl Launched {
+    pub(super) const NOTHING: Self =
+        Self { shape: Shape { grid: Dim3::new(0, 0, 0), block: Dim3::new(0, 0, 0), shared: 0 }, cluster: None };
+
     /// The blocks on each axis; all zero if the launch was skipped. For a kernel with
     /// `.blocksareclusters`, they are clusters.
     #[must_use]

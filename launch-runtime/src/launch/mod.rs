@@ -11,7 +11,6 @@ mod submit;
 use std::panic::Location;
 use std::sync::Arc;
 
-use self::check::OptIns;
 use self::launched::Launched;
 use self::memo::Verdict;
 use self::route::{Ordering, Route};
@@ -19,7 +18,7 @@ use self::site::Site;
 use self::submit::Submission;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
-use crate::error::failure::Failure;
+use crate::error::failure::{Failure, Outcome};
 use crate::error::{LaunchError, Subject};
 use crate::kernel::cache;
 use crate::kernel::image::KnownKernel;
@@ -33,62 +32,93 @@ use crate::kernel::loaded::LoadedKernel;
 #[track_caller]
 #[inline(never)]
 pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
-    // SAFETY: by the caller's promise.
-    match unsafe { attempt(site) } {
-        Ok(Dispatch { shape, cluster, .. }) => Ok(Launched { shape, cluster }),
-        Err(failure) => Err(error(site, failure, Location::caller())),
+    let location = Location::caller();
+    let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver, location)) };
+    // It is written once, in place: passing it up through each step takes a fifth of a launch's time.
+    let mut launched = Launched::NOTHING;
+    let remembered = memo::recall(
+        driver,
+        site,
+        #[inline(always)]
+        |verdict| match Route::of(site) {
+            Ok(route) if route.is_in(verdict.home) => Some(match prepare_again(driver, site, route, verdict) {
+                // SAFETY: by the caller's promise.
+                Ok(ordering) => unsafe {
+                    finish(&Submission { driver, site, route, ordering, dispatch: &verdict.dispatch }, &mut launched)
+                },
+                Err(failure) => Err(failure),
+            }),
+            _ => None,
+        },
+    );
+    let outcome = match remembered {
+        Some(outcome) => outcome,
+        // SAFETY: by the caller's promise.
+        None => unsafe { launch_anew(driver, site, &mut launched) },
+    };
+    match outcome {
+        Ok(()) => Ok(launched),
+        Err(failure) => Err(error(site, *failure, location)),
     }
+}
+
+/// What a remembered launch still needs: its buffers differ each time, and so may the kernel's attributes.
+#[inline(always)]
+fn prepare_again(driver: &Driver, site: &Site<'_>, route: Route<'_>, verdict: &Verdict) -> Outcome<Ordering> {
+    let ordering = route.check_buffers(driver, site);
+    if !verdict.opt_ins.are_none() && ordering.is_ok() {
+        prepare::opt_in(driver, site, verdict.opt_ins, verdict.dispatch.shape.shared.into())?;
+    }
+    ordering
+}
+
+/// A launch that is not remembered. It is refused only on facts read afresh.
+///
+/// # Safety
+///
+/// As for `launch!`.
+#[inline(never)]
+unsafe fn launch_anew(driver: &'static Driver, site: &Site<'_>, launched: &mut Launched) -> Outcome {
+    let function = site.callee.function;
+    let cached = memo::kernel(driver, site).or_else(|| cache::get(driver, function));
+    let Ready { route, ordering, dispatch } = match cached.map(|kernel| check_and_prepare(driver, site, &kernel)) {
+        Some(Err(failure)) if !matches!(*failure, Failure::Illegal(_) | Failure::Stream(_)) => return Err(failure),
+        Some(Ok(ready)) => ready,
+        _ => {
+            memo::forget(site);
+            check_and_prepare(driver, site, &cache::read(driver, function)?)?
+        }
+    };
+    // SAFETY: by the caller's promise.
+    unsafe { finish(&Submission { driver, site, route, ordering, dispatch: &dispatch }, launched) }
+}
+
+struct Ready<'a> {
+    route: Route<'a>,
+    ordering: Ordering,
+    dispatch: Dispatch,
+}
+
+fn check_and_prepare<'a>(driver: &Driver, site: &Site<'a>, kernel: &Arc<LoadedKernel>) -> Outcome<Ready<'a>> {
+    let mut checked = check::check(driver, site, kernel)?;
+    let route = checked.route;
+    let ordering = if checked.plan.is_empty { Ordering::Needless } else { route.check_buffers(driver, site)? };
+    prepare::prepare(driver, site, kernel, &mut checked)?;
+    let dispatch = checked.dispatch(kernel)?;
+    memo::remember(site, kernel, &checked.plan, Verdict { dispatch, opt_ins: checked.opt_ins, home: kernel.home });
+    Ok(Ready { route, ordering, dispatch })
 }
 
 /// # Safety
 ///
 /// As for `launch!`.
-#[inline]
-unsafe fn attempt(site: &Site<'_>) -> Result<Dispatch, Failure> {
-    let Some(driver) = Driver::get() else { return Err(Failure::NoDriver) };
-    let submission = match (memo::recall(driver, site), Route::of(site)) {
-        (Some(Verdict { dispatch, opt_ins, home }), Ok(route)) if route.is_in(home) => {
-            let ordering = route.check_buffers(driver, site)?;
-            if opt_ins != OptIns::default() {
-                prepare::opt_in(driver, site, opt_ins, dispatch.shape.shared.into())?;
-            }
-            Submission { driver, site, route, ordering, dispatch }
-        }
-        _ => ready(driver, site)?,
-    };
+#[inline(always)]
+unsafe fn finish(submission: &Submission<'_>, launched: &mut Launched) -> Outcome {
+    let Dispatch { shape, cluster, .. } = submission.dispatch;
+    (launched.shape, launched.cluster) = (*shape, *cluster);
     // An empty launch has a grid of zeros.
-    if submission.dispatch.shape.grid.x != 0 {
-        // SAFETY: every check has passed, and the rest is the caller's promise.
-        unsafe { submission.submit() }?;
-    }
-    Ok(submission.dispatch)
-}
-
-/// Checks and prepares a launch that is not remembered. It is refused only on facts read afresh.
-#[inline(never)]
-fn ready<'a>(driver: &'static Driver, site: &'a Site<'a>) -> Result<Submission<'a>, Failure> {
-    let function = site.callee.function;
-    if let Some(kernel) = memo::kernel(driver, site).or_else(|| cache::get(driver, function)) {
-        match ready_as(driver, site, &kernel) {
-            Err(Failure::Illegal(_) | Failure::Stream(_)) => memo::forget(site),
-            outcome => return outcome,
-        }
-    }
-    ready_as(driver, site, &cache::read(driver, function)?)
-}
-
-fn ready_as<'a>(
-    driver: &'static Driver,
-    site: &'a Site<'a>,
-    kernel: &Arc<LoadedKernel>,
-) -> Result<Submission<'a>, Failure> {
-    let checked = check::check(driver, site, kernel)?;
-    let (route, is_empty) = (checked.route, checked.case.plan().is_empty);
-    let ordering = if is_empty { Ordering::Needless } else { route.check_buffers(driver, site)? };
-    let case = prepare::prepare(driver, site, kernel, &checked)?;
-    let dispatch = check::dispatch(&case, kernel)?;
-    memo::remember(site, kernel, &case, Verdict { dispatch, opt_ins: checked.opt_ins, home: kernel.home });
-    Ok(Submission { driver, site, route, ordering, dispatch })
+    // SAFETY: by the caller's promise.
+    if shape.grid.x == 0 { Ok(()) } else { unsafe { submission.submit() } }
 }
 
 #[cold]

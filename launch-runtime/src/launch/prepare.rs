@@ -3,35 +3,28 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use launch_core::__private::Case;
-
 use super::check::{Checked, OptIns, asks_for_resident, resident};
 use super::site::Site;
 use crate::driver::code::Code;
 use crate::driver::entry_points::{Driver, FunctionAttribute};
-use crate::error::failure::Failure;
+use crate::error::failure::Outcome;
 use crate::kernel::loaded::LoadedKernel;
 
-/// The launch of `checked`, with the kernel ready for it.
-pub(super) fn prepare(
-    driver: &Driver,
-    site: &Site<'_>,
-    kernel: &LoadedKernel,
-    checked: &Checked<'_>,
-) -> Result<Case, Failure> {
-    let Checked { mut case, opt_ins, route } = *checked;
-    if opt_ins == OptIns::default() {
-        return Ok(case);
+/// Makes the kernel ready for `checked`, which it may yet refuse.
+pub(super) fn prepare(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel, checked: &mut Checked<'_>) -> Outcome {
+    if checked.opt_ins.are_none() {
+        return Ok(());
     }
-    opt_in(driver, site, opt_ins, case.plan().shared)?;
-    if let Some(blocks) = case.cluster_to_confirm(u32::MAX)
+    opt_in(driver, site, checked.opt_ins, checked.plan.shared)?;
+    if let Some(blocks) = checked.case.cluster_to_confirm(u32::MAX)
         && let Some(limit) = kernel.hidden_cluster_limit(driver, site.callee.function, blocks)?
     {
-        case = case.with_cluster(limit);
-    } else if asks_for_resident(&site.request) {
-        case = case.with_resident(resident(driver, site, kernel, &case, route)?);
+        checked.narrow(checked.case.with_cluster(limit))?;
     }
-    Failure::unless_legal(case.violations()).map(|()| case)
+    if asks_for_resident(&site.request) {
+        checked.narrow(checked.case.with_resident(resident(driver, site, kernel, checked)?))?;
+    }
+    Ok(())
 }
 
 /// The attributes are read each time, since the program may have lowered them.

@@ -3,13 +3,13 @@
 use std::ptr::null_mut;
 
 use cudarc::driver::sys::CUstream;
-use cudarc::driver::{CudaFunction, CudaStream, DriverError};
+use cudarc::driver::{CudaContext, CudaEvent, CudaFunction, CudaStream, DriverError};
 
 use super::site::Site;
-use crate::args::erased::{Access, Buffer};
+use crate::args::erased::{Access, Arg, Buffer};
 use crate::driver::entry_points::Driver;
 use crate::driver::proxy::Proxy;
-use crate::error::failure::{Failure, StreamFault};
+use crate::error::failure::{Outcome, StreamFault};
 use crate::kernel::loaded::Home;
 
 /// Where a launch goes.
@@ -35,17 +35,20 @@ pub(super) enum Ordering {
 
 impl<'a> Route<'a> {
     /// The stream that was named, or else the one that all buffers share.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(site: &Site<'a>) -> Result<Self, StreamFault> {
-        if site.stream.is_some() || site.args.is_empty() {
-            return Ok(Self { stream: site.stream });
+        let (None, mut rest @ [_, ..]) = (site.stream, site.args) else { return Ok(Self { stream: site.stream }) };
+        let mut shared = None::<&CudaStream>;
+        while let [arg, others @ ..] = rest {
+            rest = others;
+            let Some(buffer) = arg.buffer() else { continue };
+            match (shared, buffer.stream) {
+                (None, own) => shared = Some(own),
+                (Some(first), own) if std::ptr::eq(first, own) || first == own => {}
+                _ => return Err(StreamFault::Several),
+            }
         }
-        let mut streams = site.args.iter().filter_map(|arg| Some(arg.buffer()?.describe().stream));
-        let first = streams.next().ok_or(StreamFault::NoBuffer)?;
-        match streams.all(|stream| std::ptr::eq(first, stream) || first == stream) {
-            true => Ok(Self { stream: Some(first) }),
-            false => Err(StreamFault::Several),
-        }
+        if shared.is_some() { Ok(Self { stream: shared }) } else { Err(StreamFault::NoBuffer) }
     }
 
     /// The driver's handle. That of a default stream means the current context's.
@@ -55,7 +58,7 @@ impl<'a> Route<'a> {
     }
 
     /// Makes its context current, and reports any error that cudarc has stored there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind(self, function: &CudaFunction) -> Result<(), DriverError> {
         match self.stream {
             Some(stream) => stream.context().bind_to_thread(),
@@ -64,9 +67,9 @@ impl<'a> Route<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_in(self, home: Home) -> bool {
-        self.stream.is_none_or(|stream| stream.context().cu_ctx().addr() == home.context)
+        !matches!(self.stream, Some(stream) if stream.context().cu_ctx() as usize != home.context)
     }
 
     /// The SMs of its context, if that is a green one.
@@ -77,7 +80,7 @@ impl<'a> Route<'a> {
     }
 
     /// A green context runs the kernels of its GPU's primary context, and the reverse.
-    pub(super) fn check_kernel(self, driver: &Driver, site: &Site<'_>, home: Home) -> Result<(), Failure> {
+    pub(super) fn check_kernel(self, driver: &Driver, site: &Site<'_>, home: Home) -> Outcome {
         let is_green = |route: Self| route.green_sms(driver, site.callee.function).map(|sms| sms.is_some());
         let is_same_gpu = self.stream.is_some_and(|stream| stream.context().cu_device() == home.device);
         if self.is_in(home) || (is_same_gpu && (is_green(self)? || is_green(Self { stream: None })?)) {
@@ -86,44 +89,47 @@ impl<'a> Route<'a> {
         Err(StreamFault::ForeignStream { named: site.stream.is_some() }.into())
     }
 
-    #[inline]
-    pub(super) fn check_buffers(self, driver: &Driver, site: &Site<'_>) -> Result<Ordering, Failure> {
+    #[inline(always)]
+    pub(super) fn check_buffers(self, driver: &Driver, site: &Site<'_>) -> Outcome<Ordering> {
         let Some(stream) = self.stream else { return Ok(Ordering::Needless) };
-        let (context, mut ordering) = (stream.context(), Ordering::Needless);
+        let (context, mut rest): (&CudaContext, _) = (stream.context(), site.args);
         let usual = if context.is_managing_stream_synchronization() { Ordering::ByProxy } else { Ordering::Needless };
-        for arg in site.args {
+        while let [arg, others @ ..] = rest {
+            rest = others;
             let Some(buffer) = arg.buffer() else { continue };
-            let is_usual = !buffer.ty.is_unified
-                && std::ptr::eq(&raw const **buffer.describe().stream.context(), &raw const **context);
-            ordering = ordering.max(if is_usual { usual } else { check_unusual(driver, stream, buffer)? });
+            let own = buffer.stream;
+            if buffer.ty.is_unified || !(std::ptr::eq(own, stream) || std::ptr::eq(&raw const **own.context(), context))
+            {
+                let mut each =
+                    site.args.iter().filter_map(Arg::buffer).map(|buffer| check_buffer(driver, stream, buffer));
+                return each.try_fold(Ordering::Needless, |all, one| Ok(all.max(one?)));
+            }
         }
-        Ok(ordering)
+        Ok(usual)
     }
 }
 
 /// Whether `device_ptr` makes a stream wait for `buffer`.
 pub(super) fn waits_by_itself(buffer: Buffer<'_>) -> bool {
-    buffer.ty.is_unified || buffer.describe().stream.context().is_managing_stream_synchronization()
+    buffer.ty.is_unified || buffer.stream.context().is_managing_stream_synchronization()
 }
 
 /// What `device_ptr` gives for `buffer`, with no effect on any stream. It fails for unified memory that
 /// `stream` may not use.
-pub(super) fn peek(stream: &CudaStream, buffer: Buffer<'_>) -> Result<Access, DriverError> {
+pub(super) fn peek<'a>(stream: &CudaStream, buffer: Buffer<'a>) -> Result<Access<'a>, DriverError> {
     Proxy::of(stream)?.muted(|muted| buffer.access(muted))
 }
 
-/// For a buffer that is unified, or of another `CudaContext` value than `stream`.
-#[cold]
-fn check_unusual(driver: &Driver, stream: &CudaStream, buffer: Buffer<'_>) -> Result<Ordering, Failure> {
-    let (context, own, access) = (stream.context(), buffer.describe(), peek(stream, buffer)?);
-    // SAFETY: the buffer keeps its event's context alive.
-    let event_context = unsafe { access.event_context.as_ref() };
+/// For a launch with a buffer that is unified, or of another `CudaContext` value than `stream`.
+fn check_buffer(driver: &Driver, stream: &CudaStream, buffer: Buffer<'_>) -> Outcome<Ordering> {
+    let (context, own, access) = (stream.context(), buffer.stream, peek(stream, buffer)?);
+    let event_context = access.event.map(CudaEvent::context);
     let must_wait = event_context.is_some() && (buffer.ty.is_unified || context.is_managing_stream_synchronization());
     // The builder launches, and then fails to record the event.
     if must_wait && event_context != Some(context) {
         return Err(StreamFault::ForeignBuffer.into());
     }
-    if own.stream.context().cu_device() != context.cu_device() && own.len > 0 {
+    if own.context().cu_device() != context.cu_device() && buffer.len() > 0 {
         context.bind_to_thread()?;
         if !driver.can_reach(access.address) {
             return Err(StreamFault::UnreachableBuffer.into());

@@ -2,23 +2,26 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::ptr::null_mut;
+use std::ptr::{null_mut, slice_from_raw_parts_mut};
 
-use cudarc::driver::sys::{CUdeviceptr, CUevent_flags};
+use cudarc::driver::sys::{CUevent_flags, CUstream};
 use cudarc::driver::{CudaStream, DriverError, LaunchArgs, LaunchConfig, PushKernelArg, result};
 
 use super::route::{Ordering, Route, peek};
 use super::site::Site;
 use crate::args::erased::{Access, Buffer};
-use crate::args::list::USUAL_LEN;
+use crate::args::storage::USUAL_LEN;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
 use crate::driver::proxy::Proxy;
-use crate::error::failure::Failure;
+use crate::error::failure::{Failure, Outcome};
 
-/// What the driver reads for `None`.
-static NULL: CUdeviceptr = 0;
+/// Room for the driver's table, and for what its pointers to buffers point to.
+struct Room<'a> {
+    table: *mut *mut c_void,
+    accesses: *mut Access<'a>,
+}
 
 /// A launch that has passed every check, on a kernel that is ready for it.
 pub(super) struct Submission<'a> {
@@ -26,83 +29,108 @@ pub(super) struct Submission<'a> {
     pub(super) site: &'a Site<'a>,
     pub(super) route: Route<'a>,
     pub(super) ordering: Ordering,
-    pub(super) dispatch: Dispatch,
+    pub(super) dispatch: &'a Dispatch,
 }
 
-impl Submission<'_> {
+impl<'a> Submission<'a> {
     /// # Safety
     ///
     /// As for `launch!`.
-    #[inline]
-    pub(super) unsafe fn submit(&self) -> Result<(), Failure> {
-        let count = self.site.args.len();
-        self.route.bind(self.site.callee.function)?;
-        // SAFETY: by the caller's promise. There is room for each argument.
+    #[inline(always)]
+    pub(super) unsafe fn submit(&self) -> Outcome {
+        if let Err(error) = self.route.bind(self.site.callee.function) {
+            return Err(error.into());
+        }
+        let (Some(stream), [_, ..]) = (self.route.stream, self.site.args) else {
+            // SAFETY: a kernel of no parameters reads no table.
+            return unsafe { self.start(self.route.handle(), null_mut()) };
+        };
+        let mut table = MaybeUninit::<[*mut c_void; USUAL_LEN]>::uninit();
+        let mut accesses = MaybeUninit::<[Access<'a>; USUAL_LEN]>::uninit();
+        let room = Room { table: &raw mut table as _, accesses: &raw mut accesses as _ };
+        // SAFETY: by the caller's promise, and there is room for each argument.
         unsafe {
-            if count <= USUAL_LEN {
-                self.submit_with(
-                    &mut [const { MaybeUninit::uninit() }; USUAL_LEN],
-                    &mut [const { MaybeUninit::uninit() }; USUAL_LEN],
-                )
-            } else {
-                self.submit_with(&mut Box::new_uninit_slice(count), &mut Box::new_uninit_slice(count))
+            match self.ordering {
+                _ if self.site.args.len() > USUAL_LEN => self.with_many(stream),
+                Ordering::Needless => self.in_order(stream, None, room),
+                _ => self.with_events(stream, room),
             }
         }
     }
 
     /// # Safety
     ///
-    /// As for `launch!`. The context of the route is current, and both slices have room for each argument.
+    /// As for `launch!`. The context of `stream` is current.
+    #[cold]
+    unsafe fn with_many(&self, stream: &'a CudaStream) -> Outcome {
+        let (mut table, mut accesses) =
+            (Vec::with_capacity(self.site.args.len()), Vec::with_capacity(self.site.args.len()));
+        // SAFETY: by the caller's promise, and there is room for each argument.
+        unsafe { self.with_events(stream, Room { table: table.as_mut_ptr(), accesses: accesses.as_mut_ptr() }) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::in_order`].
+    #[inline(never)]
+    unsafe fn with_events(&self, stream: &'a CudaStream, room: Room<'a>) -> Outcome {
+        if self.ordering == Ordering::ByBuilder {
+            if !self.dispatch.is_extended() {
+                // SAFETY: by the caller's promise.
+                return unsafe { self.by_builder(stream) };
+            }
+            self.wait_by_builder(stream)?;
+        }
+        // SAFETY: by the caller's promise.
+        unsafe { self.in_order(stream, Some(&*Proxy::of(stream)?), room) }
+    }
+
+    /// With no `proxy`, no buffer waits or records. The loops index, as iterators are slow in a debug build.
+    ///
+    /// # Safety
+    ///
+    /// As for `launch!`. The context of `stream` is current, and there is `room` for each argument.
     #[inline(always)]
-    unsafe fn submit_with(
-        &self,
-        table: &mut [MaybeUninit<*mut c_void>],
-        accesses: &mut [MaybeUninit<Access>],
-    ) -> Result<(), Failure> {
-        let Some(stream) = self.route.stream else {
-            // SAFETY: a kernel of no parameters reads no table.
-            return unsafe { self.start(null_mut()) };
+    unsafe fn in_order(&self, stream: &'a CudaStream, proxy: Option<&Proxy>, room: Room<'a>) -> Outcome {
+        let (args, mut at, mut buffers) = (self.site.args, 0, 0);
+        // SAFETY: by the caller's promise.
+        let (table, accesses) = unsafe {
+            (
+                &mut *slice_from_raw_parts_mut(room.table as *mut MaybeUninit<_>, args.len()),
+                &mut *slice_from_raw_parts_mut(room.accesses as *mut MaybeUninit<_>, args.len()),
+            )
         };
-        let proxy = match self.ordering {
-            Ordering::Needless => None,
-            // SAFETY: by the caller's promise.
-            Ordering::ByBuilder if !self.dispatch.is_extended() => return unsafe { self.by_builder(stream) },
-            Ordering::ByBuilder => self.wait_by_builder(stream).map(|()| Some(Proxy::of(stream)))?.transpose()?,
-            Ordering::ByProxy => Some(Proxy::of(stream)?),
-        };
-        let (args, mut unused, mut buffers) = (self.site.args, accesses.iter_mut(), 0);
-        for (arg, pointer) in args.iter().zip(&mut *table) {
-            pointer.write(match (arg.buffer(), &proxy) {
-                (None, _) if arg.ty.buffer.is_some() => (&raw const NULL).cast_mut().cast(),
-                (None, _) => arg.data,
-                (Some(buffer), proxy) => {
-                    let access = match proxy {
+        while at < args.len() {
+            let pointer = match args[at].buffer() {
+                Some(buffer) => {
+                    let access: &mut Access<'_> = accesses[buffers].write(match proxy {
                         None => buffer.access(stream),
                         Some(proxy) => self.ordered(stream, proxy, buffer)?,
-                    };
+                    });
                     buffers += 1;
-                    unused.next().map_or(null_mut(), |slot| (&raw mut slot.write(access).address).cast())
+                    &raw mut access.address as *mut c_void
                 }
-            });
+                None => args[at].at.data,
+            };
+            table[at] = MaybeUninit::new(pointer);
+            at += 1;
         }
         // SAFETY: the table has a pointer to the bytes of each argument; the rest is the caller's promise.
-        unsafe { self.start(if args.is_empty() { null_mut() } else { table.as_mut_ptr().cast() }) }?;
-        if proxy.is_some() {
+        let outcome = unsafe { self.start(stream.cu_stream(), &raw mut *table as *mut *mut c_void) };
+        if let (Some(_), Ok(())) = (proxy, &outcome) {
             // SAFETY: that many were written.
-            for access in
-                unsafe { accesses[..buffers].assume_init_ref() }.iter().filter(|access| !access.event.is_null())
-            {
+            for event in unsafe { accesses[..buffers].assume_init_ref() }.iter().filter_map(|access| access.event) {
                 // SAFETY: the event belongs to a buffer that is still borrowed, and to the stream's context.
-                unsafe { result::event::record(access.event, stream.cu_stream()) }?;
+                unsafe { result::event::record(event.cu_event(), stream.cu_stream()) }?;
             }
         }
-        Ok(())
+        outcome
     }
 
     /// The address of `buffer` once `stream` waits for it, with the event that the builder would record.
-    fn ordered(&self, stream: &CudaStream, proxy: &Proxy, buffer: Buffer<'_>) -> Result<Access, DriverError> {
+    fn ordered(&self, stream: &CudaStream, proxy: &Proxy, buffer: Buffer<'a>) -> Result<Access<'a>, DriverError> {
         if !buffer.ty.is_unified && !stream.context().is_managing_stream_synchronization() {
-            return Ok(Access { event: null_mut(), ..peek(stream, buffer)? });
+            return Ok(Access { event: None, ..peek(stream, buffer)? });
         }
         match self.ordering {
             Ordering::ByBuilder => peek(stream, buffer),
@@ -113,20 +141,21 @@ impl Submission<'_> {
     /// # Safety
     ///
     /// As for `cuLaunchKernel`.
-    #[inline]
-    unsafe fn start(&self, table: *mut *mut c_void) -> Result<(), Failure> {
+    #[inline(always)]
+    unsafe fn start(&self, stream: CUstream, table: *mut *mut c_void) -> Outcome {
         // SAFETY: by the caller's promise.
-        let outcome =
-            unsafe { self.driver.launch(self.site.callee.function, &self.dispatch, self.route.handle(), table) };
-        outcome.map_err(|code| Failure::Refused { error: code.into(), dispatch: self.dispatch })
+        match unsafe { self.driver.launch(self.site.callee.function, self.dispatch, stream, table) } {
+            Ok(()) => Ok(()),
+            Err(code) => Err(Failure::Refused { error: code.into(), dispatch: *self.dispatch }.into()),
+        }
     }
 
     /// # Safety
     ///
     /// As for `launch!`.
     #[cold]
-    unsafe fn by_builder(&self, stream: &CudaStream) -> Result<(), Failure> {
-        let Dispatch { shape, cooperative, .. } = self.dispatch;
+    unsafe fn by_builder(&self, stream: &CudaStream) -> Outcome {
+        let Dispatch { shape, cooperative, .. } = *self.dispatch;
         let config =
             LaunchConfig { grid_dim: shape.grid.into(), block_dim: shape.block.into(), shared_mem_bytes: shape.shared };
         // SAFETY: by the caller's promise.
@@ -134,7 +163,7 @@ impl Submission<'_> {
             if cooperative { builder.launch_cooperative(config) } else { builder.launch(config) }
         };
         let outcome = self.with_builder(stream, launch);
-        outcome.map(drop).map_err(|error| Failure::Refused { error: error.into(), dispatch: self.dispatch })
+        outcome.map(drop).map_err(|error| Failure::Refused { error: error.into(), dispatch: *self.dispatch }.into())
     }
 
     /// The builder's waits, for a launch that it cannot make. It creates an event between its waits and
@@ -158,9 +187,8 @@ impl Submission<'_> {
             match arg.buffer() {
                 // SAFETY: `held` outlives the last use of the builder.
                 Some(buffer) => held.extend(unsafe { buffer.push(&mut builder) }),
-                None if arg.ty.buffer.is_some() => _ = builder.arg(&NULL),
                 // SAFETY: the builder keeps only the address of the value, which is not null.
-                None => _ = builder.arg(unsafe { &*arg.data.cast::<[u8; 0]>() }),
+                None => _ = builder.arg(unsafe { &*arg.at.data.cast::<[u8; 0]>() }),
             }
         }
         work(&mut builder)
