@@ -29,6 +29,7 @@ mod wording;
 
 mod violation;
 
+pub use check::access::Witness;
 pub use check::rule::Rule;
 pub use gpu::capability::Capability;
 pub use gpu::device::Gpu;
@@ -45,6 +46,7 @@ pub use violation::Violation;
 /// What the other crates of this project share. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::check::access::{BadAccess, Memory, Origin};
     pub use crate::check::arguments::ArgumentCheck;
     pub use crate::check::case::Case;
     pub use crate::choose::fix::{Fix, Remedy};

@@ -1,5 +1,6 @@
 //! The rules. Each is decided here and nowhere else.
 
+pub(crate) mod access;
 pub(crate) mod arguments;
 pub(crate) mod case;
 pub(crate) mod rule;

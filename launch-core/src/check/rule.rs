@@ -79,6 +79,13 @@ rules! {
     ArgumentBytes = "argument_bytes",
     /// The GPU cannot run the kernel's PTX. The value is the PTX's `sm_` number, the limit the GPU's.
     PtxTarget = "ptx_target",
+    /// A thread goes outside a buffer, or through `None`. The value is the byte at which its access ends, or
+    /// starts if that is negative, and the limit is the buffer's bytes.
+    BufferOverrun = "buffer_overrun",
+    /// A thread goes outside a shared array. Value and limit are as for a buffer.
+    SharedOverrun = "shared_overrun",
+    /// An address is no multiple of its access's size, which is the limit. The value is the remainder.
+    Misaligned = "misaligned",
 }
 
 /// The outcome of one rule that failed.

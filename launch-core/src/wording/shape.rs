@@ -112,6 +112,7 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
         }
         Rule::PtxTarget => ptx_target(text, case, owner),
         Rule::ArgumentCount | Rule::ArgumentSize | Rule::ArgumentType | Rule::ArgumentBytes => {}
+        Rule::BufferOverrun | Rule::SharedOverrun | Rule::Misaligned => {}
     }
 }
 

@@ -1,0 +1,104 @@
+//! The rules of one access to memory, and the evidence of a thread that breaks one.
+
+use super::rule::Rule;
+use crate::size::shape::Dim3;
+
+/// A thread that certainly makes a bad access, whatever the buffers hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Witness {
+    /// Its `threadIdx`.
+    pub thread: Dim3,
+    /// Its `blockIdx`.
+    pub block: Dim3,
+    /// The position from 0 of the argument that the address came from; `None` for shared memory.
+    pub argument: Option<usize>,
+    /// Where the access starts, in bytes from the start of that buffer, view or shared array.
+    pub offset: i64,
+    /// The bytes of the access.
+    pub size: u32,
+    /// Whether it writes. An atomic does.
+    pub is_write: bool,
+}
+
+/// What an address came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The buffer or view at this position of the arguments.
+    Buffer(usize),
+    /// `None` at this position.
+    Null(usize),
+    /// A `__shared__` array.
+    StaticShared,
+    /// The `extern __shared__` array.
+    DynamicShared,
+}
+
+/// Memory that a launch gives a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    /// What it is.
+    pub origin: Origin,
+    /// Its size.
+    pub bytes: u64,
+    /// The bytes of an element; 1 where that is not known.
+    pub element_size: u32,
+    /// Its address is `phase` past a multiple of this power of two.
+    pub alignment: u32,
+    /// Below `alignment`.
+    pub phase: u32,
+}
+
+/// An access through a null pointer that is this far from it may be a raw address in disguise.
+const NEAR_NULL: u64 = 1 << 32;
+
+impl Memory {
+    /// The rule that an access of `size` bytes at `offset` breaks. It is `aligned` to a power of two.
+    #[inline(always)]
+    pub const fn broken_rule(&self, offset: i64, size: u32, aligned: u32) -> Option<Rule> {
+        let is_outside = offset < 0 || offset as u64 + size as u64 > self.bytes;
+        let known = if aligned < self.alignment { aligned } else { self.alignment };
+        match self.origin {
+            Origin::Null(_) if offset.unsigned_abs() >= NEAR_NULL => None,
+            Origin::Buffer(_) | Origin::Null(_) if is_outside => Some(Rule::BufferOverrun),
+            Origin::StaticShared | Origin::DynamicShared if is_outside => Some(Rule::SharedOverrun),
+            _ if (offset as u32).wrapping_add(self.phase) & (known - 1) != 0 => Some(Rule::Misaligned),
+            _ => None,
+        }
+    }
+}
+
+/// An access that breaks a rule, with all that its message tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BadAccess {
+    /// What [`Memory::broken_rule`] gave.
+    pub rule: Rule,
+    /// Where the address came from.
+    pub memory: Memory,
+    /// The `threadIdx`.
+    pub thread: Dim3,
+    /// The `blockIdx`.
+    pub block: Dim3,
+    /// Bytes from the start of `memory`. Of the threads that were followed, none certainly reaches farther.
+    pub offset: i64,
+    /// The bytes of the access.
+    pub size: u32,
+    /// What its address must be a multiple of.
+    pub aligned: u32,
+    /// Whether it writes.
+    pub is_write: bool,
+    /// Whether a 32-bit index wrapped on the way to the address.
+    pub has_wrapped: bool,
+}
+
+impl BadAccess {
+    /// The part of it that programs can read.
+    pub const fn witness(&self) -> Witness {
+        let argument = match self.memory.origin {
+            Origin::Buffer(position) | Origin::Null(position) => Some(position),
+            Origin::StaticShared | Origin::DynamicShared => None,
+        };
+        let Self { thread, block, offset, size, is_write, .. } = *self;
+        Witness { thread, block, argument, offset, size, is_write }
+    }
+}
