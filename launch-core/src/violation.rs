@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::check::access::{BadAccess, Origin, Witness};
 use crate::check::arguments::{ArgumentCheck, ArgumentFinding, Mismatch};
 use crate::check::case::Case;
 use crate::check::rule::{Finding, Rule};
@@ -11,6 +12,7 @@ use crate::model::request::Choice;
 use crate::size::number::Number;
 use crate::size::shape::Axis;
 use crate::wording;
+use crate::wording::line::Line;
 use crate::wording::text::Text;
 
 /// What the wording needs beyond the finding.
@@ -19,6 +21,7 @@ use crate::wording::text::Text;
 pub(crate) enum Evidence {
     Shape(Case),
     Argument(Mismatch),
+    Access(BadAccess, Option<Line>),
     None,
 }
 
@@ -50,6 +53,16 @@ impl Violation {
     pub const fn argument(&self) -> Option<usize> {
         match self.evidence {
             Evidence::Argument(mismatch) => Some(mismatch.index),
+            Evidence::Access(access, _) => access.witness().argument,
+            _ => None,
+        }
+    }
+
+    /// The thread that makes the bad access, for a rule of the dry run.
+    #[must_use]
+    pub const fn witness(&self) -> Option<Witness> {
+        match &self.evidence {
+            Evidence::Access(access, _) => Some(access.witness()),
             _ => None,
         }
     }
@@ -73,12 +86,31 @@ impl Violation {
     }
 }
 
+/// The violation that `access` is, made at this `line` of the kernel's source.
+pub const fn access_violation(access: &BadAccess, line: Option<Line>) -> Violation {
+    let start = access.offset as i128;
+    let (value, limit) = match access.rule {
+        Rule::Misaligned => (wording::access::remainder(access) as i128, access.aligned as u64),
+        _ if start < 0 => (start, access.memory.bytes),
+        _ => (start + access.size as i128, access.memory.bytes),
+    };
+    let (key, owner) = match (access.rule, access.memory.origin) {
+        (Rule::Misaligned, Origin::DynamicShared) | (_, Origin::StaticShared) => (Key::Block, Owner::Kernel),
+        (_, Origin::DynamicShared) => (Key::Shared, Owner::Launch),
+        (Rule::Misaligned, _) => (Key::Args, Owner::Kernel),
+        _ => (Key::Args, Owner::Launch),
+    };
+    let finding = Finding { rule: access.rule, key, axis: None, value: Number::from_i128(value), limit, owner };
+    Violation { finding, evidence: Evidence::Access(*access, line) }
+}
+
 /// The words of `violation`.
 pub const fn message(violation: &Violation) -> Text {
     let mut text = Text::new();
     match &violation.evidence {
         Evidence::Shape(case) => wording::shape(&mut text, &violation.finding, case),
         Evidence::Argument(mismatch) => wording::arguments::mismatch(&mut text, mismatch),
+        Evidence::Access(access, line) => wording::access::describe(&mut text, access, line.as_ref()),
         Evidence::None => wording::arguments::totals(&mut text, &violation.finding),
     }
     text
@@ -113,6 +145,7 @@ impl fmt::Debug for Violation {
             .field("value", &format_args!("{}", self.value()))
             .field("limit", &self.limit())
             .field("owner", &self.owner())
+            .field("witness", &self.witness())
             .finish()
     }
 }

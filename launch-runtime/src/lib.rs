@@ -57,7 +57,7 @@ pub use kernel::typed::Kernel;
 pub use launch::launched::Launched;
 pub use launch_core::{
     Axis, Capability, Dim3, Gpu, Limits, Number, Occupancy, Owner, ParseTargetError, RegisterAllocation, Resource,
-    Rule, Target, Targets, Usage, Violation, occupancy,
+    Rule, Target, Targets, Usage, Violation, Witness, occupancy,
 };
 pub use size::{Integer, Size};
 

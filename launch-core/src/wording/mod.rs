@@ -1,8 +1,10 @@
 //! The one writer of a violation's words, for the compiler, `Display` and the command alike.
 
+pub(crate) mod access;
 mod advice;
 pub(crate) mod arguments;
 mod fix;
+pub(crate) mod line;
 mod shape;
 pub(crate) mod text;
 

@@ -74,6 +74,7 @@ const _: fn(&Launched) -> bool = Launched::is_skipped;
 const _: fn(&Violation) -> Rule = Violation::rule;
 const _: fn(&Violation) -> Option<Axis> = Violation::axis;
 const _: fn(&Violation) -> Option<usize> = Violation::argument;
+const _: fn(&Violation) -> Option<launch_runtime::Witness> = Violation::witness;
 const _: fn(&Violation) -> Number = Violation::value;
 const _: fn(&Violation) -> u64 = Violation::limit;
 const _: fn(&Violation) -> Owner = Violation::owner;

@@ -1,5 +1,6 @@
 //! The rules of `launch-core` against recorded answers, known cases and seeded properties.
 
+mod accesses;
 mod cases;
 mod fixes;
 mod recorded;
