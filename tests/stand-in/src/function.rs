@@ -20,6 +20,8 @@ pub struct Function {
     pub(crate) required_cluster: Vec<c_int>,
     pub(crate) needs_cluster: bool,
     pub(crate) grid_counts_clusters: bool,
+    /// Whether it requires a block or a cluster, or has too much static shared memory for any launch.
+    pub(crate) has_demands: bool,
     #[cfg_attr(old_driver, expect(dead_code))]
     max_cluster: c_int,
     non_portable: AtomicI32,
@@ -63,6 +65,7 @@ impl Function {
             required_cluster: numbers(header, ".reqnctapercluster"),
             needs_cluster: header.contains(".explicitcluster"),
             grid_counts_clusters: header.contains(".blocksareclusters"),
+            has_demands: header.contains(".req") || header.contains(".explicitcluster") || static_shared > 49152,
             max_cluster: numbers(header, ".maxclusterrank").first().copied().unwrap_or(16),
             non_portable: AtomicI32::new(0),
             shared_mode: AtomicI32::new(0),

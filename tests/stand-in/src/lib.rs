@@ -11,7 +11,7 @@
 /// Logs a call, at the cost of one load while nobody listens.
 macro_rules! log {
     ($($format:tt)+) => {
-        if $crate::log::ANYONE_LISTENS.load(std::sync::atomic::Ordering::Relaxed) {
+        if $crate::log::is_on() {
             $crate::log::write(format!($($format)+));
         }
     };

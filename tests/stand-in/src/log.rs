@@ -3,9 +3,14 @@
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub(crate) static ANYONE_LISTENS: AtomicBool = AtomicBool::new(false);
+static ANYONE_LISTENS: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static LINES: RefCell<Option<Vec<String>>> = const { RefCell::new(None) });
+
+#[inline(always)]
+pub(crate) fn is_on() -> bool {
+    ANYONE_LISTENS.load(Ordering::Relaxed)
+}
 
 pub(crate) fn write(line: String) {
     _ = LINES.try_with(|lines| lines.borrow_mut().as_mut().map(|lines| lines.push(line)));
