@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use launch_runtime::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use launch_runtime::cudarc::driver::{CudaContext, CudaFunction};
-use launch_runtime::{Args, Rule, clear_cache, launch};
+use launch_runtime::{Args, ErrorKind, Rule, clear_cache, launch};
 use launch_tests::stand_in::{Device, calls, calls_to, context};
 use launch_tests::{kernel, known_kernel, refused};
 
@@ -75,6 +75,70 @@ fn a_launch_is_refused_only_on_facts_read_afresh() {
     drop(old);
     let new = kernel(&context, "", ".pragma \"twin\";", "");
     unsafe { launch!(new, grid = 1, block = 1024) }.unwrap();
+}
+
+const TWIN: &str = ".pragma \"twin\";";
+
+/// A plain function at all the addresses of a dropped one, on which `launch` has passed.
+fn after_a_twin(directives: [&str; 2], body: &str, launch: impl Fn(&CudaFunction)) -> CudaFunction {
+    let context = context(Device::Sm90);
+    launch(&kernel(&context, "", &format!("{} {TWIN}", directives[0]), ""));
+    kernel(&context, "", &format!("{} {TWIN}", directives[1]), body)
+}
+
+#[test]
+fn a_kernel_of_a_known_image_is_never_taken_for_a_plain_twin() {
+    let _turn = alone();
+    let context = context(Device::Sm90);
+    let old = kernel(&context, "", TWIN, "");
+    let address = old.cu_function();
+    unsafe { launch!(old, grid = 1, block = 1) }.unwrap();
+    drop(old);
+    let new = known_kernel(&context, "u64", TWIN, "");
+    assert_eq!(new.cu_function(), address);
+    refused(unsafe { launch!(new, grid = 1, block = 1) }, Rule::ArgumentCount, 0, 1);
+}
+
+#[test]
+fn what_the_driver_refuses_of_a_twin_is_checked_afresh() {
+    let _turn = alone();
+    // The first is remembered, and the second is checked on remembered facts.
+    for block in [1024, 512] {
+        let new =
+            after_a_twin(["", ".maxntid 64"], "", |old| _ = unsafe { launch!(old, grid = 1, block = 1024) }.unwrap());
+        refused(unsafe { launch!(new, grid = 1, block = block) }, Rule::LaunchBounds, block, 64);
+        drop(new);
+        clear_cache();
+    }
+}
+
+#[test]
+fn a_launch_that_comes_out_differently_for_a_twin_is_submitted_again() {
+    let _turn = alone();
+    let by_auto = |f: &CudaFunction| unsafe { launch!(f, elements = 1 << 20, block = auto) }.unwrap().block().x;
+    let new = after_a_twin(["", ".maxntid 64"], "", |old| assert!(by_auto(old) > 64));
+    assert_eq!(calls_to("launch", || assert_eq!(by_auto(&new), 64)).len(), 1);
+    drop(new);
+
+    // The first takes an opt-in that the old kernel did not, and the second a smaller one.
+    for shared in [40_000, 100_000] {
+        clear_cache();
+        let with_shared = |f: &CudaFunction| _ = unsafe { launch!(f, grid = 1, block = 1, shared = shared) }.unwrap();
+        let new = after_a_twin([""; 2], ".shared .align 4 .b8 tile[16384];", with_shared);
+        assert_eq!(calls_to("launch", || with_shared(&new)).len(), 1);
+    }
+}
+
+#[test]
+fn a_launch_that_comes_out_the_same_is_submitted_once() {
+    let _turn = alone();
+    let f = kernel(&context(Device::Sm90), "", ".reqntid 64", "");
+    for _ in 0..2 {
+        let refusals = calls_to("refused", || {
+            assert_eq!(unsafe { launch!(f, grid = 1, block = 32) }.unwrap_err().kind(), ErrorKind::Driver);
+        });
+        assert_eq!(refusals.len(), 1);
+    }
 }
 
 #[test]

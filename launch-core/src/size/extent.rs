@@ -108,7 +108,7 @@ impl Extent {
     /// Whether every axis is known.
     #[inline(always)]
     pub const fn is_known(&self) -> bool {
-        matches!(self.known, [true, true, true])
+        self.known[0] & self.known[1] & self.known[2]
     }
 
     #[inline]

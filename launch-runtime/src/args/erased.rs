@@ -124,7 +124,8 @@ impl Arg {
         if self.at.stream as usize == 0 {
             return None;
         }
-        let Some(ty) = &self.ty.buffer else { return None };
+        // SAFETY: only the type of a buffer gives a stream.
+        let Some(ty) = &self.ty.buffer else { unsafe { std::hint::unreachable_unchecked() } };
         // SAFETY: whoever holds the argument borrows the buffer, which keeps its stream alive.
         Some(Buffer { ty, stream: unsafe { &*self.at.stream }, data: self.at.data })
     }

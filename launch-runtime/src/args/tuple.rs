@@ -59,7 +59,9 @@ unsafe impl ArgList for NoArgs {
 
 /// One argument of the class `C`, borrowed for `'s`.
 #[repr(transparent)]
-pub struct Leaf<'s, C>(Arg, PhantomData<(&'s mut (), fn() -> C)>);
+pub struct Leaf<'s, C>(Arg, PhantomData<(&'s mut (), Unowned<C>)>);
+
+type Unowned<C> = fn() -> C;
 
 // SAFETY: a leaf does nothing by itself. What it points to is a temporary of the same site, so a future
 // that holds the leaf is `Send` only if that is too.

@@ -7,7 +7,7 @@ use launch_core::__private::Shape;
 use launch_core::Dim3;
 
 /// All that the driver is told of a launch, but for the kernel, the stream and the arguments.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dispatch {
     pub(crate) shape: Shape,
     pub(crate) cluster: Option<Dim3>,

@@ -229,16 +229,36 @@ impl Driver {
         table: ArgumentTable,
     ) -> Result<(), Code> {
         let (Shape { grid, block, shared }, f) = (dispatch.shape, function.cu_function());
+        // SAFETY: by the caller's promise.
+        unsafe {
+            if dispatch.is_extended() || dispatch.cooperative {
+                return self.launch_with_attributes(f, dispatch, stream, table);
+            }
+            (self.launch)(f, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, table, null_mut())
+        }
+        .result()
+    }
+
+    /// # Safety
+    ///
+    /// As for `cuLaunchKernel`.
+    #[cold]
+    unsafe fn launch_with_attributes(
+        &self,
+        f: CUfunction,
+        dispatch: &Dispatch,
+        stream: CUstream,
+        table: ArgumentTable,
+    ) -> Result<(), Code> {
+        let Shape { grid, block, shared } = dispatch.shape;
         // SAFETY: the config and its attributes outlive the call; the rest is the caller's promise.
         unsafe {
             if dispatch.is_extended() {
                 let launch = self.launch_ex.ok_or(Code::NOT_SUPPORTED)?;
                 dispatch.with_config(stream, |config| launch(config, f, table, null_mut()))
-            } else if dispatch.cooperative {
+            } else {
                 let launch = self.launch_cooperative.ok_or(Code::NOT_SUPPORTED)?;
                 launch(f, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, table)
-            } else {
-                (self.launch)(f, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, table, null_mut())
             }
         }
         .result()

@@ -15,6 +15,8 @@ pub(crate) enum Failure {
         error: Reported,
         dispatch: Dispatch,
     },
+    /// The driver refused an attribute that the launch needs.
+    OptIn(Reported),
     /// The driver refused an image, which has this `.version` if it is PTX.
     Load {
         error: Reported,
@@ -44,6 +46,11 @@ pub(crate) enum StreamFault {
 }
 
 impl Failure {
+    /// Whether it follows from what is known of the kernel, and not from a call of the driver.
+    pub(crate) fn is_by_a_check(&self) -> bool {
+        matches!(self, Self::Illegal(_) | Self::Stream(_))
+    }
+
     pub(crate) fn unless_legal(violations: impl Iterator<Item = Violation>) -> Result<(), Self> {
         let violations: Vec<_> = violations.collect();
         if violations.is_empty() { Ok(()) } else { Err(Self::Illegal(violations)) }

@@ -72,7 +72,9 @@ impl LaunchError {
         match self.0.failure {
             Failure::Illegal(_) => ErrorKind::Illegal,
             Failure::Stream(_) => ErrorKind::Stream,
-            Failure::Refused { .. } | Failure::Load { .. } | Failure::Driver(_) => ErrorKind::Driver,
+            Failure::Refused { .. } | Failure::Load { .. } | Failure::OptIn(_) | Failure::Driver(_) => {
+                ErrorKind::Driver
+            }
             Failure::NoDriver | Failure::NoSuchGpu { .. } => ErrorKind::NoGpu,
         }
     }
@@ -106,7 +108,10 @@ impl LaunchError {
     #[must_use]
     pub fn into_driver_error(self) -> DriverError {
         DriverError(match self.0.failure {
-            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => error.source.0,
+            Failure::Refused { error, .. }
+            | Failure::Load { error, .. }
+            | Failure::OptIn(error)
+            | Failure::Driver(error) => error.source.0,
             Failure::Illegal(violations) => match violations.first().map(Violation::rule) {
                 Some(Rule::Registers | Rule::RegistersPerThread) => CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
                 Some(Rule::CooperativeGrid) => CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
@@ -127,9 +132,10 @@ impl LaunchError {
 impl Error for LaunchError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match &self.0.failure {
-            Failure::Refused { error, .. } | Failure::Load { error, .. } | Failure::Driver(error) => {
-                Some(&error.source)
-            }
+            Failure::Refused { error, .. }
+            | Failure::Load { error, .. }
+            | Failure::OptIn(error)
+            | Failure::Driver(error) => Some(&error.source),
             _ => None,
         }
     }

@@ -39,7 +39,7 @@ impl fmt::Display for Failure {
                 f,
                 "the driver reported {error}\nhelp: unified memory that is attached to one stream can be used on no other"
             ),
-            Self::Driver(error) => write!(f, "the driver reported {error}\nhelp: {EARLIER_WORK}"),
+            Self::OptIn(error) | Self::Driver(error) => write!(f, "the driver reported {error}\nhelp: {EARLIER_WORK}"),
             Self::NoDriver => f.write_str("no CUDA driver is installed (libcuda was not found)"),
             Self::NoSuchGpu { count: 0 } => f.write_str("the CUDA driver sees no GPU"),
             Self::NoSuchGpu { count } => write!(f, "the last GPU that the CUDA driver sees is number {}", count - 1),

@@ -16,6 +16,7 @@ pub(crate) struct ByKernel<V> {
     sweep_at: usize,
 }
 
+#[repr(C)]
 struct Row<V> {
     address: usize,
     value: V,
@@ -32,13 +33,19 @@ impl<V> Default for ByKernel<V> {
     }
 }
 
+#[cold]
+#[inline(never)]
+fn position(positions: &HashMap<usize, usize>, address: usize) -> Option<u16> {
+    positions.get(&address).map(|&position| position as u16)
+}
+
 impl<V: AsRef<LoadedKernel>> ByKernel<V> {
     #[inline(always)]
     pub(crate) fn get(&mut self, function: &CudaFunction) -> Option<&mut V> {
         let (address, rows) = (function.cu_function() as usize, self.rows.as_mut_slice());
         let guess = &mut self.guesses[((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize];
         if *guess as usize >= rows.len() || rows[*guess as usize].address != address {
-            *guess = *self.positions.get(&address)? as u16;
+            *guess = position(&self.positions, address)?;
         }
         Some(&mut rows[*guess as usize].value)
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::panic::Location;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
@@ -44,6 +45,14 @@ struct Registry {
 }
 
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+
+static LOADS: AtomicU64 = AtomicU64::new(0);
+
+/// Counts the modules of known images, each before the program gets it.
+#[inline(always)]
+pub(super) fn loads() -> u64 {
+    LOADS.load(Ordering::Relaxed)
+}
 
 fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
@@ -99,6 +108,7 @@ pub(super) fn load(
         && let Some(handle) = driver.module(&first)
     {
         registry().insert(handle, Registered { module: Arc::downgrade(&module), image });
+        LOADS.fetch_add(1, Ordering::Relaxed);
     }
     Ok(module)
 }

@@ -2,14 +2,14 @@
 
 use std::ptr::null_mut;
 use std::sync::Weak;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use cudarc::driver::sys::{self, CUdevice};
 use cudarc::driver::{CudaFunction, CudaModule, result};
 use launch_core::__private::{Bound, Bounds, KernelFacts, Kind, Parameter};
 use launch_core::{Dim3, Gpu, Owner, Target};
 
-use super::image::KnownKernel;
+use super::image::{self, KnownKernel};
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::device;
@@ -24,21 +24,55 @@ pub(crate) enum Identity {
     Answers(Answers),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Answers {
-    module: Option<usize>,
-    /// The address of the name, or from a driver that tells no names the largest block.
-    name: Option<usize>,
+    addresses: Addresses,
+    /// The loads of known images when it was last seen to be of none. A kernel of one may come back at
+    /// all the same addresses.
+    loads: AtomicU64,
+}
+
+/// One that the driver does not give is 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Addresses {
+    module: usize,
+    /// That of the name, or from a driver that tells no names the largest block.
+    name: usize,
+}
+
+impl Addresses {
+    #[inline(always)]
+    fn of(driver: &Driver, function: &CudaFunction) -> Self {
+        #[cold]
+        fn largest_block(driver: &Driver, function: &CudaFunction) -> usize {
+            driver.attribute(function, FunctionAttribute::MaxThreads).map_or(0, |most| most as usize)
+        }
+        Self {
+            module: driver.module(function).unwrap_or(0),
+            name: driver.name_pointer(function).map_or_else(|| largest_block(driver, function), <*const _>::addr),
+        }
+    }
 }
 
 impl Answers {
-    #[inline]
-    fn of(driver: &Driver, function: &CudaFunction) -> Self {
-        let max_threads = || driver.attribute(function, FunctionAttribute::MaxThreads).ok().map(|most| most as usize);
-        Self {
-            module: driver.module(function),
-            name: driver.name_pointer(function).map(<*const _>::addr).or_else(max_threads),
+    #[inline(never)]
+    fn are_of(&self, driver: &Driver, function: &CudaFunction) -> bool {
+        self.addresses == Addresses::of(driver, function)
+            && (self.loads.load(Ordering::Relaxed) == image::loads() || self.is_still_plain(driver, function))
+    }
+
+    #[cold]
+    fn is_still_plain(&self, driver: &Driver, function: &CudaFunction) -> bool {
+        let is_plain = KnownKernel::of(driver, function).is_none();
+        if is_plain {
+            self.loads.store(image::loads(), Ordering::Relaxed);
         }
+        is_plain
+    }
+}
+
+impl Clone for Answers {
+    fn clone(&self) -> Self {
+        Self { addresses: self.addresses, loads: self.loads.load(Ordering::Relaxed).into() }
     }
 }
 
@@ -47,7 +81,7 @@ impl Identity {
     pub(crate) fn is_of(&self, driver: &Driver, function: &CudaFunction) -> bool {
         match self {
             Self::Module(module) => module.strong_count() > 0,
-            Self::Answers(answers) => *answers == Answers::of(driver, function),
+            Self::Answers(answers) => answers.are_of(driver, function),
         }
     }
 
@@ -132,7 +166,10 @@ impl LoadedKernel {
         Ok(Self {
             identity: match &known {
                 Some(known) => Identity::Module(known.module.clone()),
-                None => Identity::Answers(Answers::of(driver, function)),
+                None => Identity::Answers(Answers {
+                    addresses: Addresses::of(driver, function),
+                    loads: image::loads().into(),
+                }),
             },
             home,
             gpu,

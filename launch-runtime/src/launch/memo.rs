@@ -4,7 +4,9 @@
 //! Launches of one site mostly differ in the amount of work alone: `elements`, or else `grid`. The rules
 //! limit that only from above and from below, so two launches that passed vouch for all between them.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
+use std::hint::cold_path;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use launch_core::__private::{Choice, Extent, Plan, Request, Rows, units_covering};
@@ -19,16 +21,19 @@ use crate::kernel::by_kernel::ByKernel;
 use crate::kernel::cache;
 use crate::kernel::loaded::{Home, Identity, LoadedKernel};
 
-/// The verdicts kept for one kernel.
-const VERDICTS: usize = 8;
+/// The verdicts kept for one kernel, beside the latest.
+const EARLIER: usize = 7;
 
+/// Its fields are in the order that a launch reads them.
+#[repr(C)]
 struct Seen {
     /// That of `kernel`, copied to spare a launch the pointer.
     identity: Identity,
-    kernel: Arc<LoadedKernel>,
-    passed: Vec<Passed>,
+    latest: Option<Passed>,
+    earlier: Vec<Passed>,
     /// Counts the verdicts that made room, so that each does in turn.
     replaced: usize,
+    kernel: Arc<LoadedKernel>,
 }
 
 impl AsRef<LoadedKernel> for Seen {
@@ -39,17 +44,36 @@ impl AsRef<LoadedKernel> for Seen {
 
 /// Launches that passed.
 struct Passed {
-    /// One of them.
-    request: Request,
-    targets: Rows,
-    is_typed: bool,
+    keys: Keys,
     types: Vec<&'static ArgType>,
     /// The least and the most work on each axis.
     least: [u64; 3],
     most: [u64; 3],
     /// The work that one unit of the grid stands for, unless the span is one launch.
-    work_per_unit: Option<[u64; 3]>,
+    work_per_unit: Option<[NonZeroU32; 3]>,
     verdict: Verdict,
+}
+
+/// The keys of a launch that passed, but for its work. Its sizes fit the driver's types.
+struct Keys {
+    targets: Rows,
+    has_elements: bool,
+    /// That beside `elements`.
+    grid: Given,
+    block: Given,
+    shared: u32,
+    cluster: Given,
+    non_portable_cluster: bool,
+    cooperative: bool,
+    is_typed: bool,
+}
+
+/// A [`Choice`] in a quarter of the room.
+#[derive(Clone, Copy)]
+enum Given {
+    Omitted,
+    Auto,
+    Sized(Dim3),
 }
 
 /// What a launch that passed comes to.
@@ -66,20 +90,27 @@ struct Memo {
     kernels: ByKernel<Seen>,
 }
 
+impl Memo {
+    #[cold]
+    #[inline(never)]
+    fn clear(&mut self, epoch: u64) {
+        *self = Self { epoch, kernels: ByKernel::default() };
+    }
+}
+
 thread_local!(static MEMO: RefCell<Memo> = RefCell::default());
 
-/// Runs `work` on this thread's memo. A thread that is exiting has none.
+/// This thread's memo, for the time of the launch of `site`. A thread that is exiting has none.
 #[inline(always)]
-fn with_memo<R>(work: impl FnOnce(&mut ByKernel<Seen>) -> Option<R>) -> Option<R> {
+fn borrow<'a>(_: &'a Site<'_>) -> Option<RefMut<'a, Memo>> {
     let Ok(memo) = MEMO.try_with(|memo| &raw const *memo) else { return None };
-    // SAFETY: it was alive just now. Only this thread drops it, and not in the midst of a call. Working
-    // outside the closure keeps the result out of memory.
+    // SAFETY: it was alive just now. Only this thread drops it, and not in the midst of a launch.
     let Ok(mut memo) = unsafe { &*memo }.try_borrow_mut() else { return None };
-    let (memo, epoch) = (&mut *memo, cache::epoch());
+    let epoch = cache::epoch();
     if memo.epoch != epoch {
-        *memo = Memo { epoch, kernels: ByKernel::default() };
+        memo.clear(epoch);
     }
-    work(&mut memo.kernels)
+    Some(memo)
 }
 
 #[inline(always)]
@@ -91,81 +122,78 @@ fn seen<'m>(kernels: &'m mut ByKernel<Seen>, driver: &Driver, site: &Site<'_>) -
     }
 }
 
-/// Runs `then` on the verdict on `site`, with the grid that the work of `site` takes, if that is
-/// remembered. This and what it calls use no iterator, since a debug build would spend most of a launch
-/// in them.
+/// The verdict on `site`, with the grid that its work takes, if that is remembered. This and what it calls
+/// use no iterator and no `?`, since a debug build would spend most of a launch in them.
 #[inline(always)]
-pub(super) fn recall<R>(driver: &Driver, site: &Site<'_>, then: impl FnOnce(&Verdict) -> Option<R>) -> Option<R> {
-    with_memo(
+#[expect(clippy::question_mark, reason = "as above")]
+pub(super) fn recall<'a>(driver: &Driver, site: &'a Site<'_>) -> Option<RefMut<'a, Verdict>> {
+    let Some(memo) = borrow(site) else { return None };
+    let verdict = RefMut::filter_map(
+        memo,
         #[inline(always)]
-        |kernels| {
-            let (Some(seen), Some(work)) = (seen(kernels, driver, site), work(&site.request)) else { return None };
-            let mut rest = seen.passed.as_mut_slice();
-            while let [passed, others @ ..] = rest {
-                if passed.spans(work) && passed.is_like(site) {
-                    return then(passed.verdict_for(work));
-                }
-                rest = others;
+        |memo| {
+            let Some(seen) = seen(&mut memo.kernels, driver, site) else { return None };
+            let is_latest = match &mut seen.latest {
+                Some(latest) => latest.settle(site),
+                None => false,
+            };
+            match (is_latest || seen.bring_forward(site), &mut seen.latest) {
+                (true, Some(latest)) => Some(&mut latest.verdict),
+                _ => None,
             }
-            None
         },
-    )
+    );
+    verdict.ok()
 }
 
 /// What this thread has read of the kernel of `site`.
 pub(super) fn kernel(driver: &Driver, site: &Site<'_>) -> Option<Arc<LoadedKernel>> {
-    with_memo(|kernels| Some(Arc::clone(&seen(kernels, driver, site)?.kernel)))
+    Some(Arc::clone(&seen(&mut borrow(site)?.kernels, driver, site)?.kernel))
 }
 
-/// Notes that `site` passed with `plan`. One that asks the driver what is resident must ask each time.
-pub(super) fn remember(site: &Site<'_>, kernel: &Arc<LoadedKernel>, plan: &Plan, verdict: Verdict) {
-    with_memo(|kernels| {
-        let function = site.callee.function;
-        if !kernels.get(function).is_some_and(|seen| Arc::ptr_eq(&seen.kernel, kernel)) {
-            let seen =
-                Seen { identity: kernel.identity.clone(), kernel: Arc::clone(kernel), passed: Vec::new(), replaced: 0 };
-            kernels.insert(function, seen);
-        }
-        let Seen { passed: all, replaced, .. } = kernels.get(function)?;
-        let work = work(&site.request).filter(|_| !check::asks_for_resident(&site.request) && !plan.is_empty)?.axes();
+/// Notes that `site` passed with `plan`, or gives `None`. One that asks the driver what is resident must ask each time.
+pub(super) fn remember(site: &Site<'_>, kernel: &Arc<LoadedKernel>, plan: &Plan, verdict: Verdict) -> Option<()> {
+    let kernels = &mut borrow(site)?.kernels;
+    let function = site.callee.function;
+    if !kernels.get(function).is_some_and(|seen| Arc::ptr_eq(&seen.kernel, kernel)) {
+        let (identity, kernel) = (kernel.identity.clone(), Arc::clone(kernel));
+        kernels.insert(function, Seen { identity, latest: None, earlier: Vec::new(), replaced: 0, kernel });
+    }
+    let seen = kernels.get(function)?;
+    let work = work(&site.request).filter(|_| !check::asks_for_resident(&site.request) && !plan.is_empty)?.axes();
+    let keys = Keys::of(site)?;
 
-        // A site whose other keys change from launch to launch would gain nothing from a span.
-        let block = verdict.dispatch.shape.block;
-        let like = all.iter().position(|passed| passed.verdict.dispatch.shape.block == block && passed.is_like(site));
-        let [least, most] = like.and_then(|_| span(site, kernel, plan, work)).unwrap_or([work; 2]);
-        let slot = like.filter(|&like| all[like].is_within(least, most)).or_else(|| {
-            *replaced += 1;
-            (all.len() == VERDICTS).then_some(*replaced % VERDICTS)
-        });
+    // A site whose other keys change from launch to launch would gain nothing from a span.
+    let block = verdict.dispatch.shape.block;
+    let is_like = |passed: &Passed| passed.verdict.dispatch.shape.block == block && passed.is_like(site);
+    let has_like = seen.latest.iter().chain(&seen.earlier).any(is_like);
+    let [least, most] = has_like.then(|| span(site, kernel, plan, work)).flatten().unwrap_or([work; 2]);
+    let each = |axis| NonZeroU32::new(site.request.elements.map_or(1, |_| plan.stride(axis)).try_into().ok()?);
+    let work_per_unit = if least == most { None } else { Some([each(0)?, each(1)?, each(2)?]) };
 
-        let mut types = slot.map_or_else(Vec::new, |slot| std::mem::take(&mut all[slot].types));
-        types.clear();
-        types.extend(site.args.iter().map(|arg| arg.ty));
-        let each = |axis| if site.request.elements.is_some() { plan.stride(axis) } else { 1 };
-        let work_per_unit = (least != most).then(|| [0, 1, 2].map(each));
-        let (targets, is_typed) = (Rows::of_targets(site.targets), site.callee.declaration.is_some());
-        let passed = Passed { request: site.request, targets, is_typed, types, least, most, work_per_unit, verdict };
-        match slot {
-            Some(slot) => all[slot] = passed,
-            None => {
-                all.reserve_exact(1);
-                all.push(passed);
-            }
-        }
-        Some(())
-    });
+    let outdated = seen.make_room(|passed| has_like && is_like(passed) && passed.is_within(least, most));
+    let mut types = outdated.map_or_else(Vec::new, |outdated| outdated.types);
+    types.clear();
+    types.extend(site.args.iter().map(|arg| arg.ty));
+    seen.latest = Some(Passed { keys, types, least, most, work_per_unit, verdict });
+    Some(())
 }
 
 /// Forgets the kernel of `site`.
 pub(super) fn forget(site: &Site<'_>) {
-    with_memo(|kernels| kernels.remove(site.callee.function));
+    if let Some(mut memo) = borrow(site) {
+        memo.kernels.remove(site.callee.function);
+    }
 }
 
 #[inline(always)]
 fn work(request: &Request) -> Option<&Extent> {
     match (&request.elements, &request.grid) {
         (Some(size), _) | (None, Choice::Sized(size)) => Some(size),
-        (None, _) => None,
+        (None, _) => {
+            cold_path();
+            None
+        }
     }
 }
 
@@ -192,6 +220,34 @@ fn span(site: &Site<'_>, kernel: &LoadedKernel, plan: &Plan, work: [u64; 3]) -> 
     Some([least, most].map(|end| Some(end).filter(passes).unwrap_or(work)))
 }
 
+impl Seen {
+    /// Makes the verdict on `site` the latest, if it is an earlier one.
+    #[cold]
+    #[inline(never)]
+    fn bring_forward(&mut self, site: &Site<'_>) -> bool {
+        let found = self.earlier.iter_mut().find_map(|passed| passed.settle(site).then_some(passed));
+        found.zip(self.latest.as_mut()).map(|(found, latest)| std::mem::swap(found, latest)).is_some()
+    }
+
+    /// Moves the latest verdict among the earlier ones, and gives any that is left with no place.
+    fn make_room(&mut self, is_outdated: impl Fn(&Passed) -> bool) -> Option<Passed> {
+        let latest = self.latest.take()?;
+        if is_outdated(&latest) {
+            return Some(latest);
+        }
+        let slot = self.earlier.iter().position(is_outdated).or_else(|| {
+            self.replaced += 1;
+            (self.earlier.len() == EARLIER).then_some(self.replaced % EARLIER)
+        });
+        let Some(slot) = slot else {
+            self.earlier.reserve_exact(1);
+            self.earlier.push(latest);
+            return None;
+        };
+        Some(std::mem::replace(&mut self.earlier[slot], latest))
+    }
+}
+
 impl Passed {
     #[inline(always)]
     fn spans(&self, work: &Extent) -> bool {
@@ -209,18 +265,25 @@ impl Passed {
         (0..3).all(|axis| least[axis] <= self.least[axis] && self.most[axis] <= most[axis])
     }
 
-    #[inline(always)]
-    fn verdict_for(&mut self, work: &Extent) -> &Verdict {
+    /// Whether `site` is one of these launches. If so, the verdict gets its grid. Inlined, it would run
+    /// out of registers.
+    #[inline(never)]
+    fn settle(&mut self, site: &Site<'_>) -> bool {
+        let Some(work) = work(&site.request) else { return false };
+        if !(self.spans(work) && self.is_like(site)) {
+            cold_path();
+            return false;
+        }
         let [x, y, z] = work.axes();
         if let Some(each) = &self.work_per_unit {
             // It is no larger than the grid of `most`, which passed.
             self.verdict.dispatch.shape.grid = Dim3 {
-                x: units_covering(x, each[0]) as u32,
-                y: units_covering(y, each[1]) as u32,
-                z: units_covering(z, each[2]) as u32,
+                x: units_covering(x, each[0].get() as u64) as u32,
+                y: units_covering(y, each[1].get() as u64) as u32,
+                z: units_covering(z, each[2].get() as u64) as u32,
             };
         }
-        &self.verdict
+        true
     }
 
     /// Whether `site` differs in no more than its work. Nothing is left to `..`, so that a new key does
@@ -230,38 +293,70 @@ impl Passed {
         // The function has found this memo, and the stream is checked on every launch.
         let Site { callee: Callee { function: _, declaration }, request, targets, stream: _, args } = site;
         let Request { grid, elements, block, shared, cluster, non_portable_cluster, cooperative } = request;
-        let (ours, types, mut at) = (&self.request, self.types.as_slice(), 0);
-        if args.len() != types.len() {
+        let (ours, types, mut at) = (&self.keys, self.types.as_slice(), 0);
+        let has_our_keys = args.len() == types.len()
+            && shared.is(&[ours.shared as u64, 1, 1])
+            && ours.block.is(block)
+            && elements.is_some() == ours.has_elements
+            && (!ours.has_elements || ours.grid.is(grid))
+            && match cluster {
+                Some(cluster) => {
+                    cold_path();
+                    ours.cluster.is_sized(cluster)
+                }
+                None => matches!(ours.cluster, Given::Omitted),
+            }
+            && *non_portable_cluster == ours.non_portable_cluster
+            && *cooperative == ours.cooperative
+            && Rows::of_targets(*targets).0 == ours.targets.0
+            && declaration.is_some() == ours.is_typed;
+        if !has_our_keys {
             return false;
         }
         while at < args.len() && std::ptr::eq(args[at].ty, types[at]) {
             at += 1;
         }
         at == args.len()
-            && match (elements, &ours.elements) {
-                (Some(_), Some(_)) => is_same(grid, &ours.grid),
-                (None, None) => true,
-                _ => false,
-            }
-            && is_same(block, &ours.block)
-            && shared.is(&ours.shared.axes())
-            && match (cluster, &ours.cluster) {
-                (Some(theirs), Some(ours)) => theirs.is(&ours.axes()),
-                (None, None) => true,
-                _ => false,
-            }
-            && *non_portable_cluster == ours.non_portable_cluster
-            && *cooperative == ours.cooperative
-            && Rows::of_targets(*targets).0 == self.targets.0
-            && declaration.is_some() == self.is_typed
     }
 }
 
-#[inline(always)]
-fn is_same(one: &Choice, other: &Choice) -> bool {
-    match (one, other) {
-        (Choice::Sized(one), Choice::Sized(other)) => one.is(&other.axes()),
-        (Choice::Omitted, Choice::Omitted) | (Choice::Auto, Choice::Auto) => true,
-        _ => false,
+impl Keys {
+    fn of(site: &Site<'_>) -> Option<Self> {
+        let request = &site.request;
+        Some(Self {
+            targets: Rows::of_targets(site.targets),
+            has_elements: request.elements.is_some(),
+            grid: Given::of(&request.grid)?,
+            block: Given::of(&request.block)?,
+            shared: request.shared.dim3()?.x,
+            cluster: Given::of(&request.cluster.map_or(Choice::Omitted, Choice::Sized))?,
+            non_portable_cluster: request.non_portable_cluster,
+            cooperative: request.cooperative,
+            is_typed: site.callee.declaration.is_some(),
+        })
+    }
+}
+
+impl Given {
+    fn of(choice: &Choice) -> Option<Self> {
+        Some(match choice {
+            Choice::Omitted => Self::Omitted,
+            Choice::Auto => Self::Auto,
+            Choice::Sized(size) => Self::Sized(size.dim3()?),
+        })
+    }
+
+    #[inline(always)]
+    fn is(&self, choice: &Choice) -> bool {
+        match choice {
+            Choice::Sized(size) => self.is_sized(size),
+            Choice::Omitted => matches!(self, Self::Omitted),
+            Choice::Auto => matches!(self, Self::Auto),
+        }
+    }
+
+    #[inline(always)]
+    fn is_sized(&self, size: &Extent) -> bool {
+        matches!(self, Self::Sized(ours) if size.is(&[ours.x as u64, ours.y as u64, ours.z as u64]))
     }
 }

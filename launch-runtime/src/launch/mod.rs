@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use self::launched::Launched;
 use self::memo::Verdict;
+use self::prepare::Attributes;
 use self::route::{Ordering, Route};
 use self::site::Site;
 use self::submit::Submission;
@@ -26,50 +27,70 @@ use crate::kernel::loaded::LoadedKernel;
 
 /// Checks and launches.
 ///
+/// The driver evicts this code from the caches on each launch. So a remembered launch runs straight
+/// through it, and all else is out of line.
+///
 /// # Safety
 ///
 /// As for `launch!`.
 #[track_caller]
 #[inline(never)]
 pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
-    let location = Location::caller();
-    let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver, location)) };
-    // It is written once, in place: passing it up through each step takes a fifth of a launch's time.
-    let mut launched = Launched::NOTHING;
-    let remembered = memo::recall(
-        driver,
-        site,
-        #[inline(always)]
-        |verdict| match Route::of(site) {
-            Ok(route) if route.is_in(verdict.home) => Some(match prepare_again(driver, site, route, verdict) {
-                // SAFETY: by the caller's promise.
-                Ok(ordering) => unsafe {
-                    finish(&Submission { driver, site, route, ordering, dispatch: &verdict.dispatch }, &mut launched)
-                },
-                Err(failure) => Err(failure),
-            }),
-            _ => None,
-        },
-    );
-    let outcome = match remembered {
-        Some(outcome) => outcome,
+    let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver)) };
+    if let Some(verdict) = memo::recall(driver, site)
+        && let Ok(route) = Route::of(site)
+        && route.is_in(verdict.home)
+    {
         // SAFETY: by the caller's promise.
-        None => unsafe { launch_anew(driver, site, &mut launched) },
-    };
-    match outcome {
-        Ok(()) => Ok(launched),
-        Err(failure) => Err(error(site, *failure, location)),
+        return unsafe {
+            match launch_again(driver, site, route, &verdict) {
+                Ok(()) => Ok(Launched::of(&verdict.dispatch)),
+                Err(failure) => {
+                    drop(verdict);
+                    recover(driver, site, failure)
+                }
+            }
+        };
     }
+    // SAFETY: by the caller's promise.
+    unsafe { launch_anew(driver, site) }
 }
 
-/// What a remembered launch still needs: its buffers differ each time, and so may the kernel's attributes.
+/// A remembered launch. Its buffers differ each time, and so may the kernel's attributes.
+///
+/// # Safety
+///
+/// As for `launch!`.
 #[inline(always)]
-fn prepare_again(driver: &Driver, site: &Site<'_>, route: Route<'_>, verdict: &Verdict) -> Outcome<Ordering> {
-    let ordering = route.check_buffers(driver, site);
-    if !verdict.opt_ins.are_none() && ordering.is_ok() {
-        prepare::opt_in(driver, site, verdict.opt_ins, verdict.dispatch.shape.shared.into())?;
+unsafe fn launch_again(driver: &'static Driver, site: &Site<'_>, route: Route<'_>, verdict: &Verdict) -> Outcome {
+    let dispatch = &verdict.dispatch;
+    if verdict.opt_ins.are_none()
+        // SAFETY: by the caller's promise.
+        && let Some(outcome) = unsafe { submit::if_unordered(driver, site, route, dispatch) }
+    {
+        return outcome;
     }
-    ordering
+    // SAFETY: by the caller's promise.
+    unsafe { launch_again_in_steps(driver, site, route, verdict) }
+}
+
+/// # Safety
+///
+/// As for `launch!`.
+#[cold]
+#[inline(never)]
+unsafe fn launch_again_in_steps(
+    driver: &'static Driver,
+    site: &Site<'_>,
+    route: Route<'_>,
+    verdict: &Verdict,
+) -> Outcome {
+    let (dispatch, ordering) = (&verdict.dispatch, route.check_buffers(driver, site)?);
+    if !verdict.opt_ins.are_none() {
+        prepare::opt_in(driver, site, verdict.opt_ins, dispatch.shape.shared.into())?;
+    }
+    // SAFETY: by the caller's promise.
+    unsafe { Submission { driver, site, route, ordering, dispatch }.submit() }
 }
 
 /// A launch that is not remembered. It is refused only on facts read afresh.
@@ -77,59 +98,97 @@ fn prepare_again(driver: &Driver, site: &Site<'_>, route: Route<'_>, verdict: &V
 /// # Safety
 ///
 /// As for `launch!`.
+#[cold]
+#[track_caller]
 #[inline(never)]
-unsafe fn launch_anew(driver: &'static Driver, site: &Site<'_>, launched: &mut Launched) -> Outcome {
-    let function = site.callee.function;
-    let cached = memo::kernel(driver, site).or_else(|| cache::get(driver, function));
-    let Ready { route, ordering, dispatch } = match cached.map(|kernel| check_and_prepare(driver, site, &kernel)) {
-        Some(Err(failure)) if !matches!(*failure, Failure::Illegal(_) | Failure::Stream(_)) => return Err(failure),
-        Some(Ok(ready)) => ready,
-        _ => {
-            memo::forget(site);
-            check_and_prepare(driver, site, &cache::read(driver, function)?)?
-        }
+unsafe fn launch_anew(driver: &'static Driver, site: &Site<'_>) -> Result<Launched, LaunchError> {
+    let cached = memo::kernel(driver, site).or_else(|| cache::get(driver, site.callee.function));
+    let ready = match cached.map(|kernel| check_and_prepare(driver, site, &kernel)) {
+        Some(Err(failure)) if !failure.is_by_a_check() => Err(failure),
+        Some(Ok(ready)) => Ok(ready),
+        _ => check_afresh(driver, site),
     };
     // SAFETY: by the caller's promise.
-    unsafe { finish(&Submission { driver, site, route, ordering, dispatch: &dispatch }, launched) }
+    unsafe {
+        match ready.and_then(|ready| ready.submit(driver, site)) {
+            Ok(launched) => Ok(launched),
+            Err(failure) => recover(driver, site, failure),
+        }
+    }
 }
 
+/// What was remembered may be of a dropped kernel, and why the checks passed what the driver refused.
+/// On facts read afresh, the launch may break a rule, or come out as another that the driver takes.
+///
+/// # Safety
+///
+/// As for `launch!`.
+#[cold]
+#[track_caller]
+#[inline(never)]
+unsafe fn recover(driver: &'static Driver, site: &Site<'_>, failure: Box<Failure>) -> Result<Launched, LaunchError> {
+    let refused = match *failure {
+        Failure::Refused { dispatch, .. } => Some(dispatch),
+        Failure::OptIn(_) => None,
+        _ => return Err(error(site, *failure)),
+    };
+    let outcome = match check_afresh(driver, site) {
+        Ok(ready) if Some(ready.dispatch) != refused || ready.attributes == Attributes::Raised => {
+            // SAFETY: by the caller's promise.
+            unsafe { ready.submit(driver, site) }
+        }
+        Err(afresh) if afresh.is_by_a_check() => Err(afresh),
+        _ => Err(failure),
+    };
+    match outcome {
+        Ok(launched) => Ok(launched),
+        Err(failure) => Err(error(site, *failure)),
+    }
+}
+
+/// A launch that is checked and prepared.
 struct Ready<'a> {
     route: Route<'a>,
     ordering: Ordering,
     dispatch: Dispatch,
+    attributes: Attributes,
+}
+
+fn check_afresh<'a>(driver: &Driver, site: &Site<'a>) -> Outcome<Ready<'a>> {
+    memo::forget(site);
+    check_and_prepare(driver, site, &cache::read(driver, site.callee.function)?)
 }
 
 fn check_and_prepare<'a>(driver: &Driver, site: &Site<'a>, kernel: &Arc<LoadedKernel>) -> Outcome<Ready<'a>> {
     let mut checked = check::check(driver, site, kernel)?;
     let route = checked.route;
     let ordering = if checked.plan.is_empty { Ordering::Needless } else { route.check_buffers(driver, site)? };
-    prepare::prepare(driver, site, kernel, &mut checked)?;
+    let attributes = prepare::prepare(driver, site, kernel, &mut checked)?;
     let dispatch = checked.dispatch(kernel)?;
     memo::remember(site, kernel, &checked.plan, Verdict { dispatch, opt_ins: checked.opt_ins, home: kernel.home });
-    Ok(Ready { route, ordering, dispatch })
+    Ok(Ready { route, ordering, dispatch, attributes })
 }
 
-/// # Safety
-///
-/// As for `launch!`.
-#[inline(always)]
-unsafe fn finish(submission: &Submission<'_>, launched: &mut Launched) -> Outcome {
-    let Dispatch { shape, cluster, .. } = submission.dispatch;
-    (launched.shape, launched.cluster) = (*shape, *cluster);
-    // An empty launch has a grid of zeros.
-    // SAFETY: by the caller's promise.
-    if shape.grid.x == 0 { Ok(()) } else { unsafe { submission.submit() } }
+impl Ready<'_> {
+    /// # Safety
+    ///
+    /// As for `launch!`.
+    unsafe fn submit(&self, driver: &'static Driver, site: &Site<'_>) -> Outcome<Launched> {
+        let Self { route, ordering, ref dispatch, .. } = *self;
+        let launched = Launched::of(dispatch);
+        if !launched.is_skipped() {
+            // SAFETY: by the caller's promise.
+            unsafe { Submission { driver, site, route, ordering, dispatch }.submit() }?;
+        }
+        Ok(launched)
+    }
 }
 
 #[cold]
-fn error(site: &Site<'_>, failure: Failure, location: &'static Location<'static>) -> LaunchError {
-    let (function, driver) = (site.callee.function, Driver::get());
-    if let (Failure::Refused { .. }, Some(driver)) = (&failure, driver) {
-        // What was remembered may be why the checks passed it.
-        memo::forget(site);
-        _ = cache::read(driver, function);
-    }
+#[track_caller]
+fn error(site: &Site<'_>, failure: Failure) -> LaunchError {
+    let function = site.callee.function;
     let by_image = |driver| KnownKernel::of(driver, function).map(|known| known.entry().name.clone());
-    let name = driver.and_then(|driver| driver.name(function).or_else(|| by_image(driver)));
-    LaunchError::new(failure, Subject::Kernel(name), location)
+    let name = Driver::get().and_then(|driver| driver.name(function).or_else(|| by_image(driver)));
+    LaunchError::new(failure, Subject::Kernel(name), Location::caller())
 }

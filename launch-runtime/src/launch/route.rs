@@ -1,9 +1,10 @@
 //! Chooses the stream of a launch, and checks that the kernel and the buffers can use it.
 
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use cudarc::driver::sys::CUstream;
-use cudarc::driver::{CudaContext, CudaEvent, CudaFunction, CudaStream, DriverError};
+use cudarc::driver::{CudaEvent, CudaFunction, CudaStream, DriverError};
 
 use super::site::Site;
 use crate::args::erased::{Access, Arg, Buffer};
@@ -92,21 +93,25 @@ impl<'a> Route<'a> {
     #[inline(always)]
     pub(super) fn check_buffers(self, driver: &Driver, site: &Site<'_>) -> Outcome<Ordering> {
         let Some(stream) = self.stream else { return Ok(Ordering::Needless) };
-        let (context, mut rest): (&CudaContext, _) = (stream.context(), site.args);
+        let (context, mut rest) = (stream.context(), site.args);
         let usual = if context.is_managing_stream_synchronization() { Ordering::ByProxy } else { Ordering::Needless };
         while let [arg, others @ ..] = rest {
             rest = others;
             let Some(buffer) = arg.buffer() else { continue };
-            let own = buffer.stream;
-            if buffer.ty.is_unified || !(std::ptr::eq(own, stream) || std::ptr::eq(&raw const **own.context(), context))
-            {
-                let mut each =
-                    site.args.iter().filter_map(Arg::buffer).map(|buffer| check_buffer(driver, stream, buffer));
-                return each.try_fold(Ordering::Needless, |all, one| Ok(all.max(one?)));
+            if !is_native(stream, buffer) {
+                return check_each_buffer(driver, stream, site.args);
             }
         }
         Ok(usual)
     }
+}
+
+/// Whether `buffer` is device memory of the very `CudaContext` value of `stream`. It then needs no check,
+/// and waits if that value tracks events.
+#[inline(always)]
+pub(super) fn is_native(stream: &CudaStream, buffer: Buffer<'_>) -> bool {
+    !buffer.ty.is_unified
+        && (std::ptr::eq(buffer.stream, stream) || Arc::ptr_eq(buffer.stream.context(), stream.context()))
 }
 
 /// Whether `device_ptr` makes a stream wait for `buffer`.
@@ -121,6 +126,13 @@ pub(super) fn peek<'a>(stream: &CudaStream, buffer: Buffer<'a>) -> Result<Access
 }
 
 /// For a launch with a buffer that is unified, or of another `CudaContext` value than `stream`.
+#[cold]
+#[inline(never)]
+fn check_each_buffer(driver: &Driver, stream: &CudaStream, args: &[Arg]) -> Outcome<Ordering> {
+    let mut each = args.iter().filter_map(Arg::buffer).map(|buffer| check_buffer(driver, stream, buffer));
+    each.try_fold(Ordering::Needless, |all, one| Ok(all.max(one?)))
+}
+
 fn check_buffer(driver: &Driver, stream: &CudaStream, buffer: Buffer<'_>) -> Outcome<Ordering> {
     let (context, own, access) = (stream.context(), buffer.stream, peek(stream, buffer)?);
     let event_context = access.event.map(CudaEvent::context);

@@ -4,18 +4,18 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ptr::{null_mut, slice_from_raw_parts_mut};
 
-use cudarc::driver::sys::{CUevent_flags, CUstream};
+use cudarc::driver::sys::{CUdeviceptr, CUevent_flags, CUstream};
 use cudarc::driver::{CudaStream, DriverError, LaunchArgs, LaunchConfig, PushKernelArg, result};
 
-use super::route::{Ordering, Route, peek};
+use super::route::{Ordering, Route, is_native, peek};
 use super::site::Site;
 use crate::args::erased::{Access, Buffer};
 use crate::args::storage::USUAL_LEN;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
-use crate::driver::entry_points::Driver;
+use crate::driver::entry_points::{ArgumentTable, Driver};
 use crate::driver::proxy::Proxy;
-use crate::error::failure::{Failure, Outcome};
+use crate::error::failure::{Failure, Outcome, Reported};
 
 /// Room for the driver's table, and for what its pointers to buffers point to.
 struct Room<'a> {
@@ -32,18 +32,80 @@ pub(super) struct Submission<'a> {
     pub(super) dispatch: &'a Dispatch,
 }
 
+/// Submits a launch whose buffers need no check and no wait, in one pass over them. Any other gives
+/// `None`, with no effect.
+///
+/// # Safety
+///
+/// As for `launch!`.
+#[inline(always)]
+pub(super) unsafe fn if_unordered(
+    driver: &Driver,
+    site: &Site<'_>,
+    route: Route<'_>,
+    dispatch: &Dispatch,
+) -> Option<Outcome> {
+    let (Some(stream), args, mut at) = (route.stream, site.args, 0) else { return None };
+    if args.len() > USUAL_LEN || stream.context().is_managing_stream_synchronization() {
+        return None;
+    }
+    let mut table = [const { MaybeUninit::<*mut c_void>::uninit() }; USUAL_LEN];
+    let mut addresses = [const { MaybeUninit::<CUdeviceptr>::uninit() }; USUAL_LEN];
+    let first_address = &raw mut addresses as *mut CUdeviceptr;
+    while at < args.len() {
+        table[at] = MaybeUninit::new(match args[at].buffer() {
+            None => args[at].at.data,
+            // SAFETY: there is an address for each argument.
+            Some(buffer) if is_native(stream, buffer) => unsafe {
+                *first_address.add(at) = buffer.access(stream).address;
+                first_address.add(at) as *mut c_void
+            },
+            Some(_) => return None,
+        });
+        at += 1;
+    }
+    if let Err(error) = stream.context().bind_to_thread() {
+        return Some(Err(error.into()));
+    }
+    // SAFETY: the table has a pointer to the bytes of each argument; the rest is the caller's promise.
+    Some(unsafe { start(driver, site, dispatch, stream.cu_stream(), &raw mut table as ArgumentTable) })
+}
+
+/// # Safety
+///
+/// As for `cuLaunchKernel`.
+#[inline(always)]
+unsafe fn start(
+    driver: &Driver,
+    site: &Site<'_>,
+    dispatch: &Dispatch,
+    stream: CUstream,
+    table: ArgumentTable,
+) -> Outcome {
+    // SAFETY: by the caller's promise.
+    match unsafe { driver.launch(site.callee.function, dispatch, stream, table) } {
+        Ok(()) => Ok(()),
+        Err(code) => Err(refused(code, dispatch)),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refused(error: impl Into<Reported>, dispatch: &Dispatch) -> Box<Failure> {
+    Box::new(Failure::Refused { error: error.into(), dispatch: *dispatch })
+}
+
 impl<'a> Submission<'a> {
     /// # Safety
     ///
     /// As for `launch!`.
-    #[inline(always)]
     pub(super) unsafe fn submit(&self) -> Outcome {
         if let Err(error) = self.route.bind(self.site.callee.function) {
             return Err(error.into());
         }
-        let (Some(stream), [_, ..]) = (self.route.stream, self.site.args) else {
+        let Some(stream) = self.route.stream else {
             // SAFETY: a kernel of no parameters reads no table.
-            return unsafe { self.start(self.route.handle(), null_mut()) };
+            return unsafe { start(self.driver, self.site, self.dispatch, self.route.handle(), null_mut()) };
         };
         let mut table = MaybeUninit::<[*mut c_void; USUAL_LEN]>::uninit();
         let mut accesses = MaybeUninit::<[Access<'a>; USUAL_LEN]>::uninit();
@@ -72,7 +134,6 @@ impl<'a> Submission<'a> {
     /// # Safety
     ///
     /// As for [`Self::in_order`].
-    #[inline(never)]
     unsafe fn with_events(&self, stream: &'a CudaStream, room: Room<'a>) -> Outcome {
         if self.ordering == Ordering::ByBuilder {
             if !self.dispatch.is_extended() {
@@ -116,7 +177,7 @@ impl<'a> Submission<'a> {
             at += 1;
         }
         // SAFETY: the table has a pointer to the bytes of each argument; the rest is the caller's promise.
-        let outcome = unsafe { self.start(stream.cu_stream(), &raw mut *table as *mut *mut c_void) };
+        let outcome = unsafe { start(self.driver, self.site, self.dispatch, stream.cu_stream(), &raw mut *table as _) };
         if let (Some(_), Ok(())) = (proxy, &outcome) {
             // SAFETY: that many were written.
             for event in unsafe { accesses[..buffers].assume_init_ref() }.iter().filter_map(|access| access.event) {
@@ -140,18 +201,6 @@ impl<'a> Submission<'a> {
 
     /// # Safety
     ///
-    /// As for `cuLaunchKernel`.
-    #[inline(always)]
-    unsafe fn start(&self, stream: CUstream, table: *mut *mut c_void) -> Outcome {
-        // SAFETY: by the caller's promise.
-        match unsafe { self.driver.launch(self.site.callee.function, self.dispatch, stream, table) } {
-            Ok(()) => Ok(()),
-            Err(code) => Err(Failure::Refused { error: code.into(), dispatch: *self.dispatch }.into()),
-        }
-    }
-
-    /// # Safety
-    ///
     /// As for `launch!`.
     #[cold]
     unsafe fn by_builder(&self, stream: &CudaStream) -> Outcome {
@@ -163,7 +212,7 @@ impl<'a> Submission<'a> {
             if cooperative { builder.launch_cooperative(config) } else { builder.launch(config) }
         };
         let outcome = self.with_builder(stream, launch);
-        outcome.map(drop).map_err(|error| Failure::Refused { error: error.into(), dispatch: *self.dispatch }.into())
+        outcome.map(drop).map_err(|error| refused(error, self.dispatch))
     }
 
     /// The builder's waits, for a launch that it cannot make. It creates an event between its waits and
