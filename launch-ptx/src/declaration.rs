@@ -12,19 +12,23 @@ use crate::symbols::{Symbol, Symbols};
 #[derive(Clone, Copy)]
 pub(crate) struct Type {
     /// `None` for a type whose size PTX does not tell, such as `.texref`.
-    size: Option<u64>,
+    pub(crate) size: Option<u64>,
     kind: Kind,
+    pub(crate) align: Option<u64>,
+    /// For a scalar of at most 64 bits.
+    pub(crate) register_bits: Option<u8>,
 }
 
 pub(crate) struct Variable<'a> {
     pub(crate) name: &'a [u8],
+    pub(crate) of: Type,
     /// `None` if it is not certain.
     pub(crate) size: Option<u64>,
     pub(crate) kind: Kind,
     /// Whether it is `name[]`.
-    is_open: bool,
+    pub(crate) is_open: bool,
     /// The 3 of `name<3>`.
-    range: Option<u64>,
+    pub(crate) range: Option<u64>,
 }
 
 impl<'a> Variable<'a> {
@@ -48,10 +52,11 @@ impl<'a> Variable<'a> {
 
 /// Reads the directives before the name: `.align 8 .b8`, `.v2 .f32`, `.u64 .ptr .global .align 1`.
 pub(crate) fn read_type(lexer: &mut Lexer<'_>) -> Result<Type, Fault> {
-    let (mut lanes, mut scalar) = (1, None);
+    let (mut lanes, mut scalar, mut align, mut register_bits) = (1, None, None, None);
     while let Some(directive) = lexer.directive()? {
         match directive {
-            b".align" => _ = lexer.integer()?,
+            b".align" => align = lexer.integer()?,
+            b".pred" => register_bits = Some(1),
             b".attribute" if lexer.eat(b'(')? => lexer.skip_group(b'(', b')', "an attribute")?,
             b".v2" => lanes = 2,
             b".v4" => lanes = 4,
@@ -60,8 +65,11 @@ pub(crate) fn read_type(lexer: &mut Lexer<'_>) -> Result<Type, Fault> {
         }
     }
     Ok(match scalar {
-        Some(scalar) if lanes == 1 => scalar,
-        _ => Type { size: scalar.and_then(|scalar| scalar.size).map(|size| size * lanes), kind: Kind::Bytes },
+        Some(scalar) if lanes == 1 => Type { align, ..scalar },
+        None => Type { size: None, kind: Kind::Bytes, align, register_bits: register_bits.filter(|_| lanes == 1) },
+        Some(scalar) => {
+            Type { size: scalar.size.map(|size| size * lanes), kind: Kind::Bytes, align, register_bits: None }
+        }
     })
 }
 
@@ -83,13 +91,13 @@ fn scalar_type(directive: &[u8]) -> Option<Type> {
         b"128" => 16,
         _ => return None,
     };
-    Some(Type { size: Some(size), kind })
+    Some(Type { size: Some(size), kind, align: None, register_bits: (size <= 8).then_some(size as u8 * 8) })
 }
 
 /// Reads a name and its range or array dimensions, if a name is next.
 pub(crate) fn read_variable<'a>(lexer: &mut Lexer<'a>, of: Type) -> Result<Option<Variable<'a>>, Fault> {
     let Some(name) = lexer.name()? else { return Ok(None) };
-    let mut variable = Variable { name, size: of.size, kind: of.kind, is_open: false, range: None };
+    let mut variable = Variable { name, of, size: of.size, kind: of.kind, is_open: false, range: None };
     if lexer.eat(b'<')? {
         (variable.range, variable.size) = (lexer.integer()?, None);
         lexer.eat(b'>')?;

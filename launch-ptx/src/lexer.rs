@@ -154,6 +154,30 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
+    /// Skips past the `}` that matches the `{` just read.
+    pub(crate) fn skip_block(&mut self) -> Result<(), Fault> {
+        let (offset, mut depth) = (self.start, 1usize);
+        while depth > 0 {
+            self.skip_while(|byte| !matches!(byte, b'{' | b'}' | b'/' | b'"' | b'#'));
+            match self.next()? {
+                Token::Punct(b'{') => depth += 1,
+                Token::Punct(b'}') => depth -= 1,
+                Token::End => return Err(Fault { cause: Cause::Truncated("a block"), offset }),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the next token is looked for.
+    pub(crate) fn offset(&self) -> usize {
+        self.at
+    }
+
+    pub(crate) fn seek(&mut self, offset: usize) {
+        self.at = offset.min(self.text.len());
+    }
+
     /// `cause`, at the last token.
     pub(crate) fn fault(&self, cause: Cause) -> Fault {
         Fault { cause, offset: self.start }
@@ -222,7 +246,7 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline]
-    fn lexeme(&self) -> &'a [u8] {
+    pub(crate) fn lexeme(&self) -> &'a [u8] {
         &self.text[self.start..self.at]
     }
 }

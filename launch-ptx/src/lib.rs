@@ -7,6 +7,8 @@
 
 mod assumption;
 mod body;
+#[doc(hidden)]
+pub mod code;
 mod declaration;
 mod demangle;
 mod error;
@@ -24,6 +26,7 @@ mod symbols;
 #[doc(hidden)]
 pub use {
     assumption::{Assumption, Uncounted},
+    code::{Code, Outline},
     error::ScanError,
     find::NameError,
     listing::Choices,

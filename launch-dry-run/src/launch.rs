@@ -1,0 +1,38 @@
+//! What is known of a launch.
+
+use launch_core::Dim3;
+
+/// A launch whose shape is legal, and whose arguments fit its kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    /// The blocks on each axis, also for a kernel whose grid counts clusters.
+    pub grid: Dim3,
+    /// The threads of a block.
+    pub block: Dim3,
+    /// The blocks of a cluster.
+    pub cluster: Option<Dim3>,
+    /// Bytes of dynamic shared memory.
+    pub shared: u32,
+    /// One for each parameter.
+    pub arguments: &'a [Passed<'a>],
+}
+
+/// One argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passed<'a> {
+    /// A value.
+    Bytes(&'a [u8]),
+    /// A buffer or a view.
+    Buffer {
+        /// Its size.
+        bytes: u64,
+        /// The size of an element.
+        element_size: u32,
+        /// Its address, modulo 256.
+        phase: u8,
+    },
+    /// A null pointer.
+    Null,
+    /// Anything else.
+    Unknown,
+}

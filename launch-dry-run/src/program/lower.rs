@@ -1,0 +1,336 @@
+//! Breaks instructions into steps that each have one effect.
+
+use foldhash::HashMap;
+use launch_ptx::Code;
+use launch_ptx::code::{
+    Address, Arithmetic, Class, Instruction, Op, Operand, Register, Space, Storage, Transfer, Type,
+};
+
+use super::step::{Access, Action, Initial, Place, Slot, Step, Steps, TRUE, UNKNOWN, ZERO};
+use crate::report::Gap;
+
+/// The slots before the first register.
+const FIXED: [Initial; 3] = [Initial::Unknown, Initial::Number(0), Initial::Number(1)];
+
+const WORD: Type = Type { class: Class::Unsigned, bits: 64 };
+
+struct Lowering<'a> {
+    code: &'a Code,
+    out: Steps,
+    constants: HashMap<Initial, Slot>,
+    /// For each register, whether any instruction reads it.
+    is_read: Vec<bool>,
+    /// Whether a generic address may lie on the stack, or among the parameters.
+    has_generic_stack: bool,
+    function: usize,
+    instruction: &'a Instruction,
+    guard: Slot,
+    is_negated: bool,
+}
+
+pub(super) fn lower(code: &Code) -> Steps {
+    let Some(instruction) = code.instructions.first() else { return Steps::default() };
+    let registers = code.functions.iter().enumerate().flat_map(|(function, own)| {
+        own.registers
+            .clone()
+            .map(move |register| Initial::Register { width: code.registers[register as usize], function })
+    });
+    let (mut is_read, mut has_generic_stack) = (vec![false; code.registers.len()], false);
+    for Instruction { guard, op, operands, addresses, .. } in &code.instructions {
+        let is_thread_space =
+            matches!(op, Op::Load { transfer, .. } | Op::Store(transfer) if transfer.space == Space::Thread);
+        for operand in guard.iter().chain(operands).chain(addresses.iter().map(|address| &address.base)) {
+            match *operand {
+                Operand::Register(Register(at)) | Operand::Not(Register(at)) => is_read[at as usize] = true,
+                Operand::Variable(at) if !is_thread_space && !matches!(op, Op::Call(..) | Op::SystemCall(_)) => {
+                    has_generic_stack |= matches!(code.variables[at].storage, Storage::Stack(_) | Storage::Argument(_));
+                }
+                _ => {}
+            }
+        }
+    }
+    let out = Steps { slots: FIXED.into_iter().chain(registers).collect(), ..Steps::default() };
+    let constants = FIXED.into_iter().zip([UNKNOWN, ZERO, TRUE]).collect();
+    let mut lowering = Lowering {
+        code,
+        out,
+        constants,
+        is_read,
+        has_generic_stack,
+        function: 0,
+        instruction,
+        guard: TRUE,
+        is_negated: false,
+    };
+
+    let mut starts = Vec::with_capacity(code.instructions.len() + 1);
+    for (function, own) in code.functions.iter().enumerate() {
+        let first = lowering.out.steps.len();
+        for instruction in &code.instructions[own.instructions.clone()] {
+            starts.push(lowering.out.steps.len());
+            (lowering.function, lowering.instruction) = (function, instruction);
+            lowering.instruction(starts.len());
+        }
+        lowering.out.functions.push(first..lowering.out.steps.len());
+    }
+    for target in lowering.out.steps.iter_mut().flat_map(|step| step.action.targets()) {
+        *target = starts[*target];
+    }
+    lowering.out
+}
+
+impl Lowering<'_> {
+    fn push(&mut self, action: Action) {
+        self.out.steps.push(Step { guard: self.guard, is_negated: self.is_negated, action });
+    }
+
+    fn compute(&mut self, op: Arithmetic, ty: Type, result: Option<Slot>, given: &[Slot]) {
+        let operands = [0, 1, 2, 3].map(|at| given.get(at).copied().unwrap_or(ZERO));
+        result.into_iter().for_each(|result| self.push(Action::Compute { op, ty, result, operands }));
+    }
+
+    /// A new register that holds the result of `op`, whatever the guard.
+    fn temporary(&mut self, op: Arithmetic, ty: Type, given: &[Slot]) -> Slot {
+        let (slot, width) = (self.out.slots.len() as Slot, if matches!(op, Arithmetic::Test(_)) { 1 } else { ty.bits });
+        self.out.slots.push(Initial::Register { width, function: self.function });
+        let guard = (std::mem::replace(&mut self.guard, TRUE), std::mem::take(&mut self.is_negated));
+        self.compute(op, ty, Some(slot), given);
+        (self.guard, self.is_negated) = guard;
+        slot
+    }
+
+    fn constant(&mut self, initial: Initial) -> Slot {
+        *self.constants.entry(initial).or_insert_with(|| {
+            self.out.slots.push(initial);
+            self.out.slots.len() as Slot - 1
+        })
+    }
+
+    fn number(&mut self, value: u64) -> Slot {
+        self.constant(Initial::Number(value))
+    }
+
+    /// The slot of `operand` as a `ty`. One that the first of several results would overwrite is copied.
+    fn read(&mut self, operand: Operand, ty: Type) -> Slot {
+        let is_float = ty.class == Class::Float;
+        match operand {
+            Operand::Register(register)
+                if self.instruction.results.len() > 1 && self.instruction.results.contains(&Some(register)) =>
+            {
+                let bits = self.code.registers[register.0 as usize];
+                self.temporary(Arithmetic::Mov, Type { bits, ..WORD }, &[slot(register)])
+            }
+            Operand::Register(register) => slot(register),
+            Operand::Not(register) => self.temporary(Arithmetic::Not, Type::PREDICATE, &[slot(register)]),
+            Operand::Integer(value) if ty == Type::PREDICATE => self.number((value != 0).into()),
+            Operand::Integer(value) if !is_float => self.number(value),
+            Operand::Single(bits) if ty.bits == 32 => self.number(bits.into()),
+            Operand::Double(bits) if ty.bits == 64 => self.number(bits),
+            Operand::Double(bits) if is_float => self.number((f64::from_bits(bits) as f32).to_bits().into()),
+            Operand::Variable(variable) => self.constant(Initial::Variable(variable)),
+            Operand::Special(special) => self.constant(Initial::Special(special)),
+            _ => UNKNOWN,
+        }
+    }
+
+    fn operand(&mut self, at: usize, ty: Type) -> Slot {
+        self.instruction.operands.get(at).map_or(ZERO, |&operand| self.read(operand, ty))
+    }
+
+    fn result(&self, at: usize) -> Option<Slot> {
+        self.instruction.results.get(at).copied().flatten().map(slot)
+    }
+
+    fn forget_results(&mut self) {
+        (0..self.instruction.results.len())
+            .for_each(|at| self.compute(Arithmetic::Mov, WORD, self.result(at), &[UNKNOWN]));
+    }
+
+    fn place(&mut self, space: Space, address: Address) -> Place {
+        Place { space, base: self.read(address.base, WORD), offset: address.offset }
+    }
+
+    fn may_be_own(&self, space: Space) -> bool {
+        space == Space::Thread || (space == Space::Generic && self.has_generic_stack)
+    }
+
+    fn check(&mut self, place: Place, size: Slot, aligned: u32, is_write: bool) {
+        if matches!(place.space, Space::Generic | Space::Global | Space::Shared) {
+            self.push(Action::Check(Access { place, size, aligned, is_write, line: self.instruction.line }));
+        }
+    }
+
+    /// `next` is the position of the instruction after this one.
+    fn instruction(&mut self, next: usize) {
+        let instruction = self.instruction;
+        (self.guard, self.is_negated) = match instruction.guard {
+            None => (TRUE, false),
+            Some(Operand::Not(register)) => (self.read(Operand::Register(register), Type::PREDICATE), true),
+            Some(guard) => (self.read(guard, Type::PREDICATE), false),
+        };
+        match instruction.op {
+            Op::Compute(op, ty) => {
+                let of = |at| match op {
+                    Arithmetic::Convert { from, .. } => from,
+                    Arithmetic::Selp if at == 2 => Type::PREDICATE,
+                    _ => ty,
+                };
+                let operands = [0, 1, 2, 3].map(|at| self.operand(at, of(at)));
+                self.compute(op, ty, self.result(0), &operands);
+            }
+            Op::Repack(ty) => self.repack(Type { class: Class::Bits, ..ty }),
+            Op::Compare(test, then, ty) => {
+                let operands = [self.operand(0, ty), self.operand(1, ty)];
+                if then.is_none() && instruction.results.len() == 1 {
+                    return self.compute(Arithmetic::Test(test), ty, self.result(0), &operands);
+                }
+                let holds = self.temporary(Arithmetic::Test(test), ty, &operands);
+                let (fails, other) =
+                    (self.temporary(Arithmetic::Not, Type::PREDICATE, &[holds]), self.operand(2, Type::PREDICATE));
+                for (at, outcome) in [holds, fails].into_iter().enumerate() {
+                    self.compute(then.unwrap_or(Arithmetic::Mov), Type::PREDICATE, self.result(at), &[outcome, other]);
+                }
+            }
+            Op::Load { transfer, .. } | Op::Store(transfer) | Op::Atomic(transfer) => self.access(transfer),
+            Op::Copy(bytes) => self.copy(bytes),
+            Op::Branch(target) => self.push(Action::Branch(target)),
+            Op::Switch(ref targets) => {
+                self.leave_unless_guard(next);
+                let index = self.operand(0, WORD);
+                self.push(Action::Switch { index, targets: targets.as_slice().into() });
+            }
+            Op::Call(function, ref results) => {
+                self.leave_unless_guard(next);
+                let callee = &self.code.functions[function];
+                self.push(Action::Enter(function));
+                instruction.operands.iter().zip(&callee.parameters).for_each(|(&from, &to)| self.pass(from, to));
+                self.push(Action::Call(function));
+                callee.results.iter().zip(results).for_each(|(&from, &to)| self.pass(from, to));
+            }
+            Op::SystemCall(ref results) => results.iter().for_each(|&to| self.pass(Operand::Unknown, to)),
+            Op::Return => self.push(Action::Return),
+            Op::End => self.push(Action::End),
+            Op::Unmodelled(ref name) => {
+                for &address in &instruction.addresses {
+                    if self.has_generic_stack || name.contains(".local") || name.contains(".param") {
+                        let place = self.place(Space::Generic, address);
+                        self.push(Action::Store { place, size: None, value: UNKNOWN });
+                    }
+                }
+                if !instruction.addresses.is_empty() && !name.starts_with("prefetch") {
+                    self.push(Action::Skip(Gap::Unmodelled(name.clone())));
+                }
+                self.forget_results();
+            }
+            Op::Unknown(ref name) => self.push(Action::Stop(Gap::Stopped(name.clone()))),
+        }
+    }
+
+    /// Turns the guard into a branch around the instruction.
+    fn leave_unless_guard(&mut self, next: usize) {
+        if self.instruction.guard.is_some() {
+            self.is_negated ^= true;
+            self.push(Action::Branch(next));
+            (self.guard, self.is_negated) = (TRUE, false);
+        }
+    }
+
+    fn pass(&mut self, from: Operand, to: Operand) {
+        match (from, to) {
+            (Operand::Variable(from), Operand::Variable(to)) => self.push(Action::Pass { from, to }),
+            (_, Operand::Variable(_)) => {
+                let place = self.place(Space::Thread, Address { base: to, offset: 0 });
+                self.push(Action::Store { place, size: None, value: UNKNOWN });
+            }
+            (Operand::Variable(_), Operand::Register(to)) => {
+                self.compute(Arithmetic::Mov, WORD, Some(slot(to)), &[UNKNOWN])
+            }
+            (_, Operand::Register(to)) => {
+                let from = if matches!(from, Operand::Register(_)) { self.read(from, WORD) } else { UNKNOWN };
+                self.compute(Arithmetic::Mov, WORD, Some(slot(to)), &[from]);
+            }
+            _ => {}
+        }
+    }
+
+    fn repack(&mut self, ty: Type) {
+        let lanes = self.instruction.results.len().max(self.instruction.operands.len());
+        let lane = Type { bits: ty.bits / lanes as u8, ..ty };
+        let (width, mut whole) = (
+            self.number(lane.bits.into()),
+            self.operand(0, if self.instruction.results.len() > 1 { ty } else { lane }),
+        );
+        for at in 0..lanes {
+            let position = self.number(at as u64 * u64::from(lane.bits));
+            if self.instruction.results.len() > 1 {
+                self.compute(Arithmetic::Bfe, ty, self.result(at), &[whole, position, width]);
+            } else if at > 0 {
+                let part = self.operand(at, lane);
+                whole = self.temporary(Arithmetic::Bfi, ty, &[part, whole, position, width]);
+            }
+        }
+        if self.instruction.results.len() == 1 {
+            self.compute(Arithmetic::Mov, ty, self.result(0), &[whole]);
+        }
+    }
+
+    fn access(&mut self, transfer: Transfer) {
+        let (instruction, Transfer { space, ty, lanes }) = (self.instruction, transfer);
+        let (place, size) = (self.place(space, instruction.addresses[0]), self.number(transfer.bytes().into()));
+        let lane = |at: usize| Place { offset: place.offset + at as i64 * i64::from(ty.bits / 8), ..place };
+        let is_tracked = self.may_be_own(space) && ty.bits <= 64;
+        if let Op::Load { is_kept, .. } = instruction.op {
+            // The assembler narrows a vector to the lanes that are used, and drops a load of none.
+            let is_used =
+                |result: &Option<Register>| is_kept || result.is_some_and(|register| self.is_read[register.0 as usize]);
+            if instruction.results.iter().all(is_used) {
+                self.check(place, size, transfer.bytes(), false);
+            } else if let Some(last) = instruction.results.iter().rposition(is_used) {
+                let size = self.number((ty.bits / 8).into());
+                self.check(lane(last), size, (ty.bits / 8).into(), false);
+            }
+            if !is_tracked || instruction.results.len() != lanes.into() {
+                return self.forget_results();
+            }
+            for at in 0..lanes.into() {
+                self.result(at).into_iter().for_each(|result| self.push(Action::Load { place: lane(at), ty, result }));
+            }
+            return;
+        }
+        self.check(place, size, transfer.bytes(), true);
+        if is_tracked && matches!(instruction.op, Op::Store(_)) && instruction.operands.len() == lanes.into() {
+            for at in 0..lanes.into() {
+                let value = self.operand(at, ty);
+                self.push(Action::Store { place: lane(at), size: Some(ty.bits / 8), value });
+            }
+        } else if self.may_be_own(space) {
+            self.push(Action::Store { place, size: None, value: UNKNOWN });
+        }
+        self.forget_results();
+    }
+
+    fn copy(&mut self, bytes: u32) {
+        let size = self.number(bytes.into());
+        let read = match self.instruction.operands.first() {
+            None => size,
+            // `ignore-src`.
+            Some(&(Operand::Register(register) | Operand::Not(register)))
+                if self.code.registers[register.0 as usize] == 1 =>
+            {
+                let is_ignored = self.operand(0, Type::PREDICATE);
+                self.temporary(Arithmetic::Selp, WORD, &[ZERO, size, is_ignored])
+            }
+            Some(_) => self.operand(0, WORD),
+        };
+        let (to, from) = (
+            self.place(Space::Shared, self.instruction.addresses[0]),
+            self.place(Space::Global, self.instruction.addresses[1]),
+        );
+        self.check(from, read, bytes, false);
+        self.check(to, size, bytes, true);
+    }
+}
+
+fn slot(register: Register) -> Slot {
+    register.0 + FIXED.len() as Slot
+}

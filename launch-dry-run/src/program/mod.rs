@@ -1,0 +1,112 @@
+//! A kernel, prepared once for any number of dry runs.
+
+pub(crate) mod flow;
+mod lower;
+mod slice;
+pub(crate) mod step;
+pub(crate) mod stretch;
+
+use std::sync::OnceLock;
+
+use launch_ptx::Code;
+use launch_ptx::code::Variable;
+
+use self::flow::Flow;
+use self::step::{Initial, Slot, Steps};
+use self::stretch::Stretch;
+
+/// A kernel, prepared for dry runs.
+pub struct Program {
+    pub(crate) all: Steps,
+    pub(crate) flow: Flow,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) files: Vec<String>,
+    pub(crate) is_irregular: bool,
+    /// The bits of each slot.
+    pub(crate) widths: Vec<u8>,
+    /// The registers of each function.
+    pub(crate) registers: Vec<Vec<Slot>>,
+    /// For each step that is the head of a loop, its position in `loops`.
+    pub(crate) heads: Vec<Option<u32>>,
+    /// How many steps write each slot.
+    writers: Vec<u32>,
+    /// These are worked out when first needed, since all of them together may be far larger than the code.
+    loops: Vec<OnceLock<Loop>>,
+    arms: Vec<OnceLock<Box<Stretch>>>,
+}
+
+pub(crate) struct Loop {
+    pub(crate) body: Stretch,
+    /// The registers that are set before it and changed in it, which are those that pass from turn to turn.
+    pub(crate) carried: Vec<Slot>,
+    /// The nearest step outside it that every path from its head comes to.
+    pub(crate) after: usize,
+    /// All between its head and that step.
+    pub(crate) whole: Stretch,
+}
+
+impl Program {
+    /// Prepares `code`, in time near linear in its size.
+    pub fn new(code: Code) -> Self {
+        let mut all = lower::lower(&code);
+        slice::slice(&mut all);
+        let (flow, is_irregular) = (Flow::of(&mut all), slice::is_irregular(&mut all));
+        all.stores_anywhere = stretch::store_anywhere(&all);
+
+        let (mut widths, mut registers) = (vec![64; all.slots.len()], vec![Vec::new(); all.functions.len()]);
+        for (slot, initial) in all.slots.iter().enumerate() {
+            if let Initial::Register { width, function } = *initial {
+                widths[slot] = width;
+                registers[function].push(slot as Slot);
+            }
+        }
+        let (mut writers, mut loops) = (vec![0; all.slots.len()], Vec::new());
+        all.steps.iter().filter_map(|step| step.action.result()).for_each(|slot| writers[slot as usize] += 1);
+        let mut add_loop = || {
+            loops.push(OnceLock::new());
+            loops.len() as u32 - 1
+        };
+        let heads = flow.latches.iter().map(|latches| (!latches.is_empty()).then(&mut add_loop)).collect();
+        let arms = all.steps.iter().map(|_| OnceLock::new()).collect();
+        Self {
+            all,
+            flow,
+            variables: code.variables,
+            files: code.files,
+            is_irregular,
+            widths,
+            registers,
+            heads,
+            writers,
+            loops,
+            arms,
+        }
+    }
+
+    pub(crate) fn loop_count(&self) -> usize {
+        self.loops.len()
+    }
+
+    /// The loop at this `position`, whose head is `head`.
+    pub(crate) fn loop_at(&self, position: usize, head: usize) -> &Loop {
+        self.loops[position].get_or_init(|| {
+            let body = Stretch::of_loop(&self.all, &self.flow, head);
+            let mut inside: Vec<Slot> =
+                body.steps().iter().filter_map(|&at| self.all.steps[at].action.result()).collect();
+            inside.sort_unstable();
+            let is_set_outside = |writes: &&[Slot]| writes.len() < self.writers[writes[0] as usize] as usize;
+            let carried = inside.chunk_by(Slot::eq).filter(is_set_outside).map(|writes| writes[0]).collect();
+            let mut after = head;
+            while body.has(after) {
+                after = self.flow.joins[after];
+            }
+            Loop { whole: Stretch::after(&self.all, &self.flow, head, after), body, carried, after }
+        })
+    }
+
+    /// All between the step at `branch` and its join.
+    pub(crate) fn arms(&self, branch: usize) -> &Stretch {
+        self.arms[branch]
+            .get_or_init(|| Box::new(Stretch::after(&self.all, &self.flow, branch, self.flow.joins[branch])))
+    }
+}

@@ -1,0 +1,142 @@
+//! The small instructions that threads are followed through.
+
+use std::ops::Range;
+
+use launch_ptx::code::{Arithmetic, Line, Space, Special, Type};
+
+use crate::report::Gap;
+
+/// A position among a thread's values: a register, a constant or a special register.
+pub(crate) type Slot = u32;
+
+pub(crate) const UNKNOWN: Slot = 0;
+pub(crate) const ZERO: Slot = 1;
+pub(crate) const TRUE: Slot = 2;
+
+/// What a slot holds when a thread starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Initial {
+    /// A register of this width, of this function.
+    Register {
+        width: u8,
+        function: usize,
+    },
+    Unknown,
+    Number(u64),
+    /// The address of a variable.
+    Variable(usize),
+    Special(Special),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    /// It acts if this is 1, or if it is 0 and `is_negated`.
+    pub(crate) guard: Slot,
+    pub(crate) is_negated: bool,
+    pub(crate) action: Action,
+}
+
+/// `[base + offset]`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) space: Space,
+    pub(crate) base: Slot,
+    pub(crate) offset: i64,
+}
+
+/// An access that the rules apply to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    pub(crate) place: Place,
+    /// Its bytes.
+    pub(crate) size: Slot,
+    pub(crate) aligned: u32,
+    pub(crate) is_write: bool,
+    pub(crate) line: Option<Line>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    Compute {
+        op: Arithmetic,
+        ty: Type,
+        result: Slot,
+        operands: [Slot; 4],
+    },
+    Check(Access),
+    /// Reads a parameter or the stack. What any other address holds is unknown.
+    Load {
+        place: Place,
+        ty: Type,
+        result: Slot,
+    },
+    /// Writes `size` bytes, or with none anything in the variable, if the place is on the stack.
+    Store {
+        place: Place,
+        size: Option<u8>,
+        value: Slot,
+    },
+    /// Copies one variable to another, for a call.
+    Pass {
+        from: usize,
+        to: usize,
+    },
+    /// Forgets what an earlier call of this function left.
+    Enter(usize),
+    Call(usize),
+    Branch(usize),
+    Switch {
+        index: Slot,
+        targets: Box<[usize]>,
+    },
+    Return,
+    End,
+    /// Notes a gap, and goes on.
+    Skip(Gap),
+    /// Notes a gap, and ends the thread.
+    Stop(Gap),
+}
+
+/// The steps of a kernel and of the functions that it calls.
+#[derive(Debug, Default)]
+pub(crate) struct Steps {
+    pub(crate) steps: Vec<Step>,
+    /// The positions of each function's steps; the kernel's first.
+    pub(crate) functions: Vec<Range<usize>>,
+    pub(crate) slots: Vec<Initial>,
+    /// For each function, whether it may store to the stack of its callers.
+    pub(crate) stores_anywhere: Vec<bool>,
+}
+
+impl Action {
+    pub(crate) fn result(&self) -> Option<Slot> {
+        match *self {
+            Self::Compute { result, .. } | Self::Load { result, .. } => Some(result),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn targets(&mut self) -> &mut [usize] {
+        match self {
+            Self::Branch(target) => std::slice::from_mut(target),
+            Self::Switch { targets, .. } => targets,
+            _ => &mut [],
+        }
+    }
+}
+
+impl Step {
+    /// Visits each slot that it reads.
+    pub(crate) fn each_operand(&mut self, mut visit: impl FnMut(&mut Slot)) {
+        visit(&mut self.guard);
+        match &mut self.action {
+            Action::Compute { operands, .. } => operands.iter_mut().for_each(visit),
+            Action::Check(Access { place, size: other, .. }) | Action::Store { place, value: other, .. } => {
+                visit(&mut place.base);
+                visit(other);
+            }
+            Action::Load { place: Place { base: only, .. }, .. } | Action::Switch { index: only, .. } => visit(only),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What a dry run found.
+
+use std::fmt;
+
+use launch_core::__private::BadAccess;
+
+/// The outcome of a dry run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// A bad access that is certain. That there is none proves nothing.
+    pub fault: Option<Fault>,
+    /// What could not be followed.
+    pub gaps: Vec<Gap>,
+    /// The threads that were followed.
+    pub threads: u32,
+    /// The work that this took, counted in instructions.
+    pub instructions: u64,
+}
+
+/// A bad access, and where the kernel makes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// The evidence.
+    pub access: BadAccess,
+    /// If the PTX tells.
+    pub line: Option<SourceLine>,
+}
+
+/// A line of the kernel's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    /// The file, as the PTX names it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+}
+
+/// Something that a dry run could not follow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// A thread was given up at this instruction or call.
+    Stopped(String),
+    /// The accesses of this instruction are not modelled.
+    Unmodelled(String),
+    /// An address is not known.
+    Address,
+    /// A branch is not known.
+    Branch,
+    /// A thread, or the search for threads, took all the instructions that it may.
+    Budget,
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stopped(what) if what.contains(' ') => write!(f, "a thread past {what}"),
+            Self::Stopped(what) => write!(f, "a thread past `{what}`"),
+            Self::Unmodelled(what) => write!(f, "the accesses of `{what}`"),
+            Self::Address => f.write_str("accesses whose address is a raw one, or depends on what memory holds"),
+            Self::Branch => f.write_str("branches that depend on what memory holds"),
+            Self::Budget => f.write_str("all that it would have liked to, within its budget of instructions"),
+        }
+    }
+}

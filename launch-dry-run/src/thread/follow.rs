@@ -1,0 +1,197 @@
+//! Takes a thread from step to step, and past the branches that it cannot decide.
+
+use super::machine::{Machine, Position};
+use crate::program::step::Action;
+use crate::program::stretch::Stretch;
+use crate::report::Gap;
+use crate::value::known::{Kind, Value};
+
+/// Both arms of an unknown branch are followed only within fewer such branches than this.
+const MOST_FORKS: u32 = 3;
+
+/// Where following is to stop.
+#[derive(Clone, Copy)]
+pub(super) struct Goal<'a> {
+    /// A step, or the exit of the flow.
+    pub(super) step: usize,
+    /// The loop of which one turn stands for many, and that may not be left.
+    pub(super) within: Option<&'a Stretch>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Arrived,
+    /// The thread has ended, or nothing more is certain of it.
+    Ended,
+}
+
+/// What following a thread came to.
+pub(crate) struct Followed {
+    /// Equal for threads whose comparisons all came out the same.
+    pub(crate) path: u64,
+    pub(crate) instructions: u64,
+}
+
+impl<'a> Machine<'a> {
+    /// Follows the thread at `position` for about `fuel` instructions at most.
+    pub(crate) fn follow(&mut self, position: Position, fuel: u32) -> Followed {
+        self.start(position, fuel.into());
+        self.run(self.program.flow.exit, 0, Goal { step: self.program.flow.exit, within: None });
+        if self.fuel <= 0 {
+            self.note_gap(&Gap::Budget);
+        }
+        Followed { path: self.calculator.path, instructions: (i64::from(fuel) - self.fuel).unsigned_abs() }
+    }
+
+    /// Goes from the step at `from` to that at `at`, and on to `goal`.
+    pub(super) fn run(&mut self, mut from: usize, mut at: usize, goal: Goal<'a>) -> Outcome {
+        let program = self.program;
+        let (steps, heads, exit) = (program.all.steps.as_slice(), program.heads.as_slice(), program.flow.exit);
+        // A turn starts at the very step that it is to come back to.
+        let mut is_starting = from == at && goal.within.is_some();
+        loop {
+            if at == goal.step && !is_starting {
+                return Outcome::Arrived;
+            }
+            let has_left =
+                matches!(goal.within, Some(body) if program.flow.successors[from].len() != 1 && !body.has(at));
+            if at == exit || has_left || self.fuel <= 0 {
+                return Outcome::Ended;
+            }
+            if let (Some(position), false) = (heads[at], is_starting) {
+                if self.is_leaping {
+                    let inner = program.loop_at(position as usize, at);
+                    if self.pass_over(&inner.whole, goal) == Outcome::Ended {
+                        return Outcome::Ended;
+                    }
+                    (from, at) = (exit, inner.after);
+                    continue;
+                }
+                self.start_turn(position as usize, from, at);
+            }
+            (is_starting, from) = (false, at);
+            self.fuel -= 1;
+
+            let (step, values) = (&steps[at], self.values.as_mut_slice());
+            let guard = &values[step.guard as usize];
+            let is_certain = matches!(guard.kind, Kind::Number);
+            if is_certain && (guard.bits & 1 == 1) == step.is_negated {
+                at += 1;
+                continue;
+            }
+            at = match step.action {
+                Action::Compute { op, ty, result, operands: [a, b, c, d] } => {
+                    let operands = [values[a as usize], values[b as usize], values[c as usize], values[d as usize]];
+                    let value = self.calculator.compute(op, ty, &operands).within(program.widths[result as usize]);
+                    values[result as usize] = if is_certain { value } else { value.or(&values[result as usize]) };
+                    at + 1
+                }
+                Action::Load { ref place, ty, result } => {
+                    let value = self.load(place, ty).within(program.widths[result as usize]);
+                    self.values[result as usize] =
+                        if is_certain { value } else { value.or(&self.values[result as usize]) };
+                    at + 1
+                }
+                Action::Check(ref access) => {
+                    if is_certain {
+                        self.check(at, access)
+                    } else {
+                        self.note_gap(&Gap::Branch)
+                    }
+                    at + 1
+                }
+                Action::Branch(target) if is_certain => target,
+                _ => match self.act(at, is_certain, goal) {
+                    Some(next) => next,
+                    None => return Outcome::Ended,
+                },
+            };
+        }
+    }
+
+    /// Takes one of the rarer steps, and gives the next unless the thread ends.
+    fn act(&mut self, at: usize, is_certain: bool, goal: Goal<'a>) -> Option<usize> {
+        let (program, exit) = (self.program, self.program.flow.exit);
+        match program.all.steps[at].action {
+            Action::Store { ref place, size, value } => {
+                self.store(place, size, self.values[value as usize], is_certain)
+            }
+            Action::Pass { from, to } => {
+                self.stack.copy(from as u32, to as u32);
+                self.spend(4 + 2 * self.stack.cost());
+            }
+            Action::Enter(function) => self.enter(function),
+            Action::Call(function) => {
+                let outcome = self.run(exit, program.all.functions[function].start, Goal { step: exit, within: None });
+                return (outcome == Outcome::Arrived).then_some(at + 1);
+            }
+            Action::Skip(ref gap) => self.note_gap(gap),
+            Action::Stop(ref gap) => {
+                self.note_gap(gap);
+                return None;
+            }
+            Action::End => return None,
+            Action::Return if is_certain => return Some(exit),
+            Action::Switch { index, ref targets } if self.values[index as usize].is_constant() => {
+                return targets.get(self.values[index as usize].bits as u32 as usize).copied();
+            }
+            _ => return self.undecided(at, goal),
+        }
+        Some(at + 1)
+    }
+
+    /// Gets past a branch that may go either way, to where its paths meet again.
+    fn undecided(&mut self, at: usize, goal: Goal<'a>) -> Option<usize> {
+        let (arms, join) = (self.program.arms(at), self.program.flow.joins[at]);
+        self.note_gap(&Gap::Branch);
+        let outcome = match self.program.flow.successors[at][..] {
+            [one, other]
+                if one != join && other != join && self.forks < MOST_FORKS && !self.is_leaping && !arms.has(at) =>
+            {
+                self.fork(at, [one, other], arms, join)
+            }
+            _ => self.pass_over(arms, goal),
+        };
+        (outcome == Outcome::Arrived).then_some(join)
+    }
+
+    /// Forgets all that `stretch` may change. It is taken to come to its end unless it may end the thread.
+    fn pass_over(&mut self, stretch: &Stretch, goal: Goal<'a>) -> Outcome {
+        self.spend(stretch.len() / 8 + self.stack.cost());
+        if stretch.may_end || (goal.within.is_some() && stretch.has(goal.step)) {
+            return Outcome::Ended;
+        }
+        stretch.written.iter().for_each(|&slot| self.values[slot as usize] = Value::UNKNOWN);
+        self.stack.forget(|variable| stretch.stores_anywhere || stretch.stored.binary_search(&variable).is_ok());
+        Outcome::Arrived
+    }
+
+    /// Follows both arms. What they agree on is known afterwards, and a fault is certain only if each has one.
+    fn fork(&mut self, at: usize, starts: [usize; 2], arms: &Stretch, join: usize) -> Outcome {
+        self.spend(8 + arms.len() / 4 + 8 * self.stack.cost());
+        let mut values: Vec<Value> = arms.written.iter().map(|&slot| self.values[slot as usize]).collect();
+        let (mut stack, before, goal) = (self.stack.clone(), self.found.take(), Goal { step: join, within: None });
+        self.forks += 1;
+        let (first, in_first) = (self.run(at, starts[0], goal), self.found.take());
+        arms.written
+            .iter()
+            .zip(&mut values)
+            .for_each(|(&slot, saved)| std::mem::swap(&mut self.values[slot as usize], saved));
+        std::mem::swap(&mut self.stack, &mut stack);
+        let (second, in_second) = (self.run(at, starts[1], goal), self.found.take());
+        self.forks -= 1;
+
+        for (&slot, other) in arms.written.iter().zip(&values) {
+            self.values[slot as usize] = self.values[slot as usize].or(other);
+        }
+        self.stack.or(&stack);
+        self.found = before;
+        // The witness must hold whichever arm is taken.
+        if let (Some(one), Some(other)) = (in_first, in_second)
+            && one.access.memory == other.access.memory
+        {
+            (if one.outdoes(&other) { other } else { one }).offer(&mut self.found);
+        }
+        if first == Outcome::Arrived { second } else { Outcome::Ended }
+    }
+}

@@ -1,0 +1,236 @@
+//! The state of a thread that is being followed, and of the launch around it.
+
+use launch_core::__private::{BadAccess, Memory, Origin};
+use launch_core::Dim3;
+use launch_ptx::code::{Line, Special, Storage};
+
+use super::stack::Stack;
+use crate::launch::{Launch, Passed};
+use crate::program::Program;
+use crate::program::step::{Initial, Slot};
+use crate::report::Gap;
+use crate::value::Calculator;
+use crate::value::known::Value;
+use crate::value::pointer::{Base, Window};
+use crate::value::turns::Horizon;
+
+/// A thread of the launch: its `threadIdx`, then its `blockIdx`.
+pub(crate) type Position = [u32; 6];
+
+/// What a pointer can point into. The kernel's variables come first, then one for each argument.
+#[derive(Clone, Copy)]
+pub(super) enum Region {
+    /// The rules apply to it.
+    Checked(Memory),
+    /// The parameter for the argument at this position.
+    Parameter(usize),
+    /// A variable of this function.
+    Stack(usize),
+    Unchecked,
+}
+
+/// An access with a known address, whether or not it is certain to be made.
+#[derive(Clone, Copy)]
+pub(crate) struct Touch {
+    pub(crate) step: usize,
+    pub(crate) region: usize,
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Found {
+    pub(crate) access: BadAccess,
+    pub(crate) line: Option<Line>,
+}
+
+/// What a loop carried at the start of its last turn.
+#[derive(Clone, Default)]
+pub(super) struct Turns {
+    pub(super) count: u32,
+    /// The count at which to try to leap.
+    pub(super) leap_at: u32,
+    pub(super) carried: Vec<Value>,
+    pub(super) stack: Stack,
+}
+
+pub(crate) struct Machine<'a> {
+    pub(super) program: &'a Program,
+    pub(super) launch: &'a Launch<'a>,
+    pub(super) regions: Vec<Region>,
+    pub(super) calculator: Calculator,
+    /// What the slots hold when a thread starts, but for `varying`.
+    initial: Vec<Value>,
+    varying: Vec<(Slot, Special)>,
+    pub(super) values: Vec<Value>,
+    pub(super) stack: Stack,
+    pub(super) turns: Vec<Turns>,
+    pub(super) position: Position,
+    /// The instructions that the thread may still take.
+    pub(super) fuel: i64,
+    /// Whether many turns of a loop are being followed at once.
+    pub(super) is_leaping: bool,
+    /// The unknown branches of which both arms are being followed.
+    pub(super) forks: u32,
+    /// Those of the last thread.
+    pub(crate) touches: Vec<Touch>,
+    /// The worst certain fault of the last thread.
+    pub(crate) found: Option<Found>,
+    /// Those of all threads.
+    pub(crate) gaps: Vec<Gap>,
+}
+
+impl Found {
+    /// Whether it tells more than `other`: it reaches farther outside the same memory, or is outside at all.
+    pub(crate) fn outdoes(&self, other: &Self) -> bool {
+        let reach = |found: &Self| match (found.access.rule, found.access.offset) {
+            (launch_core::Rule::Misaligned, _) => None,
+            (_, offset) => Some((
+                offset >= 0,
+                (i128::from(offset) + i128::from(found.access.size) * i128::from(offset >= 0)).abs(),
+            )),
+        };
+        let is_comparable =
+            self.access.memory == other.access.memory && !matches!(self.access.memory.origin, Origin::Null(_));
+        is_comparable && !other.access.has_wrapped && reach(self) > reach(other)
+    }
+
+    /// Replaces `best` with this, if it tells more.
+    pub(crate) fn offer(self, best: &mut Option<Self>) {
+        if best.as_ref().is_none_or(|best| self.outdoes(best)) {
+            *best = Some(self);
+        }
+    }
+}
+
+pub(crate) fn axes(size: Dim3) -> [u32; 3] {
+    [size.x, size.y, size.z]
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(program: &'a Program, launch: &'a Launch<'a>) -> Self {
+        let (regions, bases) = regions(program, launch).unzip();
+        let (mut initial, mut varying) = (Vec::with_capacity(program.all.slots.len()), Vec::new());
+        for (slot, &start) in program.all.slots.iter().enumerate() {
+            initial.push(match start {
+                Initial::Number(bits) => Value::number(bits),
+                Initial::Variable(variable) => Value::start_of(variable as u32),
+                _ => Value::UNKNOWN,
+            });
+            if let Initial::Special(special) = start {
+                varying.push((slot as Slot, special));
+            }
+        }
+        Self {
+            program,
+            launch,
+            regions,
+            calculator: Calculator { bases, horizon: Horizon::ENDLESS, path: 0 },
+            values: initial.clone(),
+            initial,
+            varying,
+            stack: Stack::default(),
+            turns: vec![Turns::default(); program.loop_count()],
+            position: [0; 6],
+            fuel: 0,
+            is_leaping: false,
+            forks: 0,
+            touches: Vec::new(),
+            found: None,
+            gaps: Vec::new(),
+        }
+    }
+
+    pub(crate) fn region_count(&self) -> usize {
+        self.regions.len()
+    }
+
+    /// How many values each coordinate of a thread has, or 1 if the kernel cannot tell them apart.
+    pub(crate) fn extents(&self) -> Position {
+        let (mut extents, block, grid) = ([1; 6], axes(self.launch.block), axes(self.launch.grid));
+        for &(_, special) in &self.varying {
+            match special {
+                Special::Thread(axis) => extents[axis] = block[axis],
+                Special::Block(axis) | Special::Cluster(axis) | Special::BlockInCluster(axis) => {
+                    extents[3 + axis] = grid[axis]
+                }
+                Special::Lane => extents[..3].copy_from_slice(&block),
+                _ => {}
+            }
+        }
+        extents
+    }
+
+    pub(super) fn start(&mut self, position: Position, fuel: i64) {
+        self.values.copy_from_slice(&self.initial);
+        let (block, grid) = (axes(self.launch.block), axes(self.launch.grid));
+        let cluster = self.launch.cluster.map_or([1; 3], axes).map(|blocks| blocks.max(1));
+        for &(slot, special) in &self.varying {
+            let value = match special {
+                Special::Thread(axis) => position[axis],
+                Special::Threads(axis) => block[axis],
+                Special::Block(axis) => position[3 + axis],
+                Special::Blocks(axis) => grid[axis],
+                Special::BlockInCluster(axis) => position[3 + axis] % cluster[axis],
+                Special::BlocksInCluster(axis) => cluster[axis],
+                Special::Cluster(axis) => position[3 + axis] / cluster[axis],
+                Special::Clusters(axis) => grid[axis] / cluster[axis],
+                Special::Lane => {
+                    position[2]
+                        .wrapping_mul(block[1])
+                        .wrapping_add(position[1])
+                        .wrapping_mul(block[0])
+                        .wrapping_add(position[0])
+                        % 32
+                }
+                Special::DynamicShared => self.launch.shared,
+            };
+            self.values[slot as usize] = Value::number(value as u64);
+        }
+        self.stack.0.clear();
+        self.touches.clear();
+        (self.position, self.found, self.calculator.path) = (position, None, 0);
+        self.fuel = fuel;
+        self.spend(8 + self.values.len() / 8);
+    }
+
+    #[inline(always)]
+    pub(super) fn spend(&mut self, instructions: usize) {
+        self.fuel -= instructions as i64;
+    }
+
+    pub(crate) fn note_gap(&mut self, gap: &Gap) {
+        /// A report lists no more.
+        const MOST_GAPS: usize = 8;
+        if !self.is_leaping && self.gaps.len() < MOST_GAPS && !self.gaps.contains(gap) {
+            self.gaps.push(gap.clone());
+        }
+    }
+}
+
+fn regions(program: &Program, launch: &Launch<'_>) -> impl Iterator<Item = (Region, Base)> {
+    let of_variables = program.variables.iter().map(|variable| {
+        let (alignment, element_size) = (variable.alignment, variable.element_size);
+        let shared = |origin, bytes| Region::Checked(Memory { origin, bytes, element_size, alignment, phase: 0 });
+        let region = match (variable.storage, variable.bytes) {
+            (Storage::Argument(position), _) => Region::Parameter(position),
+            (Storage::Stack(function), _) => Region::Stack(function),
+            (Storage::Shared, Some(bytes)) => shared(Origin::StaticShared, bytes),
+            (Storage::DynamicShared, _) => shared(Origin::DynamicShared, launch.shared.into()),
+            _ => Region::Unchecked,
+        };
+        (region, Base { alignment, phase: 0, window: Window::Small })
+    });
+    let of_arguments = launch.arguments.iter().enumerate().map(|(position, argument)| {
+        let null = Memory { origin: Origin::Null(position), bytes: 0, element_size: 1, alignment: 256, phase: 0 };
+        let (memory, window) = match *argument {
+            Passed::Buffer { bytes, element_size, phase } => (
+                Memory { origin: Origin::Buffer(position), bytes, element_size, phase: phase.into(), ..null },
+                Window::Global,
+            ),
+            _ => (null, Window::Null),
+        };
+        (Region::Checked(memory), Base { alignment: memory.alignment, phase: memory.phase, window })
+    });
+    of_variables.chain(of_arguments)
+}

@@ -1,0 +1,157 @@
+//! What instructions make of values that are known only in part.
+
+mod float;
+pub(crate) mod integer;
+pub(crate) mod known;
+pub(crate) mod pointer;
+pub(crate) mod turns;
+
+use launch_ptx::code::{Arithmetic, Class, Comparison, Type};
+
+use self::integer::{low, number, signed};
+use self::known::{Kind, MAY_FUSE, PAST_SIGNED, Value, WRAPPED};
+use self::pointer::{Base, Pointers};
+use self::turns::Horizon;
+
+/// Computes for one thread.
+pub(crate) struct Calculator {
+    /// That of each region.
+    pub(crate) bases: Vec<Base>,
+    pub(crate) horizon: Horizon,
+    /// A hash of how the thread's comparisons came out. Threads that differ in it have a boundary between them.
+    pub(crate) path: u64,
+}
+
+impl Calculator {
+    #[inline(always)]
+    pub(crate) fn note(&mut self, outcome: u64) {
+        self.path = (self.path.rotate_left(5) ^ outcome).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+
+    /// The result of `op`, of which only the bits of its register count.
+    #[inline(always)]
+    pub(crate) fn compute(&mut self, op: Arithmetic, ty: Type, operands: &[Value; 4]) -> Value {
+        let [a, b, c, d] = operands;
+        let are_numbers =
+            matches!((a.kind, b.kind, c.kind, d.kind), (Kind::Number, Kind::Number, Kind::Number, Kind::Number));
+        match op {
+            Arithmetic::Mov => *a,
+            Arithmetic::Selp if !c.is_constant() => a.or(b),
+            Arithmetic::Selp => *if c.bits & 1 == 1 { a } else { b },
+            Arithmetic::Test(test) => self.compare(test, ty, a, b),
+            _ if are_numbers => self.on_numbers(op, ty, operands),
+            _ => self.on_others(op, ty, operands),
+        }
+    }
+
+    #[inline(always)]
+    fn on_numbers(&mut self, op: Arithmetic, ty: Type, operands: &[Value; 4]) -> Value {
+        let [a, b, c, d] = operands;
+        let mut result = match op {
+            Arithmetic::Float(op) => {
+                match float::compute(op, ty, [a.bits, b.bits, c.bits], (a.marks | b.marks) & MAY_FUSE != 0) {
+                    Some(rounded) => {
+                        Value { marks: if rounded.may_fuse { MAY_FUSE } else { 0 }, ..Value::number(rounded.bits) }
+                    }
+                    None => return Value::UNKNOWN,
+                }
+            }
+            Arithmetic::Convert { from, rounding, saturates }
+                if matches!(from.class, Class::Float) || matches!(ty.class, Class::Float) =>
+            {
+                let Some(bits) = float::convert(ty, from, rounding, saturates, a.bits) else { return Value::UNKNOWN };
+                Value { marks: if ty == from { a.marks & MAY_FUSE } else { 0 }, ..Value::number(bits) }
+            }
+            _ => {
+                let Some(bits) = integer::compute(op, ty, [a.bits, b.bits, c.bits, d.bits]) else {
+                    return Value::UNKNOWN;
+                };
+                Value { bits, step: 0, region: 0, kind: Kind::Number, marks: wrapping(op, ty, a, b, c) }
+            }
+        };
+        if a.step | b.step | c.step | d.step != 0 {
+            let Some(step) = self.horizon.step(op, ty, operands) else {
+                self.horizon.has_lost = true;
+                return Value::UNKNOWN;
+            };
+            result.step = step;
+        }
+        result
+    }
+
+    fn on_others(&mut self, op: Arithmetic, ty: Type, operands: &[Value; 4]) -> Value {
+        let [a, b, c, _] = operands;
+        let is = |value: &Value, bits: u64| value.is_constant() && low(value.bits, ty.bits) == low(bits, ty.bits);
+        match op {
+            Arithmetic::And if is(a, 0) || is(b, 0) => Value::number(0),
+            Arithmetic::Or if is(a, !0) || is(b, !0) => Value::number(!0),
+            Arithmetic::Mad | Arithmetic::MadWide if c.points() && a.kind == Kind::Number && b.kind == Kind::Number => {
+                let product = self.on_numbers(op, ty, &[*a, *b, Value::number(0), Value::number(0)]);
+                let sum = Type { bits: if op == Arithmetic::Mad { ty.bits } else { 2 * ty.bits }, ..ty };
+                self.pointers().moved(c, &product, 1, sum)
+            }
+            _ => self.pointers().compute(op, ty, operands),
+        }
+    }
+
+    #[inline(always)]
+    fn pointers(&mut self) -> Pointers<'_> {
+        Pointers { bases: &self.bases, horizon: &mut self.horizon }
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, test: Comparison, ty: Type, a: &Value, b: &Value) -> Value {
+        let (ty, [a, b]) = match (a.kind, b.kind) {
+            (Kind::Number, Kind::Number) => (ty, [*a, *b]),
+            (Kind::Unknown, _) | (_, Kind::Unknown) => return Value::UNKNOWN,
+            _ if ty.class == Class::Float => return Value::UNKNOWN,
+            _ => match self.pointers().comparable(ty, a, b) {
+                Some(comparable) => comparable,
+                None => return Value::UNKNOWN,
+            },
+        };
+        let is_moving = a.step | b.step != 0;
+        let order = if matches!(ty.class, Class::Float) {
+            self.horizon.has_lost |= is_moving;
+            let (Some(order), false) = (float::order(ty, a.bits, b.bits), is_moving) else { return Value::UNKNOWN };
+            order
+        } else {
+            if is_moving {
+                self.horizon.keep_order(&a, &b, ty);
+            }
+            Some(number(a.bits, ty).cmp(&number(b.bits, ty)))
+        };
+        self.note(if let Some(order) = order { (order as i64 + 2) as u64 } else { 4 });
+        Value::number(float::holds(test, order) as u64)
+    }
+}
+
+/// The marks of the result of `op`. PTX does not tell whether a sum is signed, so that is settled only
+/// where a 32-bit index is widened.
+#[inline(always)]
+fn wrapping(op: Arithmetic, ty: Type, a: &Value, b: &Value, c: &Value) -> u8 {
+    let inherited = (a.marks | b.marks | c.marks) & WRAPPED;
+    let widened =
+        |from: Type, marks: u8| if marks & PAST_SIGNED != 0 && from.class == Class::Signed { WRAPPED } else { 0 };
+    let exact = match op {
+        Arithmetic::Convert { from, .. } => return inherited | widened(from, a.marks),
+        Arithmetic::MadWide => return inherited | widened(ty, a.marks | b.marks),
+        Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mad | Arithmetic::Shl if ty.bits != 32 => return inherited,
+        Arithmetic::Add => meant(a) + meant(b),
+        Arithmetic::Sub => meant(a) - meant(b),
+        Arithmetic::Mad => meant(a) * meant(b) + meant(c),
+        Arithmetic::Shl => meant(a) << (b.bits & 63),
+        Arithmetic::Or => return a.marks | b.marks,
+        _ => return 0,
+    };
+    match exact {
+        -0x8000_0000..=0x7fff_ffff => inherited,
+        0x8000_0000..=0xffff_ffff => inherited | PAST_SIGNED,
+        _ => WRAPPED,
+    }
+}
+
+#[inline(always)]
+fn meant(value: &Value) -> i128 {
+    if value.marks & PAST_SIGNED == 0 { signed(value.bits, 32) as i128 } else { low(value.bits, 32) as i128 }
+}
