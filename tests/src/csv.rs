@@ -1,4 +1,4 @@
-//! Reads the tables in `data/`, which have no quoted fields.
+//! Reads the tables in `data/` and `kernels/memory/`, where no field holds a quote.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,16 @@ pub struct Row<'a>(HashMap<&'a str, &'a str>);
 
 pub fn rows(table: &str) -> Vec<Row<'_>> {
     let (header, lines) = table.split_once('\n').unwrap();
-    lines.lines().map(|line| Row(header.trim().split(',').zip(line.split(',')).collect())).collect()
+    lines.lines().map(|line| Row(header.trim().split(',').zip(fields(line)).collect())).collect()
+}
+
+fn fields(line: &str) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    let ends = move |character| {
+        is_quoted ^= character == '"';
+        character == ',' && !is_quoted
+    };
+    line.split(ends).map(|field| field.trim_matches('"'))
 }
 
 impl<'a> Row<'a> {

@@ -3,6 +3,7 @@
 pub mod advice;
 pub mod csv;
 pub mod race;
+pub mod recorded;
 pub mod scratch;
 #[cfg(target_os = "linux")]
 pub mod stand_in;
