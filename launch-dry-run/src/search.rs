@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::launch::Launch;
 use crate::program::Program;
+use crate::program::variation::{Pair, Variation};
 use crate::report::{Fault, Gap, Report, SourceLine};
 use crate::thread::machine::{Found, Machine, Position};
 
@@ -38,15 +39,18 @@ struct Extremes {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Direction {
     Coordinate(usize),
-    /// `blockIdx * blockDim + threadIdx` on an axis.
-    Global(usize),
-    /// That on x and on y alike.
+    Global(Pair),
+    /// `X` and `Y` alike.
     Diagonal,
 }
 
+const X: Direction = Direction::Global(Pair::of_axis(0));
+const Y: Direction = Direction::Global(Pair::of_axis(1));
+const Z: Direction = Direction::Global(Pair::of_axis(2));
+
 struct Search<'a> {
     machine: Machine<'a>,
-    is_irregular: bool,
+    variation: &'a Variation,
     extents: Position,
     seen: HashMap<Position, Seen>,
     /// For each thread that was seen and each region, the end of its farthest access there.
@@ -72,7 +76,7 @@ impl Program {
         }
         let machine = Machine::new(self, launch);
         let mut search = Search {
-            is_irregular: self.is_irregular,
+            variation: &self.variation,
             extents: machine.extents(),
             seen: HashMap::with_capacity_and_hasher(100, Default::default()),
             ends: Vec::new(),
@@ -111,7 +115,7 @@ impl Search<'_> {
         self.explore(last)?;
         self.explore(first)?;
         self.explore_extremes()?;
-        if self.is_irregular && self.found.is_none() {
+        if self.variation.is_irregular && self.found.is_none() {
             for region in 0..self.leaders.len() {
                 self.leaders[region].into_iter().flatten().try_for_each(|start| self.climb(region, start))?;
             }
@@ -176,33 +180,32 @@ impl Search<'_> {
         if !self.explored.insert(position) {
             return Some(());
         }
-        let has = |coordinate: usize| self.extents[coordinate] > 1;
-        let whole = [0, 1, 2].map(|axis| (has(axis) && has(3 + axis)).then_some(Direction::Global(axis)));
+        let (extents, pairs) = (self.extents, &self.variation.pairs);
+        let has = |coordinate: usize| extents[coordinate] > 1;
+        let whole =
+            pairs.iter().map(|&pair| (has(pair.thread) && has(3 + pair.block)).then_some(Direction::Global(pair)));
         let single = [0, 1, 2, 3, 4, 5].map(|coordinate| has(coordinate).then_some(Direction::Coordinate(coordinate)));
         let diagonal = ((has(0) || has(3)) && (has(1) || has(4))).then_some(Direction::Diagonal);
-        whole
-            .into_iter()
-            .chain(single)
-            .chain([diagonal])
-            .flatten()
-            .try_for_each(|direction| self.scan(direction, position))
+        whole.chain(single).chain([diagonal]).flatten().try_for_each(|direction| self.scan(direction, position))
     }
 
     fn length(&self, direction: Direction) -> u64 {
         match direction {
             Direction::Coordinate(coordinate) => self.extents[coordinate].into(),
-            Direction::Global(axis) => u64::from(self.extents[axis]) * u64::from(self.extents[3 + axis]),
-            Direction::Diagonal => self.length(Direction::Global(0)).min(self.length(Direction::Global(1))),
+            Direction::Global(Pair { thread, block }) => {
+                u64::from(self.extents[thread]) * u64::from(self.extents[3 + block])
+            }
+            Direction::Diagonal => self.length(X).min(self.length(Y)),
         }
     }
 
     fn index(&self, direction: Direction, position: &Position) -> u64 {
         match direction {
             Direction::Coordinate(coordinate) => position[coordinate].into(),
-            Direction::Global(axis) => {
-                u64::from(position[3 + axis]) * u64::from(self.extents[axis]) + u64::from(position[axis])
+            Direction::Global(Pair { thread, block }) => {
+                u64::from(position[3 + block]) * u64::from(self.extents[thread]) + u64::from(position[thread])
             }
-            Direction::Diagonal => self.index(Direction::Global(0), position).min(self.length(direction) - 1),
+            Direction::Diagonal => self.index(X, position).min(self.length(direction) - 1),
         }
     }
 
@@ -210,12 +213,12 @@ impl Search<'_> {
     fn along(&self, direction: Direction, mut position: Position, index: u64) -> Position {
         match direction {
             Direction::Coordinate(coordinate) => position[coordinate] = index as u32,
-            Direction::Global(axis) => {
-                let threads = u64::from(self.extents[axis]);
-                (position[axis], position[3 + axis]) = ((index % threads) as u32, (index / threads) as u32);
+            Direction::Global(Pair { thread, block }) => {
+                let threads = u64::from(self.extents[thread]);
+                (position[thread], position[3 + block]) = ((index % threads) as u32, (index / threads) as u32);
             }
             Direction::Diagonal => {
-                return self.along(Direction::Global(1), self.along(Direction::Global(0), position, index), index);
+                return self.along(Y, self.along(X, position, index), index);
             }
         }
         position
@@ -253,7 +256,7 @@ impl Search<'_> {
     fn climb(&mut self, region: usize, mut position: Position) -> Option<()> {
         let seen = self.follow(position)?;
         let mut end = self.ends[seen.ends + region];
-        for direction in [0, 1, 2].map(Direction::Global) {
+        for direction in [X, Y, Z] {
             let length = self.length(direction);
             for distance in (0..length.next_power_of_two().ilog2()).rev().map(|power| 1 << power) {
                 let index = self.index(direction, &position);

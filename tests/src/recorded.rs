@@ -15,7 +15,11 @@ pub const IDIOMS: &str = include_str!("../kernels/memory/idioms.csv");
 pub enum Argument {
     Bytes(Vec<u8>),
     /// A view of an allocation of `length` elements, from element `start`.
-    Buffer { length: u64, start: u64, element_size: u32 },
+    Buffer {
+        length: u64,
+        start: u64,
+        element_size: u32,
+    },
     Null,
 }
 
@@ -50,7 +54,9 @@ pub fn launches(table: &'static str) -> Vec<Recorded> {
 
 /// `masked_fill` writes only where its mask is 0, so only a fault in the mask itself is certain.
 fn is_masked(row: &csv::Row<'_>) -> bool {
+    let mask_covers = |mask: u64, count: &[u8]| mask >= u32::from_le_bytes(count.try_into().unwrap()).into();
     row.text("kernel") == "masked_fill"
+        && matches!(&arguments(row.text("args"))[..], [_, Argument::Buffer { length, .. }, _, Argument::Bytes(count)] if mask_covers(*length, count))
 }
 
 /// The PTX file of this name.
@@ -121,6 +127,12 @@ pub fn programs(launches: &[Recorded], plain: &str, build: &str) -> HashMap<&'st
 impl Recorded {
     pub fn dry_run(&self, program: &Program) -> Report {
         let arguments: Vec<_> = self.arguments.iter().map(Argument::passed).collect();
-        program.run(&Launch { grid: self.grid, block: self.block, cluster: None, shared: self.shared, arguments: &arguments })
+        program.run(&Launch {
+            grid: self.grid,
+            block: self.block,
+            cluster: None,
+            shared: self.shared,
+            arguments: &arguments,
+        })
     }
 }

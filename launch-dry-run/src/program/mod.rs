@@ -1,10 +1,12 @@
 //! A kernel, prepared once for any number of dry runs.
 
 pub(crate) mod flow;
+mod hoist;
 mod lower;
 mod slice;
 pub(crate) mod step;
 pub(crate) mod stretch;
+pub(crate) mod variation;
 
 use std::sync::OnceLock;
 
@@ -12,8 +14,9 @@ use launch_ptx::Code;
 use launch_ptx::code::Variable;
 
 use self::flow::Flow;
-use self::step::{Initial, Slot, Steps};
+use self::step::{Action, Initial, Slot, Steps};
 use self::stretch::Stretch;
+use self::variation::Variation;
 
 /// A kernel, prepared for dry runs.
 pub struct Program {
@@ -21,7 +24,9 @@ pub struct Program {
     pub(crate) flow: Flow,
     pub(crate) variables: Vec<Variable>,
     pub(crate) files: Vec<String>,
-    pub(crate) is_irregular: bool,
+    pub(crate) variation: Variation,
+    /// The steps that are taken once for all threads.
+    pub(crate) prelude: Vec<Action>,
     /// The bits of each slot.
     pub(crate) widths: Vec<u8>,
     /// The registers of each function.
@@ -49,8 +54,10 @@ impl Program {
     /// Prepares `code`, in time near linear in its size.
     pub fn new(code: Code) -> Self {
         let mut all = lower::lower(&code);
+        hoist::bypass_copies(&mut all);
         slice::slice(&mut all);
-        let (flow, is_irregular) = (Flow::of(&mut all), slice::is_irregular(&mut all));
+        let prelude = hoist::hoist(&mut all, &code.variables);
+        let (flow, variation) = (Flow::of(&mut all), Variation::of(&mut all));
         all.stores_anywhere = stretch::store_anywhere(&all);
 
         let (mut widths, mut registers) = (vec![64; all.slots.len()], vec![Vec::new(); all.functions.len()]);
@@ -60,8 +67,7 @@ impl Program {
                 registers[function].push(slot as Slot);
             }
         }
-        let (mut writers, mut loops) = (vec![0; all.slots.len()], Vec::new());
-        all.steps.iter().filter_map(|step| step.action.result()).for_each(|slot| writers[slot as usize] += 1);
+        let (writers, mut loops) = (all.writers(), Vec::new());
         let mut add_loop = || {
             loops.push(OnceLock::new());
             loops.len() as u32 - 1
@@ -73,7 +79,8 @@ impl Program {
             flow,
             variables: code.variables,
             files: code.files,
-            is_irregular,
+            variation,
+            prelude,
             widths,
             registers,
             heads,

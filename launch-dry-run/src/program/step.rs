@@ -108,6 +108,28 @@ pub(crate) struct Steps {
     pub(crate) stores_anywhere: Vec<bool>,
 }
 
+impl Steps {
+    /// Drops each step that is not kept. A branch to it goes to the next.
+    pub(super) fn retain(&mut self, is_kept: Vec<bool>) {
+        let mut positions = vec![0];
+        positions.extend(is_kept.iter().scan(0, |count, &is_kept| {
+            *count += usize::from(is_kept);
+            Some(*count)
+        }));
+        let mut is_kept = is_kept.into_iter();
+        self.steps.retain(|_| is_kept.next() == Some(true));
+        self.steps.iter_mut().flat_map(|step| step.action.targets()).for_each(|target| *target = positions[*target]);
+        self.functions.iter_mut().for_each(|range| *range = positions[range.start]..positions[range.end]);
+    }
+
+    /// How many steps write each slot.
+    pub(super) fn writers(&self) -> Vec<u32> {
+        let mut writers = vec![0; self.slots.len()];
+        self.steps.iter().filter_map(|step| step.action.result()).for_each(|slot| writers[slot as usize] += 1);
+        writers
+    }
+}
+
 impl Action {
     pub(crate) fn result(&self) -> Option<Slot> {
         match *self {

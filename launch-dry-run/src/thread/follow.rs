@@ -72,24 +72,16 @@ impl<'a> Machine<'a> {
             (is_starting, from) = (false, at);
             self.fuel -= 1;
 
-            let (step, values) = (&steps[at], self.values.as_mut_slice());
-            let guard = &values[step.guard as usize];
+            let step = &steps[at];
+            let guard = &self.values.as_slice()[step.guard as usize];
             let is_certain = matches!(guard.kind, Kind::Number);
             if is_certain && (guard.bits & 1 == 1) == step.is_negated {
                 at += 1;
                 continue;
             }
             at = match step.action {
-                Action::Compute { op, ty, result, operands: [a, b, c, d] } => {
-                    let operands = [values[a as usize], values[b as usize], values[c as usize], values[d as usize]];
-                    let value = self.calculator.compute(op, ty, &operands).within(program.widths[result as usize]);
-                    values[result as usize] = if is_certain { value } else { value.or(&values[result as usize]) };
-                    at + 1
-                }
-                Action::Load { ref place, ty, result } => {
-                    let value = self.load(place, ty).within(program.widths[result as usize]);
-                    self.values[result as usize] =
-                        if is_certain { value } else { value.or(&self.values[result as usize]) };
+                Action::Compute { .. } | Action::Load { .. } => {
+                    self.assign(&step.action, is_certain);
                     at + 1
                 }
                 Action::Check(ref access) => {

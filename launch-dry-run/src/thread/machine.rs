@@ -7,7 +7,7 @@ use launch_ptx::code::{Line, Special, Storage};
 use super::stack::Stack;
 use crate::launch::{Launch, Passed};
 use crate::program::Program;
-use crate::program::step::{Initial, Slot};
+use crate::program::step::{Action, Initial, Slot};
 use crate::report::Gap;
 use crate::value::Calculator;
 use crate::value::known::Value;
@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
                 varying.push((slot as Slot, special));
             }
         }
-        Self {
+        let mut machine = Self {
             program,
             launch,
             regions,
@@ -138,7 +138,11 @@ impl<'a> Machine<'a> {
             touches: Vec::new(),
             found: None,
             gaps: Vec::new(),
-        }
+        };
+        machine.start([0; 6], 0);
+        program.prelude.iter().for_each(|action| machine.assign(action, true));
+        machine.initial.copy_from_slice(&machine.values);
+        machine
     }
 
     pub(crate) fn region_count(&self) -> usize {
@@ -192,6 +196,23 @@ impl<'a> Machine<'a> {
         (self.position, self.found, self.calculator.path) = (position, None, 0);
         self.fuel = fuel;
         self.spend(8 + self.values.len() / 8);
+    }
+
+    /// Takes a step that has a result.
+    #[inline(always)]
+    pub(super) fn assign(&mut self, action: &Action, is_certain: bool) {
+        let (value, result) = match *action {
+            Action::Compute { op, ty, result, operands: [a, b, c, d] } => {
+                let values = self.values.as_slice();
+                let operands = [&values[a as usize], &values[b as usize], &values[c as usize], &values[d as usize]];
+                (self.calculator.compute(op, ty, operands), result as usize)
+            }
+            Action::Load { ref place, ty, result } => (self.load(place, ty), result as usize),
+            _ => return,
+        };
+        let (value, own) =
+            (value.within(self.program.widths.as_slice()[result]), &mut self.values.as_mut_slice()[result]);
+        *own = if is_certain { value } else { value.or(own) };
     }
 
     #[inline(always)]

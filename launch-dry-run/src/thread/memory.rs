@@ -23,6 +23,9 @@ impl Machine<'_> {
         let (pointer, size) = (&self.values[access.place.base as usize], &self.values[access.size as usize]);
         let (Kind::Pointer, Kind::Number) = (pointer.kind, size.kind) else { return self.note_gap(&Gap::Address) };
         let Region::Checked(memory) = &self.regions[pointer.region as usize] else { return };
+        if size.bits != access.aligned as u64 {
+            self.calculator.note(size.bits);
+        }
         let offset = (pointer.bits as i64).wrapping_add(access.place.offset);
         let offset = match (access.place.space, memory.origin) {
             _ if size.bits == 0 || size.bits > access.aligned as u64 => return,

@@ -45,8 +45,10 @@ pub(super) fn compute(op: Arithmetic, ty: Type, [a, b, c, d]: [u64; 4]) -> Optio
             ((number(a, ty) * number(b, ty)) as u64).wrapping_add(c)
         }
         Arithmetic::Div | Arithmetic::Rem if y == 0 || (y == -1 && x == range(ty)[0]) => return None,
-        Arithmetic::Div => (x / y) as u64,
-        Arithmetic::Rem => (x % y) as u64,
+        Arithmetic::Div if x >= 0 && y > 0 => x as u64 / y as u64,
+        Arithmetic::Rem if x >= 0 && y > 0 => x as u64 % y as u64,
+        Arithmetic::Div => (x as i64 / y as i64) as u64,
+        Arithmetic::Rem => (x as i64 % y as i64) as u64,
         Arithmetic::Abs => x.unsigned_abs() as u64,
         Arithmetic::Neg => a.wrapping_neg(),
         Arithmetic::Min => x.min(y) as u64,

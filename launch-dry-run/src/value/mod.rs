@@ -25,27 +25,39 @@ pub(crate) struct Calculator {
 impl Calculator {
     #[inline(always)]
     pub(crate) fn note(&mut self, outcome: u64) {
-        self.path = (self.path.rotate_left(5) ^ outcome).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.path = (self.path.rotate_left(5) ^ !outcome).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
     /// The result of `op`, of which only the bits of its register count.
     #[inline(always)]
-    pub(crate) fn compute(&mut self, op: Arithmetic, ty: Type, operands: &[Value; 4]) -> Value {
-        let [a, b, c, d] = operands;
-        let are_numbers =
-            matches!((a.kind, b.kind, c.kind, d.kind), (Kind::Number, Kind::Number, Kind::Number, Kind::Number));
+    pub(crate) fn compute(&mut self, op: Arithmetic, ty: Type, operands: [&Value; 4]) -> Value {
+        let [a, b, c, _] = operands;
         match op {
             Arithmetic::Mov => *a,
             Arithmetic::Selp if !c.is_constant() => a.or(b),
             Arithmetic::Selp => *if c.bits & 1 == 1 { a } else { b },
             Arithmetic::Test(test) => self.compare(test, ty, a, b),
-            _ if are_numbers => self.on_numbers(op, ty, operands),
+            Arithmetic::Add if a.points() => self.pointers().moved(a, b, 1, ty),
+            // Naming the commonest lets an optimised build pick the operation once.
+            Arithmetic::Add => self.on_any(Arithmetic::Add, ty, operands),
+            Arithmetic::Mad => self.on_any(Arithmetic::Mad, ty, operands),
+            Arithmetic::MadWide => self.on_any(Arithmetic::MadWide, ty, operands),
+            Arithmetic::Shl => self.on_any(Arithmetic::Shl, ty, operands),
+            _ => self.on_any(op, ty, operands),
+        }
+    }
+
+    #[inline(always)]
+    fn on_any(&mut self, op: Arithmetic, ty: Type, operands: [&Value; 4]) -> Value {
+        let [a, b, c, d] = operands;
+        match (a.kind, b.kind, c.kind, d.kind) {
+            (Kind::Number, Kind::Number, Kind::Number, Kind::Number) => self.on_numbers(op, ty, operands),
             _ => self.on_others(op, ty, operands),
         }
     }
 
     #[inline(always)]
-    fn on_numbers(&mut self, op: Arithmetic, ty: Type, operands: &[Value; 4]) -> Value {
+    fn on_numbers(&mut self, op: Arithmetic, ty: Type, operands: [&Value; 4]) -> Value {
         let [a, b, c, d] = operands;
         let mut result = match op {
             Arithmetic::Float(op) => {
@@ -66,6 +78,9 @@ impl Calculator {
                 let Some(bits) = integer::compute(op, ty, [a.bits, b.bits, c.bits, d.bits]) else {
                     return Value::UNKNOWN;
                 };
+                if matches!(op, Arithmetic::Min | Arithmetic::Max | Arithmetic::Abs) {
+                    self.note((low(bits ^ a.bits, ty.bits) == 0) as u64);
+                }
                 Value { bits, step: 0, region: 0, kind: Kind::Number, marks: wrapping(op, ty, a, b, c) }
             }
         };
@@ -79,14 +94,14 @@ impl Calculator {
         result
     }
 
-    fn on_others(&mut self, op: Arithmetic, ty: Type, operands: &[Value; 4]) -> Value {
+    fn on_others(&mut self, op: Arithmetic, ty: Type, operands: [&Value; 4]) -> Value {
         let [a, b, c, _] = operands;
         let is = |value: &Value, bits: u64| value.is_constant() && low(value.bits, ty.bits) == low(bits, ty.bits);
         match op {
             Arithmetic::And if is(a, 0) || is(b, 0) => Value::number(0),
             Arithmetic::Or if is(a, !0) || is(b, !0) => Value::number(!0),
             Arithmetic::Mad | Arithmetic::MadWide if c.points() && a.kind == Kind::Number && b.kind == Kind::Number => {
-                let product = self.on_numbers(op, ty, &[*a, *b, Value::number(0), Value::number(0)]);
+                let product = self.on_numbers(op, ty, [a, b, &Value::number(0), &Value::number(0)]);
                 let sum = Type { bits: if op == Arithmetic::Mad { ty.bits } else { 2 * ty.bits }, ..ty };
                 self.pointers().moved(c, &product, 1, sum)
             }

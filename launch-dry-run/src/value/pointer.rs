@@ -41,7 +41,7 @@ impl Pointers<'_> {
     }
 
     /// The result of `op`, some of whose operands are no numbers.
-    pub(super) fn compute(&mut self, op: Arithmetic, ty: Type, [a, b, c, _]: &[Value; 4]) -> Value {
+    pub(super) fn compute(&mut self, op: Arithmetic, ty: Type, [a, b, c, _]: [&Value; 4]) -> Value {
         match op {
             _ if ty.class == Class::Float => Value::UNKNOWN,
             Arithmetic::Add if b.points() => self.moved(b, a, 1, ty),

@@ -45,7 +45,7 @@ impl Horizon {
     }
 
     /// The step of the result of `op` on numbers, if it has one.
-    pub(super) fn step(&mut self, op: Arithmetic, ty: Type, [a, b, c, d]: &[Value; 4]) -> Option<i64> {
+    pub(super) fn step(&mut self, op: Arithmetic, ty: Type, [a, b, c, d]: [&Value; 4]) -> Option<i64> {
         if ty.class == Class::Float {
             return None;
         }

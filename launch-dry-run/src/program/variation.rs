@@ -1,0 +1,76 @@
+//! How a kernel's addresses and branches vary from thread to thread, which tells the search where to look.
+
+use launch_ptx::code::{Arithmetic, Class, Special, Type};
+
+use super::step::{Action, Initial, Steps};
+
+/// A thread's index on one axis and its block's on one, taken as `blockIdx * blockDim + threadIdx`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Pair {
+    pub(crate) thread: usize,
+    pub(crate) block: usize,
+}
+
+pub(crate) struct Variation {
+    /// Whether some address or branch may rise and fall, as a remainder does. Otherwise each is farthest
+    /// at the edge of a run of threads that take one path.
+    pub(crate) is_irregular: bool,
+    /// That of each axis, then those across axes that the kernel computes with.
+    pub(crate) pairs: Vec<Pair>,
+}
+
+impl Pair {
+    pub(crate) const fn of_axis(axis: usize) -> Self {
+        Self { thread: axis, block: axis }
+    }
+}
+
+impl Variation {
+    pub(super) fn of(all: &mut Steps) -> Self {
+        // The last slot stands for the stack.
+        let (stack, mut readers) = (all.slots.len(), vec![Vec::new(); all.slots.len() + 1]);
+        for (at, step) in all.steps.iter_mut().enumerate() {
+            step.each_operand(|slot| readers[*slot as usize].push(at));
+            if let Action::Load { place, .. } = step.action
+                && (all.functions.len() > 1 || !matches!(all.slots[place.base as usize], Initial::Variable(_)))
+            {
+                readers[stack].push(at);
+            }
+        }
+
+        // For each slot, a bit for each of the six coordinates that it depends on.
+        let (mut sources, mut pending, mut is_irregular) = (vec![0u8; stack + 1], Vec::new(), false);
+        for (slot, initial) in all.slots.iter().enumerate() {
+            match *initial {
+                Initial::Special(Special::Thread(axis)) => pending.push((slot, 1 << axis)),
+                Initial::Special(Special::Block(axis) | Special::Cluster(axis)) => pending.push((slot, 8 << axis)),
+                Initial::Special(Special::Lane | Special::BlockInCluster(_)) => is_irregular = true,
+                _ => {}
+            }
+        }
+        while let Some((slot, bit)) = pending.pop() {
+            if sources[slot] & bit != 0 {
+                continue;
+            }
+            sources[slot] |= bit;
+            for action in readers[slot].iter().map(|&at| &all.steps[at].action) {
+                is_irregular |= matches!(*action, Action::Compute { op, ty, .. } if !is_monotonic(op, ty));
+                let stored = matches!(action, Action::Store { .. }).then_some(stack);
+                pending.extend(action.result().map(|result| result as usize).or(stored).map(|next| (next, bit)));
+            }
+        }
+
+        let across = (0..3).flat_map(|thread| (0..3).map(move |block| Pair { thread, block }));
+        let is_used =
+            |pair: &Pair| pair.thread != pair.block && sources.contains(&(1 << pair.thread | 8 << pair.block));
+        Self { is_irregular, pairs: (0..3).map(Pair::of_axis).chain(across.filter(is_used)).collect() }
+    }
+}
+
+fn is_monotonic(op: Arithmetic, ty: Type) -> bool {
+    use Arithmetic::{Add, Convert, Mad, MadWide, Max, Min, Mov, Neg, Not, Selp, Shl, Sub, Test};
+    ty == Type::PREDICATE
+        || (matches!(op, Mov | Selp | Test(_)))
+        || (ty.class != Class::Float
+            && matches!(op, Add | Sub | Mad | MadWide | Neg | Not | Shl | Min | Max | Convert { .. }))
+}
