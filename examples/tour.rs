@@ -3,12 +3,13 @@
 use std::error::Error;
 
 use launch_runtime::cudarc::driver::CudaContext;
-use launch_runtime::{ErrorKind, Target, Usage, gpu, kernels, launch, launch_config, occupancy};
+use launch_runtime::{Dim3, ErrorKind, Target, Usage, gpu, kernels, launch, launch_config, occupancy};
 
 kernels!(mod tour = "kernels/tour.ptx");
 
 fn main() -> Result<(), Box<dyn Error>> {
     shapes()?;
+    short_buffer()?;
     match gpu(0) {
         Ok(gpu) => println!(
             "\nGPU 0 is {}, and holds {} threads at once.",
@@ -44,6 +45,28 @@ fn shapes() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+/// `launch!` does this by itself, but its buffers need a GPU. So this asks the crates behind it, which
+/// programs do not depend on.
+fn short_buffer() -> Result<(), Box<dyn Error>> {
+    use launch_dry_run::{Launch, Passed, Program};
+
+    println!("\nThe driver accepts an axpy of 1000 elements where x has 999. The dry run follows its threads first.\n");
+    let ptx = include_bytes!("kernels/tour.ptx");
+    let axpy = Program::new(launch_ptx::Outline::read(ptx)?.decode(ptx, "axpy")?);
+    let floats = |len: u64| Passed::Buffer { bytes: 4 * len, element_size: 4, phase: 0 };
+    let (a, n) = (2f32.to_le_bytes(), 1000u64.to_le_bytes());
+    let report = axpy.run(&Launch {
+        grid: Dim3::new(4, 1, 1),
+        block: Dim3::new(256, 1, 1),
+        cluster: None,
+        shared: 0,
+        arguments: &[floats(1000), floats(999), Passed::Bytes(&a), Passed::Bytes(&n)],
+    });
+    let fault = report.fault.ok_or("a short buffer was accepted")?;
+    println!("refused: {}", launch_core::__private::access_violation(&fault.access, None));
+    Ok(())
+}
+
 fn launches() -> Result<(), Box<dyn Error>> {
     let context = CudaContext::new(0)?;
     let (stream, tour) = (context.default_stream(), tour::load(&context)?);
@@ -56,6 +79,12 @@ fn launches() -> Result<(), Box<dyn Error>> {
     let launched = unsafe { launch!(tour.axpy, elements = n, block = 256, args = (&mut y, &x, 2.0f32, n)) }?;
     assert!(stream.clone_dtoh(&y)?.into_iter().eq(host.iter().map(|x| 2.0 * x + 1.0)));
     println!("1-D axpy: grid {}, block {}: all {n} results equal the CPU's", launched.grid(), launched.block());
+
+    let short = x.slice(..n - 1);
+    // SAFETY: the kernel stays within `x`, even where it leaves the view.
+    let outcome =
+        unsafe { launch!(tour.axpy, elements = n, block = 256, dry_run = true, args = (&mut y, &short, 2.0f32, n)) };
+    println!("refused: {}", outcome.err().ok_or("a short view was accepted")?);
 
     // SAFETY: both buffers have `width * height` floats, and the kernel writes only `y`.
     let launched = unsafe {

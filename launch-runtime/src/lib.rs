@@ -81,6 +81,6 @@ pub mod __private {
     };
     pub use crate::kernel::typed::{Declaration, Declared, Embedded, Kernel, LoadedModule, Names};
     pub use crate::launch::launch;
-    pub use crate::launch::site::Site;
+    pub use crate::launch::site::{DryRun, Site};
     pub use crate::size::{extent, number};
 }

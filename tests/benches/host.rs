@@ -16,10 +16,12 @@ mod linux {
     use std::sync::Arc;
 
     use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, result};
-    use launch_runtime::{Args, launch};
+    use launch_runtime::{Args, kernels, launch};
     use launch_tests::race::{nanoseconds_each, race};
     use launch_tests::stand_in::{Device, context};
     use launch_tests::{kernel, known_kernel};
+
+    kernels!(mod work = "kernels/work.ptx");
 
     const LAUNCHES: usize = if cfg!(debug_assertions) { 500 } else { 20_000 };
     const ROUNDS: usize = 201;
@@ -29,6 +31,11 @@ mod linux {
         stream: &'a CudaStream,
         kernels: &'a [CudaFunction],
         buffers: [CudaSlice<f32>; 3],
+    }
+
+    /// `launch!` with the dry run off, in any profile.
+    macro_rules! unfollowed {
+        ($($keys:tt)+) => { launch!($($keys)+, dry_run = false) };
     }
 
     macro_rules! contenders {
@@ -59,27 +66,31 @@ mod linux {
                 result::launch_kernel(f.cu_function(), (n.div_ceil(256) as u32, 1, 1), (256, 1, 1), 0, stream.cu_stream(), &mut table)
             }
             ours(f, stream, y, a, b, n) {
-                launch!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
+                unfollowed!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
             }
             auto(f, stream, y, a, b, n) {
-                launch!(f, stream = stream, elements = n, block = auto, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
+                unfollowed!(f, stream = stream, elements = n, block = auto, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
             }
             new_shared(f, stream, y, a, b, n) {
-                launch!(f, stream = stream, elements = n, block = 256, shared = n, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
+                unfollowed!(f, stream = stream, elements = n, block = 256, shared = n, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
             }
             cluster(f, stream, y, a, b, n) {
-                launch!(f, stream = stream, grid = 8, block = 256, cluster = 2, args = (y, &*a, &*b, 2f32, n))
+                unfollowed!(f, stream = stream, grid = 8, block = 256, cluster = 2, args = (y, &*a, &*b, 2f32, n))
             }
             cooperative(f, stream, y, a, b, n) {
-                launch!(f, stream = stream, grid = 8, block = 256, cooperative = true, args = (y, &*a, &*b, 2f32, n))
+                unfollowed!(f, stream = stream, grid = 8, block = 256, cooperative = true, args = (y, &*a, &*b, 2f32, n))
             }
             auto_grid(f, stream, y, a, b, n) {
-                launch!(f, stream = stream, grid = auto, block = 256, args = (y, &*a, &*b, 2f32, n))
+                unfollowed!(f, stream = stream, grid = auto, block = 256, args = (y, &*a, &*b, 2f32, n))
+            }
+            repeated(f, stream, y, a, b, n) {
+                let n = 1000 + n % 16;
+                launch!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = (y, &*a, &*b, 2f32, n), dry_run = true)
             }
             list(f, stream, y, a, b, n) {
                 let mut list = Args::new();
                 list.push(&mut *y).push(&*a).push(&*b).push(2f32).push(n);
-                launch!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = list)
+                unfollowed!(f, stream = stream, elements = n, block = 256, target = sm_75.., args = list)
             }
         }
     }
@@ -95,10 +106,12 @@ mod linux {
             Bench::cluster,
             Bench::cooperative,
             Bench::auto_grid,
+            Bench::repeated,
         ];
-        let [builder, least, ours, auto, list, new_shared, cluster, cooperative, auto_grid] =
+        let [builder, least, ours, auto, list, new_shared, cluster, cooperative, auto_grid, repeated] =
             race(ROUNDS, |contender| contenders[contender](&mut bench));
         println!("{title}: the builder takes {:.1} ns", builder.median());
+        let more = repeated.against(&ours, |repeated, ours| repeated - ours);
         for (name, laps) in [
             ("only binding and launching", least),
             ("launch!", ours),
@@ -108,9 +121,26 @@ mod linux {
             ("with a cluster", cluster),
             ("cooperative", cooperative),
             ("with grid = auto", auto_grid),
+            ("repeated, with the dry run", repeated),
         ] {
             println!("  {name}: {:.1} ns, ratio {}", laps.median(), laps.over(&builder));
         }
+        println!("  the dry run adds {more} ns to a repeated launch");
+    }
+
+    /// Each launch of `axpy` has another length, and so is followed.
+    fn new_to_the_dry_run(stream: &Arc<CudaStream>) {
+        const LONGEST: usize = 1 << 24;
+        let (k, mut n) = (work::load(stream.context()).unwrap(), LONGEST);
+        let [mut y, x] = [0; 2].map(|_| stream.alloc_zeros::<f32>(LONGEST).unwrap());
+        let [laps] = race(ROUNDS, |_| {
+            nanoseconds_each(20, |_| {
+                n -= 1;
+                unsafe { launch!(k.axpy, elements = n, block = 256, dry_run = true, args = (&mut y, &x, 2f32, n)) }
+                    .unwrap();
+            })
+        });
+        println!("a launch of axpy that is new to the dry run: {:.0} ns", laps.median());
     }
 
     /// Cores that share execution units slow each other down too, which only binding and launching shows.
@@ -146,6 +176,7 @@ mod linux {
             println!("{name} against 8 of a known image: {:.1} ns, ratio {}", laps.median(), laps.over(&few));
         }
 
+        new_to_the_dry_run(&stream);
         on_threads(eight);
         against_the_builder("created stream, with events", Bench::new(&shared.new_stream().unwrap(), eight));
     }

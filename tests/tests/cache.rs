@@ -182,6 +182,27 @@ fn the_text_of_dropped_modules_does_not_pile_up() {
 }
 
 #[test]
+fn a_launch_is_followed_once_and_few_are_remembered() {
+    let _turn = alone();
+    let context = context(Device::Sm90);
+    let (f, stream) = (known_kernel(&context, "u64 u32", "", ""), context.new_stream().unwrap());
+    let x = stream.alloc_zeros::<f32>(1).unwrap();
+    // Following a launch allocates.
+    let is_followed = |scalar: u32| {
+        let before = ALLOCATIONS.get();
+        unsafe { launch!(f, grid = 1, block = 1, dry_run = true, args = (&x, scalar)) }.unwrap();
+        ALLOCATIONS.get() > before
+    };
+    assert_eq!([0, 1, 0, 1, 2].map(is_followed), [true, true, false, false, true]);
+    let (before, mut most) = (BYTES.get(), 0);
+    for scalar in 3..30_000 {
+        assert!(is_followed(scalar));
+        most = most.max(BYTES.get() - before);
+    }
+    assert!(most < 1_500_000, "{most}");
+}
+
+#[test]
 fn a_thread_may_launch_while_it_exits() {
     struct LaunchOnDrop(CudaFunction);
     impl Drop for LaunchOnDrop {
@@ -193,7 +214,7 @@ fn a_thread_may_launch_while_it_exits() {
     thread_local!(static LAST: Cell<Option<LaunchOnDrop>> = const { Cell::new(None) });
 
     let _turn = alone();
-    let f = kernel(&context(Device::Sm90), "", "", "");
+    let f = known_kernel(&context(Device::Sm90), "", "", "");
     let work = move || {
         LAST.set(Some(LaunchOnDrop(f.clone())));
         unsafe { launch!(f, grid = 1, block = 1) }.unwrap();

@@ -8,7 +8,7 @@ use syn::Expr;
 use super::Macro;
 use super::arguments::{borrowed_stream, comes_last, erased, leaf, may_borrow_from, tree, tuple};
 use super::constants::{check, local};
-use super::model::{Site, Value};
+use super::model::{Setting, Site, Value};
 use super::request::{Stage, request, targets};
 use crate::errors::Errors;
 use crate::syntax::{Crate, Underline};
@@ -47,10 +47,15 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
         }
     }
 
-    let request = request(site, |setting| match setting.needs_evaluating() {
+    let value = |setting: &Setting| match setting.needs_evaluating() {
         true => quote::ToTokens::into_token_stream(local(setting.key.name())),
         false => setting.value(Stage::Runtime),
-    });
+    };
+    let request = request(site, value);
+    let dry_run = match site.get(Key::DryRun).map(value) {
+        Some(is_on) => quote!(__launch::DryRun::ByKey(#is_on)),
+        None => quote!(__launch::DryRun::ByProfile(::core::cfg!(debug_assertions))),
+    };
     let (targets, check) = (targets(site), check(site, &kernel, &arguments));
     let body = match site.kind {
         Macro::Launch => quote! {
@@ -61,6 +66,7 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
                 request: #request,
                 targets: #targets,
                 stream: #stream,
+                dry_run: #dry_run,
                 args: __launch::ArgList::erased(&#arguments),
             })
         },

@@ -55,6 +55,7 @@ impl Setting {
         };
         known.unwrap_or_else(|| match self.key.takes() {
             Takes::Flag { unknown } => unknown.into_token_stream(),
+            Takes::Switch => quote!(false),
             _ => quote!(__launch::Extent::UNKNOWN),
         })
     }
@@ -113,7 +114,7 @@ pub(super) fn request(site: &Site, value: impl Fn(&Setting) -> TokenStream) -> T
                 let value = value(setting);
                 return Some(quote!(#name: #value,));
             }
-            Takes::Targets | Takes::Stream | Takes::Arguments => return None,
+            Takes::Switch | Takes::Targets | Takes::Stream | Takes::Arguments => return None,
         };
         let value = value(setting);
         Some(quote!(#name: #wrapper(#value),))

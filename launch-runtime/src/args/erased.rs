@@ -129,6 +129,32 @@ impl Arg {
         // SAFETY: whoever holds the argument borrows the buffer, which keeps its stream alive.
         Some(Buffer { ty, stream: unsafe { &*self.at.stream }, data: self.at.data })
     }
+
+    /// Appends the bytes of a value, with zeros to fill the last word. It gives `false`, and appends
+    /// nothing, for a buffer, and on a processor other than x86-64 and AArch64.
+    #[inline(always)]
+    pub(crate) fn append_value(&self, words: &mut Vec<u64>) -> bool {
+        if self.ty.buffer.is_some() || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+            return false;
+        }
+        let (size, start) = (self.ty.size, words.len());
+        words.resize(start + size.div_ceil(size_of::<u64>()), 0);
+        // SAFETY: the value is borrowed, and there is room for its bytes. Its padding may be uninitialised,
+        // which Rust must not read. But the empty assembly may have written anything there, so from then
+        // on they are the numbers that the memory holds.
+        unsafe {
+            let (from, to) = (self.at.data as *const u8, words.as_mut_ptr().add(start) as *mut u8);
+            // The usual sizes take no call.
+            match size {
+                4 => to.copy_from_nonoverlapping(from, 4),
+                8 => to.copy_from_nonoverlapping(from, 8),
+                _ => to.copy_from_nonoverlapping(from, size),
+            }
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+            std::arch::asm!("/* {0} */", in(reg) to, options(nostack, preserves_flags));
+        }
+        true
+    }
 }
 
 impl<'a> Buffer<'a> {

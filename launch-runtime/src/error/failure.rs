@@ -1,5 +1,7 @@
 //! The causes of a [`LaunchError`](crate::LaunchError).
 
+use std::ffi::OsStr;
+
 use cudarc::driver::DriverError;
 use launch_core::Violation;
 use launch_ptx::Version;
@@ -23,6 +25,11 @@ pub(crate) enum Failure {
         version: Option<Version>,
     },
     Driver(Reported),
+    /// A variable of the environment is neither 0 nor 1.
+    Variable {
+        name: &'static str,
+        value: &'static OsStr,
+    },
     NoDriver,
     NoSuchGpu {
         count: i32,

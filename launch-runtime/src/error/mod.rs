@@ -50,6 +50,8 @@ pub enum ErrorKind {
     Driver,
     /// There is no driver, or no such GPU.
     NoGpu,
+    /// A variable of the environment, such as `LAUNCH_DRY_RUN`, has a value that means nothing.
+    Environment,
 }
 
 /// What was being done.
@@ -76,6 +78,7 @@ impl LaunchError {
                 ErrorKind::Driver
             }
             Failure::NoDriver | Failure::NoSuchGpu { .. } => ErrorKind::NoGpu,
+            Failure::Variable { .. } => ErrorKind::Environment,
         }
     }
 
@@ -116,6 +119,8 @@ impl LaunchError {
                 Some(Rule::Registers | Rule::RegistersPerThread) => CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
                 Some(Rule::CooperativeGrid) => CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
                 Some(Rule::CooperativeUnsupported | Rule::ClusterUnsupported) => CUresult::CUDA_ERROR_NOT_SUPPORTED,
+                Some(Rule::BufferOverrun | Rule::SharedOverrun) => CUresult::CUDA_ERROR_ILLEGAL_ADDRESS,
+                Some(Rule::Misaligned) => CUresult::CUDA_ERROR_MISALIGNED_ADDRESS,
                 Some(Rule::PtxTarget) => CUresult::CUDA_ERROR_INVALID_PTX,
                 _ => CUresult::CUDA_ERROR_INVALID_VALUE,
             },
@@ -123,7 +128,7 @@ impl LaunchError {
             Failure::Stream(StreamFault::ForeignBuffer | StreamFault::UnreachableBuffer) => {
                 CUresult::CUDA_ERROR_INVALID_CONTEXT
             }
-            Failure::Stream(_) => CUresult::CUDA_ERROR_INVALID_VALUE,
+            Failure::Stream(_) | Failure::Variable { .. } => CUresult::CUDA_ERROR_INVALID_VALUE,
             Failure::NoDriver | Failure::NoSuchGpu { .. } => CUresult::CUDA_ERROR_NO_DEVICE,
         })
     }

@@ -40,6 +40,9 @@ impl fmt::Display for Failure {
                 "the driver reported {error}\nhelp: unified memory that is attached to one stream can be used on no other"
             ),
             Self::OptIn(error) | Self::Driver(error) => write!(f, "the driver reported {error}\nhelp: {EARLIER_WORK}"),
+            Self::Variable { name, value } => {
+                write!(f, "`{name}` is `{}`, but must be `1` or `0`\nhelp: or leave it unset", value.display())
+            }
             Self::NoDriver => f.write_str("no CUDA driver is installed (libcuda was not found)"),
             Self::NoSuchGpu { count: 0 } => f.write_str("the CUDA driver sees no GPU"),
             Self::NoSuchGpu { count } => write!(f, "the last GPU that the CUDA driver sees is number {}", count - 1),

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
 use cudarc::nvrtc::Ptx;
 use foldhash::HashMap;
 use launch_core::__private::{Bounds, Case, KernelFacts, Request};
-use launch_ptx::Entry;
+use launch_dry_run::Program;
+use launch_ptx::{Entry, Outline};
 
 use crate::driver::device;
 use crate::driver::entry_points::Driver;
@@ -18,10 +19,22 @@ use crate::error::{LaunchError, Subject};
 
 /// PTX that was read.
 pub(crate) struct Image {
+    /// No other image has it, ever.
+    number: u64,
     text: Cow<'static, [u8]>,
     ptx: launch_ptx::Module,
     /// Positions in `ptx.entries`.
     by_name: HashMap<String, usize>,
+    outline: OnceLock<Option<Outline>>,
+    /// One for each of `ptx.entries`. `None` is PTX that cannot be decoded.
+    programs: Vec<OnceLock<Option<Box<Program>>>>,
+}
+
+/// Names a kernel of a known image for good, and keeps nothing alive.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryId {
+    pub(crate) image: u64,
+    pub(crate) position: usize,
 }
 
 /// A kernel of a known image.
@@ -137,13 +150,36 @@ pub(super) fn sweep() {
 impl Image {
     /// A program that loads one image into several contexts gets one copy of it, unless it has very many.
     fn read(bytes: &[u8], embedded: Option<&'static [u8]>) -> Option<Arc<Self>> {
+        static IMAGES: AtomicU64 = AtomicU64::new(0);
         let is_same = |registered: &&Registered| *registered.image.text == *bytes;
         if let Some(registered) = registry().modules.values().take(1024).find(is_same) {
             return Some(Arc::clone(&registered.image));
         }
         let ptx = launch_ptx::scan(bytes).ok()?;
         let by_name = ptx.entries.iter().enumerate().map(|(position, entry)| (entry.name.clone(), position)).collect();
-        Some(Arc::new(Self { text: embedded.map_or_else(|| bytes.to_vec().into(), Cow::Borrowed), ptx, by_name }))
+        Some(Arc::new(Self {
+            number: IMAGES.fetch_add(1, Ordering::Relaxed),
+            text: embedded.map_or_else(|| bytes.to_vec().into(), Cow::Borrowed),
+            outline: OnceLock::new(),
+            programs: ptx.entries.iter().map(|_| OnceLock::new()).collect(),
+            ptx,
+            by_name,
+        }))
+    }
+
+    /// That of `function`, if `entry` is still its name.
+    pub(crate) fn of(driver: &Driver, function: &CudaFunction, entry: EntryId) -> Option<Arc<Self>> {
+        let handle = driver.module(function)?;
+        Some(Arc::clone(&registry().modules.get(&handle)?.image)).filter(|image| image.number == entry.image)
+    }
+
+    /// The kernel at `position`, which is decoded when it is first needed.
+    pub(crate) fn program(&self, position: usize) -> Option<&Program> {
+        let decode = || {
+            let outline = self.outline.get_or_init(|| Outline::read(&self.text).ok()).as_ref()?;
+            Some(Box::new(Program::new(outline.decode(&self.text, &self.ptx.entries[position].name).ok()?)))
+        };
+        self.programs[position].get_or_init(decode).as_deref()
     }
 }
 
@@ -163,6 +199,10 @@ impl KnownKernel {
             })?,
         };
         Some(Self { image, position, module: Arc::downgrade(&module) })
+    }
+
+    pub(crate) fn id(&self) -> EntryId {
+        EntryId { image: self.image.number, position: self.position }
     }
 
     pub(crate) fn entry(&self) -> &Entry {

@@ -9,7 +9,7 @@ use cudarc::driver::{CudaFunction, CudaModule, result};
 use launch_core::__private::{Bound, Bounds, KernelFacts, Kind, Parameter};
 use launch_core::{Dim3, Gpu, Owner, Target};
 
-use super::image::{self, KnownKernel};
+use super::image::{self, EntryId, KnownKernel};
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::device;
@@ -100,6 +100,8 @@ pub(crate) struct Home {
 
 pub(crate) struct LoadedKernel {
     pub(crate) identity: Identity,
+    /// `None` for a plain function.
+    pub(crate) entry: Option<EntryId>,
     pub(crate) home: Home,
     pub(crate) gpu: Gpu,
     pub(crate) facts: KernelFacts,
@@ -171,6 +173,7 @@ impl LoadedKernel {
                     loads: image::loads().into(),
                 }),
             },
+            entry: known.as_ref().map(KnownKernel::id),
             home,
             gpu,
             facts,

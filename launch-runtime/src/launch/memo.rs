@@ -13,7 +13,8 @@ use launch_core::__private::{Choice, Extent, Plan, Request, Rows, units_covering
 use launch_core::Dim3;
 
 use super::check::{self, OptIns};
-use super::site::{Callee, Site};
+use super::dry_run::Subject;
+use super::site::{Callee, DryRun, Site};
 use crate::args::erased::ArgType;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
@@ -66,6 +67,7 @@ struct Keys {
     non_portable_cluster: bool,
     cooperative: bool,
     is_typed: bool,
+    dry_run: DryRun,
 }
 
 /// A [`Choice`] in a quarter of the room.
@@ -82,6 +84,8 @@ pub(super) struct Verdict {
     pub(super) dispatch: Dispatch,
     pub(super) opt_ins: OptIns,
     pub(super) home: Home,
+    /// What the dry run is to follow, which it decides for each launch anew.
+    pub(super) to_follow: Option<Subject>,
 }
 
 #[derive(Default)]
@@ -291,7 +295,7 @@ impl Passed {
     #[inline(always)]
     fn is_like(&self, site: &Site<'_>) -> bool {
         // The function has found this memo, and the stream is checked on every launch.
-        let Site { callee: Callee { function: _, declaration }, request, targets, stream: _, args } = site;
+        let Site { callee: Callee { function: _, declaration }, request, targets, stream: _, dry_run, args } = site;
         let Request { grid, elements, block, shared, cluster, non_portable_cluster, cooperative } = request;
         let (ours, types, mut at) = (&self.keys, self.types.as_slice(), 0);
         let has_our_keys = args.len() == types.len()
@@ -309,6 +313,11 @@ impl Passed {
             && *non_portable_cluster == ours.non_portable_cluster
             && *cooperative == ours.cooperative
             && Rows::of_targets(*targets).0 == ours.targets.0
+            && matches!(
+                (dry_run, &ours.dry_run),
+                (DryRun::ByKey(theirs), DryRun::ByKey(ours)) | (DryRun::ByProfile(theirs), DryRun::ByProfile(ours))
+                    if *theirs == *ours
+            )
             && declaration.is_some() == ours.is_typed;
         if !has_our_keys {
             return false;
@@ -333,6 +342,7 @@ impl Keys {
             non_portable_cluster: request.non_portable_cluster,
             cooperative: request.cooperative,
             is_typed: site.callee.declaration.is_some(),
+            dry_run: site.dry_run,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The one function behind `launch!`, in three steps: check, prepare, submit.
 
 mod check;
+mod dry_run;
 pub(crate) mod launched;
 mod memo;
 mod prepare;
@@ -11,6 +12,9 @@ mod submit;
 use std::panic::Location;
 use std::sync::Arc;
 
+use launch_core::__private::Choice;
+
+use self::check::Checked;
 use self::launched::Launched;
 use self::memo::Verdict;
 use self::prepare::Attributes;
@@ -64,7 +68,7 @@ pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
 #[inline(always)]
 unsafe fn launch_again(driver: &'static Driver, site: &Site<'_>, route: Route<'_>, verdict: &Verdict) -> Outcome {
     let dispatch = &verdict.dispatch;
-    if verdict.opt_ins.are_none()
+    if matches!(verdict, Verdict { to_follow: None, opt_ins, .. } if opt_ins.are_none())
         // SAFETY: by the caller's promise.
         && let Some(outcome) = unsafe { submit::if_unordered(driver, site, route, dispatch) }
     {
@@ -86,6 +90,9 @@ unsafe fn launch_again_in_steps(
     verdict: &Verdict,
 ) -> Outcome {
     let (dispatch, ordering) = (&verdict.dispatch, route.check_buffers(driver, site)?);
+    if let Some(subject) = &verdict.to_follow {
+        dry_run::check(driver, site, route, subject, dispatch)?;
+    }
     if !verdict.opt_ins.are_none() {
         prepare::opt_in(driver, site, verdict.opt_ins, dispatch.shape.shared.into())?;
     }
@@ -163,9 +170,23 @@ fn check_and_prepare<'a>(driver: &Driver, site: &Site<'a>, kernel: &Arc<LoadedKe
     let mut checked = check::check(driver, site, kernel)?;
     let route = checked.route;
     let ordering = if checked.plan.is_empty { Ordering::Needless } else { route.check_buffers(driver, site)? };
+    let to_follow = dry_run::subject(site, kernel, &checked.plan)?;
+    let follow = |checked: &Checked<'_>| match &to_follow {
+        Some(subject) => dry_run::check(driver, site, route, subject, &checked.dispatch(kernel)?),
+        None => Ok(()),
+    };
+    // Only after an opt-in does the driver tell what `grid = auto` comes to.
+    let is_settled = checked.opt_ins.are_none() || !matches!(site.request.grid, Choice::Auto);
+    if is_settled {
+        follow(&checked)?;
+    }
     let attributes = prepare::prepare(driver, site, kernel, &mut checked)?;
+    if !is_settled {
+        follow(&checked)?;
+    }
     let dispatch = checked.dispatch(kernel)?;
-    memo::remember(site, kernel, &checked.plan, Verdict { dispatch, opt_ins: checked.opt_ins, home: kernel.home });
+    let verdict = Verdict { dispatch, opt_ins: checked.opt_ins, home: kernel.home, to_follow };
+    memo::remember(site, kernel, &checked.plan, verdict);
     Ok(Ready { route, ordering, dispatch, attributes })
 }
 

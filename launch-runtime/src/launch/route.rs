@@ -125,6 +125,18 @@ pub(super) fn peek<'a>(stream: &CudaStream, buffer: Buffer<'a>) -> Result<Access
     Proxy::of(stream)?.muted(|muted| buffer.access(muted))
 }
 
+/// Runs `work` with a stream on which `device_ptr` has no effect for any of `args`.
+#[inline]
+pub(super) fn peeking<R>(
+    stream: &CudaStream,
+    args: &[Arg],
+    work: impl FnOnce(&CudaStream) -> R,
+) -> Result<R, DriverError> {
+    let may_wait = stream.context().is_managing_stream_synchronization()
+        || args.iter().filter_map(Arg::buffer).any(|buffer| !is_native(stream, buffer));
+    if may_wait { Proxy::of(stream)?.muted(work) } else { Ok(work(stream)) }
+}
+
 /// For a launch with a buffer that is unified, or of another `CudaContext` value than `stream`.
 #[cold]
 #[inline(never)]

@@ -15,6 +15,15 @@ pub struct Callee<'a> {
     pub(crate) declaration: Option<&'static Declaration>,
 }
 
+/// Whether a site asks for the dry run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DryRun {
+    /// By `dry_run`.
+    ByKey(bool),
+    /// By the `debug_assertions` of its crate, unless the environment says otherwise.
+    ByProfile(bool),
+}
+
 /// Every key of a call.
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'a> {
@@ -26,6 +35,8 @@ pub struct Site<'a> {
     pub targets: Option<&'a Targets>,
     /// `stream`.
     pub stream: Option<&'a CudaStream>,
+    /// `dry_run`.
+    pub dry_run: DryRun,
     /// `args`.
     pub args: &'a [Arg],
 }

@@ -34,6 +34,7 @@ macro_rules! checked {
                     block = block,
                     shared = shared,
                     cooperative = cooperative,
+                    dry_run = false,
                     non_portable_cluster = non_portable
                 )
             },
@@ -45,6 +46,7 @@ macro_rules! checked {
                     block = block,
                     shared = shared,
                     cooperative = cooperative,
+                    dry_run = false,
                     non_portable_cluster = non_portable,
                     cluster = cluster
                 )

@@ -3,6 +3,7 @@
 mod capture;
 mod contexts;
 mod differential;
+mod dry_run;
 mod results;
 mod scanner;
 

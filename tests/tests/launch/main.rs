@@ -3,6 +3,7 @@
 
 mod advice;
 mod arguments;
+mod dry_run;
 mod forms;
 mod images;
 mod keys;

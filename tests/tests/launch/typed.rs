@@ -62,7 +62,13 @@ fn a_required_block_is_filled_in() {
 
     let (softmax, x) = (triton::load(&context).unwrap(), context.default_stream().alloc_zeros::<f32>(4).unwrap());
     let line = seen(|| unsafe {
-        launch!(softmax.row_softmax, grid = 4, target = sm_90a, args = (&x, &x, 4u32, 1f32, None, None))
+        launch!(
+            softmax.row_softmax,
+            grid = 4,
+            target = sm_90a,
+            dry_run = false,
+            args = (&x, &x, 4u32, 1f32, None, None)
+        )
     });
     assert!(line.contains("[4, 1, 1] [256, 1, 1]"), "{line}");
 }

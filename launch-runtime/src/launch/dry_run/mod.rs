@@ -1,0 +1,67 @@
+//! The last of the checks: follows threads through a kernel of a known image, and refuses a launch in
+//! which one certainly makes a bad access.
+
+mod inputs;
+mod memo;
+
+use std::ffi::OsString;
+use std::sync::LazyLock;
+
+use launch_core::__private::{Line, Plan, access_violation};
+use launch_core::{Dim3, Violation};
+
+use self::inputs::Inputs;
+use super::route::Route;
+use super::site::{DryRun, Site};
+use crate::driver::config::Dispatch;
+use crate::driver::entry_points::Driver;
+use crate::error::failure::{Failure, Outcome};
+use crate::kernel::image::{EntryId, Image};
+use crate::kernel::loaded::LoadedKernel;
+
+const VARIABLE: &str = "LAUNCH_DRY_RUN";
+
+/// A kernel whose launches are followed.
+#[derive(Clone, Copy)]
+pub(super) struct Subject {
+    entry: EntryId,
+    /// The blocks that one unit of the grid stands for.
+    unit: Dim3,
+}
+
+/// What is to be followed of a launch with `plan`, if anything.
+pub(super) fn subject(site: &Site<'_>, kernel: &LoadedKernel, plan: &Plan) -> Outcome<Option<Subject>> {
+    let is_due = is_on(site.dry_run)? && !plan.is_empty;
+    Ok(kernel.entry.filter(|_| is_due).zip(plan.unit.dim3()).map(|(entry, unit)| Subject { entry, unit }))
+}
+
+fn is_on(asked: DryRun) -> Result<bool, Failure> {
+    static VALUE: LazyLock<OsString> = LazyLock::new(|| std::env::var_os(VARIABLE).unwrap_or_default());
+    let by_profile = match asked {
+        DryRun::ByKey(is_on) => return Ok(is_on),
+        DryRun::ByProfile(is_on) => is_on,
+    };
+    match VALUE.as_encoded_bytes() {
+        b"" => Ok(by_profile),
+        b"0" => Ok(false),
+        b"1" => Ok(true),
+        _ => Err(Failure::Variable { name: VARIABLE, value: &VALUE }),
+    }
+}
+
+/// Checks a launch that has passed all other checks. It changes nothing.
+pub(super) fn check(
+    driver: &Driver,
+    site: &Site<'_>,
+    route: Route<'_>,
+    subject: &Subject,
+    dispatch: &Dispatch,
+) -> Outcome {
+    let follow = |inputs: &Inputs| -> Option<Violation> {
+        let image = Image::of(driver, site.callee.function, subject.entry)?;
+        let program = image.program(subject.entry.position)?;
+        let fault = inputs.with_launch(|launch| program.run(launch))?.fault?;
+        Some(access_violation(&fault.access, fault.line.map(|at| Line::new(&at.file, at.line))))
+    };
+    memo::verdict(|inputs| inputs.read(site, route, subject, dispatch), follow)
+}
