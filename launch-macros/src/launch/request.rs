@@ -1,6 +1,6 @@
 //! Writes a call's values as the types of `launch-core`, for const evaluation or for run time.
 
-use launch_core::__private::{Rows, Takes};
+use launch_core::__private::{Key, Rows, Takes};
 use launch_core::Number;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -119,8 +119,12 @@ pub(super) fn request(site: &Site, value: impl Fn(&Setting) -> TokenStream) -> T
         let value = value(setting);
         Some(quote!(#name: #wrapper(#value),))
     };
-    let fields = site.settings.iter().filter_map(field);
-    quote!(__launch::Request { #(#fields)* ..__launch::Request::NONE })
+    let fields: Vec<_> = site.settings.iter().filter_map(field).collect();
+    let is_field =
+        |key: &&Key| matches!(key.takes(), Takes::Size | Takes::SizeOrAuto | Takes::Bytes | Takes::Flag { .. });
+    // Clippy objects to a base that gives no field.
+    let base = (fields.len() < Key::ALL.iter().filter(is_field).count()).then(|| quote!(..__launch::Request::NONE));
+    quote!(__launch::Request { #(#fields)* #base })
 }
 
 /// The `Option<&Targets>` of `site`.
