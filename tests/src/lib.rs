@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod csv;
+pub mod instructions;
 pub mod race;
 pub mod recorded;
 pub mod scratch;

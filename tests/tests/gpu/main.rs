@@ -4,6 +4,7 @@ mod capture;
 mod contexts;
 mod differential;
 mod dry_run;
+mod instructions;
 mod results;
 mod scanner;
 
