@@ -37,7 +37,7 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
         .unwrap()
         .load_function("nothing")
         .unwrap();
-    let [raw, builder, ours @ ..] = race::<8>(2001, |contender| {
+    let [raw, builder, ours @ ..] = race::<9>(2001, |contender| {
         stream.synchronize().unwrap();
         nanoseconds_each(LAUNCHES, |at| {
             let (n, scale) = (black_box(100 + at), 2f32);
@@ -65,14 +65,23 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
                 4 => ours!(f, elements = n, block = auto),
                 5 => ours!(f, grid = 2, block = 256, cluster = 2),
                 6 => ours!(f, grid = 1, block = 256, cooperative = true),
-                _ => ours!(f, grid = auto, elements = n, block = 256),
+                7 => ours!(f, grid = auto, elements = n, block = 256),
+                _ => ours!(f, elements = n, block = 256, dry_run = true),
             }
         })
     });
     println!("{title}: raw {:.0} ns, builder {:.0} ns", raw.median(), builder.median());
-    for (name, laps) in ["a known image", "a plain function", "block = auto", "a cluster", "cooperative", "grid = auto"]
-        .iter()
-        .zip(&ours)
+    for (name, laps) in [
+        "a known image",
+        "a plain function",
+        "block = auto",
+        "a cluster",
+        "cooperative",
+        "grid = auto",
+        "repeated, with the dry run",
+    ]
+    .iter()
+    .zip(&ours)
     {
         println!(
             "  {name}: {:.0} ns, against raw {}, against the builder {}",
