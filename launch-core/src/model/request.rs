@@ -5,6 +5,8 @@ use crate::size::extent::Extent;
 
 /// The value of `grid` or `block`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Each launch reads its tag, which is quicker from a byte of its own.
+#[repr(u8)]
 pub enum Choice {
     /// The key is not there.
     Omitted,

@@ -47,9 +47,9 @@ impl AsRef<LoadedKernel> for Seen {
 struct Passed {
     keys: Keys,
     types: Vec<&'static ArgType>,
-    /// The least and the most work on each axis.
+    /// The least work on each axis, and how much more it may be.
     least: [u64; 3],
-    most: [u64; 3],
+    more: [u64; 3],
     /// The work that one unit of the grid stands for, unless the span is one launch.
     work_per_unit: Option<[NonZeroU32; 3]>,
     verdict: Verdict,
@@ -72,10 +72,10 @@ struct Keys {
 
 /// A [`Choice`] in a quarter of the room.
 #[derive(Clone, Copy)]
-enum Given {
-    Omitted,
-    Auto,
-    Sized(Dim3),
+struct Given {
+    tag: u8,
+    /// Zeros unless it is sized.
+    size: Dim3,
 }
 
 /// What a launch that passed comes to.
@@ -179,7 +179,8 @@ pub(super) fn remember(site: &Site<'_>, kernel: &Arc<LoadedKernel>, plan: &Plan,
     let mut types = outdated.map_or_else(Vec::new, |outdated| outdated.types);
     types.clear();
     types.extend(site.args.iter().map(|arg| arg.ty));
-    seen.latest = Some(Passed { keys, types, least, most, work_per_unit, verdict });
+    let more = [0, 1, 2].map(|axis| most[axis] - least[axis]);
+    seen.latest = Some(Passed { keys, types, least, more, work_per_unit, verdict });
     Some(())
 }
 
@@ -255,26 +256,24 @@ impl Seen {
 impl Passed {
     #[inline(always)]
     fn spans(&self, work: &Extent) -> bool {
-        let ([x, y, z], least, most) = (work.axes(), &self.least, &self.most);
+        let ([x, y, z], least, more) = (work.axes(), &self.least, &self.more);
+        // What is less than the least wraps to more than any.
         work.is_known()
-            && least[0] <= x
-            && x <= most[0]
-            && least[1] <= y
-            && y <= most[1]
-            && least[2] <= z
-            && z <= most[2]
+            && x.wrapping_sub(least[0]) <= more[0]
+            && y.wrapping_sub(least[1]) <= more[1]
+            && z.wrapping_sub(least[2]) <= more[2]
     }
 
     fn is_within(&self, least: [u64; 3], most: [u64; 3]) -> bool {
-        (0..3).all(|axis| least[axis] <= self.least[axis] && self.most[axis] <= most[axis])
+        (0..3).all(|axis| least[axis] <= self.least[axis] && self.least[axis] + self.more[axis] <= most[axis])
     }
 
-    /// Whether `site` is one of these launches. If so, the verdict gets its grid. Inlined, it would run
+    /// Whether `site` is one of these launches. If so, the verdict has its grid. Inlined, it would run
     /// out of registers.
     #[inline(never)]
     fn settle(&mut self, site: &Site<'_>) -> bool {
         let Some(work) = work(&site.request) else { return false };
-        if !(self.spans(work) && self.is_like(site)) {
+        if !self.spans(work) {
             cold_path();
             return false;
         }
@@ -287,7 +286,7 @@ impl Passed {
                 z: units_covering(z, each[2].get() as u64) as u32,
             };
         }
-        true
+        self.is_like(site)
     }
 
     /// Whether `site` differs in no more than its work. Nothing is left to `..`, so that a new key does
@@ -306,9 +305,9 @@ impl Passed {
             && match cluster {
                 Some(cluster) => {
                     cold_path();
-                    ours.cluster.is_sized(cluster)
+                    ours.cluster.tag != Given::OMITTED && ours.cluster.has_size(cluster)
                 }
-                None => matches!(ours.cluster, Given::Omitted),
+                None => ours.cluster.tag == Given::OMITTED,
             }
             && *non_portable_cluster == ours.non_portable_cluster
             && *cooperative == ours.cooperative
@@ -348,25 +347,29 @@ impl Keys {
 }
 
 impl Given {
+    const OMITTED: u8 = 0;
+
+    #[inline(always)]
+    fn tag(choice: &Choice) -> u8 {
+        match choice {
+            Choice::Omitted => Self::OMITTED,
+            Choice::Auto => 1,
+            Choice::Sized(_) => 2,
+        }
+    }
+
     fn of(choice: &Choice) -> Option<Self> {
-        Some(match choice {
-            Choice::Omitted => Self::Omitted,
-            Choice::Auto => Self::Auto,
-            Choice::Sized(size) => Self::Sized(size.dim3()?),
-        })
+        let size = if let Choice::Sized(size) = choice { size.dim3()? } else { Dim3::new(0, 0, 0) };
+        Some(Self { tag: Self::tag(choice), size })
     }
 
     #[inline(always)]
     fn is(&self, choice: &Choice) -> bool {
-        match choice {
-            Choice::Sized(size) => self.is_sized(size),
-            Choice::Omitted => matches!(self, Self::Omitted),
-            Choice::Auto => matches!(self, Self::Auto),
-        }
+        self.tag == Self::tag(choice) && !matches!(choice, Choice::Sized(size) if !self.has_size(size))
     }
 
     #[inline(always)]
-    fn is_sized(&self, size: &Extent) -> bool {
-        matches!(self, Self::Sized(ours) if size.is(&[ours.x as u64, ours.y as u64, ours.z as u64]))
+    fn has_size(&self, size: &Extent) -> bool {
+        size.is(&[self.size.x as u64, self.size.y as u64, self.size.z as u64])
     }
 }
