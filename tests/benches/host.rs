@@ -95,7 +95,10 @@ mod linux {
         }
     }
 
-    fn against_the_builder(title: &str, mut bench: Bench<'_>) {
+    fn against_the_builder(title: &str, stream: &Arc<CudaStream>, kernels: &[CudaFunction]) {
+        // Another `shared` each time has its own kernels, since it pushes all else out of their memo.
+        const NEW_SHARED: usize = 5;
+        let mut benches = [&kernels[..8], &kernels[8..16]].map(|eight| Bench::new(stream, eight));
         let contenders = [
             Bench::builder,
             Bench::least,
@@ -109,7 +112,7 @@ mod linux {
             Bench::repeated,
         ];
         let [builder, least, ours, auto, list, new_shared, cluster, cooperative, auto_grid, repeated] =
-            race(ROUNDS, |contender| contenders[contender](&mut bench));
+            race(ROUNDS, |contender| contenders[contender](&mut benches[usize::from(contender == NEW_SHARED)]));
         println!("{title}: the builder takes {:.1} ns", builder.median());
         let more = repeated.against(&ours, |repeated, ours| repeated - ours);
         for (name, laps) in [
@@ -167,7 +170,7 @@ mod linux {
         let shared = context(Device::Sm90);
         let kernels: Vec<_> = (0..10_000).map(|_| known_kernel(&shared, "u64 u64 u64 f32 u64", "", "")).collect();
         let (stream, eight) = (shared.default_stream(), &kernels[..8]);
-        against_the_builder("default stream", Bench::new(&stream, eight));
+        against_the_builder("default stream", &stream, &kernels);
 
         let plain: Vec<_> = (0..8).map(|_| kernel(&shared, "u64 u64 u64 f32 u64", "", "")).collect();
         let mut benches = [eight, &kernels[..1000], &kernels, &plain].map(|kernels| Bench::new(&stream, kernels));
@@ -178,6 +181,6 @@ mod linux {
 
         new_to_the_dry_run(&stream);
         on_threads(eight);
-        against_the_builder("created stream, with events", Bench::new(&shared.new_stream().unwrap(), eight));
+        against_the_builder("created stream, with events", &shared.new_stream().unwrap(), &kernels);
     }
 }
