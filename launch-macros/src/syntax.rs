@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote_spanned};
+use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, TokenStreamExt, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Token};
 
@@ -95,40 +95,103 @@ pub(crate) fn words(tokens: TokenStream) -> HashSet<Ident> {
 /// are, yet stays the macro's own for hygiene and for lints.
 #[derive(Clone, Copy)]
 pub(crate) struct Underline {
-    pub(crate) first: Span,
+    first: Span,
     last: Span,
 }
 
 impl Underline {
     pub(crate) fn of(tokens: &impl ToTokens) -> Self {
-        let mut spans = tokens.to_token_stream().into_iter().map(|token| Span::mixed_site().located_at(token.span()));
-        let first = spans.next().unwrap_or_else(Span::mixed_site);
-        Self { first, last: spans.last().unwrap_or(first) }
+        let mut tokens = tokens.to_token_stream().into_iter();
+        match (tokens.next(), tokens.last()) {
+            (Some(first), Some(last)) => Self::between(first.span(), last.span()),
+            (Some(only), None) => Self::at(only.span()),
+            (None, _) => Self::none(),
+        }
+    }
+
+    /// [`Self::of`], without writing out the commonest expressions.
+    pub(crate) fn of_expr(expr: &Expr) -> Self {
+        match expr {
+            Expr::Path(path)
+                if path.attrs.is_empty()
+                    && let Some(name) = as_ident(expr) =>
+            {
+                Self::at(name.span())
+            }
+            Expr::Tuple(tuple) if tuple.attrs.is_empty() => Self::at(tuple.paren_token.span.join()),
+            _ => Self::of(expr),
+        }
+    }
+
+    /// The whole call.
+    pub(crate) fn none() -> Self {
+        Self { first: Span::mixed_site(), last: Span::mixed_site() }
+    }
+
+    fn at(only: Span) -> Self {
+        let span = Span::mixed_site().located_at(only);
+        Self { first: span, last: span }
+    }
+
+    fn between(first: Span, last: Span) -> Self {
+        Self { first: Self::at(first).first, last: Self::at(last).last }
     }
 
     /// `(tokens)`, ending where the user's tokens end.
-    pub(crate) fn parens(self, tokens: impl ToTokens) -> Group {
+    pub(crate) fn parens(self, tokens: impl ToTokens) -> TokenStream {
+        let mut parens = TokenStream::new();
+        parens.append(self.group(tokens));
+        parens
+    }
+
+    // These append to one stream, since to join two is a call to rustc.
+
+    /// `__launch::function(argument)`.
+    pub(crate) fn call(self, function: &str, argument: impl ToTokens) -> TokenStream {
+        let mut call = quote_spanned!(self.first=> __launch::);
+        call.append(Ident::new(function, self.first));
+        call.append(self.group(argument));
+        call
+    }
+
+    /// `&(expr)`.
+    pub(crate) fn reference(self, expr: impl ToTokens) -> TokenStream {
+        let mut reference = quote_spanned!(self.first=> &);
+        reference.append(self.group(expr));
+        reference
+    }
+
+    /// `&mut (value,)`.
+    pub(crate) fn temporary(self, mut value: TokenStream) -> TokenStream {
+        let mut reference = quote_spanned!(self.first=> &mut);
+        value.append(self.punct(','));
+        reference.append(self.group(value));
+        reference
+    }
+
+    /// `__launch::function(&(expr))`.
+    pub(crate) fn call_by_reference(function: &str, expr: &Expr) -> TokenStream {
+        let at = Self::of_expr(expr);
+        at.call(function, at.reference(expr))
+    }
+
+    /// `receiver.method()`.
+    pub(crate) fn method(self, mut receiver: TokenStream, method: &str) -> TokenStream {
+        receiver.append(self.punct('.'));
+        receiver.append(Ident::new(method, self.first));
+        receiver.append(self.group(TokenStream::new()));
+        receiver
+    }
+
+    fn group(self, tokens: impl ToTokens) -> Group {
         let mut group = Group::new(Delimiter::Parenthesis, tokens.into_token_stream());
         group.set_span(self.last);
         group
     }
 
-    /// `__launch::function(argument)`.
-    pub(crate) fn call(self, function: &str, argument: impl ToTokens) -> TokenStream {
-        let (function, argument) = (Ident::new(function, self.first), self.parens(argument));
-        quote_spanned!(self.first=> __launch::#function #argument)
-    }
-
-    /// `__launch::function(&(expr))`.
-    pub(crate) fn call_by_reference(function: &str, expr: &Expr) -> TokenStream {
-        let at = Self::of(expr);
-        let expr = at.parens(expr);
-        at.call(function, quote_spanned!(at.first=> &#expr))
-    }
-
-    /// `receiver.method(arguments)`.
-    pub(crate) fn method(self, receiver: impl ToTokens, method: &str, arguments: impl ToTokens) -> TokenStream {
-        let (method, arguments) = (Ident::new(method, self.first), self.parens(arguments));
-        quote_spanned!(self.first=> #receiver.#method #arguments)
+    fn punct(self, mark: char) -> Punct {
+        let mut punct = Punct::new(mark, Spacing::Alone);
+        punct.set_span(self.first);
+        punct
     }
 }

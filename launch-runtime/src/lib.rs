@@ -66,21 +66,30 @@ pub use size::{Integer, Size};
 pub mod __private {
     pub use std::option::Option::{None, Some};
 
-    pub use launch_core::__private::{
-        Choice, Extent, KernelFacts, Key, Kind, Parameter, Portability, PtxTarget, Request,
-    };
+    pub use launch_core::__private::Choice::{Auto, Sized};
+    pub use launch_core::__private::{Extent, KernelFacts, Kind, Parameter, Portability, PtxTarget, Request};
     pub use launch_core::{Axis, Capability, Dim3, Number};
     pub use launch_macros::{kernels, launch, launch_config, targets};
 
     pub use crate::args::Null;
-    pub use crate::args::tuple::{ArgList, NO_ARGS, Pair, argument, argument_list};
+    pub use crate::args::tuple::{NO_ARGS, Pair, argument, argument_list};
     pub use crate::config::config;
-    pub use crate::expansion::borrow::{Borrowing, Detach, kernel, stream};
+    pub use crate::expansion::borrow::{kernel, stream};
     pub use crate::expansion::compile_time::{
-        Named, Token, check_arguments, check_config, check_launch, check_shape, evaluate, named,
+        Named, Token, Types, blame, blame_argument, blame_axis, check_arguments, check_config, check_launch,
+        check_shape, named, raise,
     };
+    pub use crate::expansion::leaves::*;
+    pub use crate::expansion::sizes::{NO_KEYS, UNKNOWN};
     pub use crate::kernel::typed::{Declaration, Declared, Embedded, Kernel, LoadedModule, Names};
     pub use crate::launch::launch;
-    pub use crate::launch::site::{DryRun, Site};
+    pub use crate::launch::site::DryRun::{ByKey, ByProfile};
+    pub use crate::launch::site::Site;
     pub use crate::size::{extent, number};
+
+    /// What a site imports.
+    pub mod prelude {
+        pub use crate::__private as __launch;
+        pub use crate::expansion::borrow::{Borrowing as _, Detach as _};
+    }
 }

@@ -77,12 +77,16 @@ macro_rules! combine {
 impl Bounds {
     /// What at least one GPU allows: all that can be said when no target is named.
     pub const ANY_GPU: Self = {
-        let (mut any, mut row) = (Self::of_target(Target::at(0)), 0);
-        while row < TABLE.len() {
-            any = any.join(&Self::of_target(Target::at(row)));
-            row += 1;
-        }
-        any
+        // A static is evaluated once, here, and a constant in each crate that uses it.
+        static FOLDED: Bounds = {
+            let (mut any, mut row) = (Bounds::of_target(Target::at(0)), 0);
+            while row < TABLE.len() {
+                any = any.join(&Bounds::of_target(Target::at(row)));
+                row += 1;
+            }
+            any
+        };
+        FOLDED
     };
 
     pub(crate) const fn of_target(target: Target) -> Self {

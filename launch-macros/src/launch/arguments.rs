@@ -1,7 +1,7 @@
 //! Writes the arguments and the stream of a launch so that their borrows fit together.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::Expr;
 
 use crate::syntax::{Underline, as_ident, peel, ungroup, words};
@@ -33,39 +33,58 @@ pub(super) fn comes_last(argument: &Expr) -> bool {
     }
 }
 
+/// Whether it makes no difference when `argument` is evaluated.
+pub(super) fn is_inert(argument: &Expr) -> bool {
+    match peel(argument) {
+        Expr::Reference(reference) => is_place(&reference.expr),
+        other => matches!(other, Expr::Lit(_)) || is_none(other),
+    }
+}
+
 /// `argument`, reborrowed if it is a place that may hold a `&mut`.
-fn reborrowed(argument: &Expr) -> TokenStream {
-    let at = Underline::of(argument);
+fn reborrowed(argument: &Expr, at: Underline) -> TokenStream {
     match peel(argument) {
         none if is_none(none) => quote!(__launch::Null::None),
-        place if is_variable(place) || matches!(place, Expr::Field(_)) => {
-            at.method(at.parens(place), "__launch_reborrow", quote!())
+        place if as_ident(place).is_some() || matches!(place, Expr::Field(_)) => {
+            at.method(at.parens(place), "__launch_reborrow")
         }
         _ => argument.to_token_stream(),
     }
 }
 
 /// A call of `function` on a temporary that holds `argument` until the launch is over.
-pub(super) fn erased(function: &str, argument: &Expr) -> TokenStream {
-    let (at, argument) = (Underline::of(argument), reborrowed(argument));
-    let held = at.parens(quote_spanned!(at.first=> #argument,));
-    at.call(function, quote_spanned!(at.first=> &mut #held))
+pub(super) fn erased(function: &str, argument: &Expr, at: Underline) -> TokenStream {
+    at.call(function, at.temporary(reborrowed(argument, at)))
 }
 
 /// One argument of a tuple, as a leaf of the list.
 pub(super) fn leaf(argument: &Expr) -> TokenStream {
-    let leaf = erased("argument", argument);
+    let at = Underline::of_expr(argument);
+    let leaf = erased("argument", argument, at);
     match peel(argument) {
         Expr::Reference(buffer) if buffer.mutability.is_some() => leaf,
-        _ => Underline::of(argument).method(leaf, "__launch_classify", quote!()),
+        _ => at.method(leaf, "__launch_classify"),
     }
 }
 
+/// The most leaves for which the runtime has a struct.
+const FLAT: usize = 16;
+
+/// What the launch gets of `leaves`. Their types go to `types`.
+pub(super) fn list(leaves: Vec<TokenStream>, types: &Ident) -> TokenStream {
+    if (1..=FLAT).contains(&leaves.len()) {
+        let name = format_ident!("Leaves{}", leaves.len());
+        return quote!(__launch::#name(#(#leaves),*).erased(#types.arguments));
+    }
+    let tree = tree(&leaves);
+    quote!(__launch::erased(&#tree, #types.arguments))
+}
+
 /// The leaves as a balanced tree, so that any number stay within rustc's recursion limit.
-pub(super) fn tree(leaves: &[Ident]) -> TokenStream {
+fn tree(leaves: &[TokenStream]) -> TokenStream {
     match leaves {
         [] => quote!(__launch::NO_ARGS),
-        [only] => quote!(#only),
+        [only] => only.clone(),
         _ => {
             let (first, second) = leaves.split_at(leaves.len() / 2);
             let (first, second) = (tree(first), tree(second));
@@ -89,15 +108,16 @@ pub(super) fn borrowed_stream(stream: &Expr) -> TokenStream {
         return Underline::call_by_reference("stream", stream);
     }
     // rustc would expect a bare `CudaStream` of each branch, but it expects nothing of a receiver.
-    let at = Underline::of(stream);
-    let stream = at.parens(stream);
-    let reference = quote_spanned!(at.first=> &#stream);
-    at.call("stream", at.method(at.parens(reference), "__launch_reborrow", quote!()))
+    let at = Underline::of_expr(stream);
+    at.call("stream", at.method(at.parens(at.reference(stream)), "__launch_reborrow"))
 }
 
 /// Whether `stream` may borrow from something that `arguments` borrow mutably, as `y.stream()` does.
 /// A variable or a field is borrowed by itself, so it never needs its count of references raised.
 pub(super) fn may_borrow_from(stream: &Expr, arguments: &[&Expr]) -> bool {
+    if is_place(stream) {
+        return false;
+    }
     let mentioned = words(stream.to_token_stream());
-    !is_place(stream) && arguments.iter().any(|late| !words(late.to_token_stream()).is_disjoint(&mentioned))
+    arguments.iter().any(|late| !words(late.to_token_stream()).is_disjoint(&mentioned))
 }

@@ -1,94 +1,121 @@
 //! Writes the part of an expansion that const evaluation checks. None of it runs.
 
 use launch_core::__private::Key;
-use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
+use quote::{ToTokens, TokenStreamExt, quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
 use super::arguments::tuple;
 use super::model::{Setting, Site, Value};
 use super::objection::raise_if_plain;
-use super::request::{Stage, request, targets};
+use super::request::{Stage, request};
 use super::term::Level;
 use crate::syntax::Underline;
 
-/// The statements that check `site`, given its evaluated `kernel` and `arguments`.
-pub(super) fn check(site: &Site, kernel: &Ident, arguments: &Ident) -> TokenStream {
-    let has_consts = site.settings.iter().any(Setting::has_consts);
-    let (request, targets) = (request(site, |setting| setting.value(Stage::Const)), targets(site));
-    let (shape, signature, inferred) = (local("shape"), local("signature"), local("inferred"));
-    let blames = site.settings.iter().flat_map(|setting| blame_shape(setting, !site.objections.is_empty()));
-    if site.kind == Macro::Config {
-        let checked = evaluate(quote!(__launch::check_config(#inferred, #request, #targets)), blames, None, &shape);
-        return if has_consts {
-            quote!(let #shape = __launch::Token::NEW; _ = async move { #checked };)
-        } else {
-            quote!()
-        };
-    }
+/// How many calls nest in one statement. rustc recurses over them.
+const NESTED: usize = 32;
 
-    let (kernel_expr, written) = (site.kernel.as_ref(), site.get(Key::Args));
+/// A call that hands a verdict on, or raises its error on some of the user's tokens if it concerns them.
+struct Blame {
+    at: Underline,
+    function: &'static str,
+    /// The key, the axis or the argument that those tokens are.
+    place: Vec<usize>,
+}
+
+/// The statements that check `site` for its `targets`, given the `types` of a `launch!`.
+pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenStream {
+    let has_consts = site.settings.iter().any(Setting::has_consts);
+    let request = || request(site, |setting| setting.value(Stage::Const));
+    let blames = site.settings.iter().flat_map(|setting| blame_shape(setting, !site.objections.is_empty()));
+    let inferred = local("inferred");
+    let Macro::Launch = site.kind else {
+        if !has_consts {
+            return TokenStream::new();
+        }
+        let request = request();
+        let verdict = quote!(__launch::check_config(#inferred, #request, #targets));
+        let checked = evaluate(verdict, blames, None, Inferred::Kernel(types));
+        return quote!(let #types = __launch::Types::<(), ()>::NEW; _ = async move { #checked };);
+    };
+
+    let (request, kernel, written) = (request(), site.kernel.as_ref(), site.get(Key::Args));
     let checks_arguments = written.is_none_or(|setting| !setting.is_blamed);
     let written = written.map(|setting| &setting.written);
     let items = written.and_then(tuple).unwrap_or_default().into_iter().enumerate();
     let argument_blames = items
-        .map(|(at, item)| raise_at(item, "blame_argument", Literal::usize_unsuffixed(at)))
-        .chain(written.map(|written| blame(Key::Args, None, written)));
-    let with_arguments = quote!(let #signature = #kernel.token.with(&#arguments););
+        .map(|(at, item)| Blame::new(item, "blame_argument", &[at]))
+        .chain(written.map(|written| Blame::new(written, "blame", &[Key::Args as usize])));
 
     // Arguments of a generic type put a constant off until `cargo build`. So the shape has its own
     // wherever a plain function could be refused for it.
+    let mut checked;
     if checks_arguments && !has_consts && site.objections.is_empty() && site.get(Key::Block).is_some() {
         let verdict = quote!(__launch::check_launch(#inferred, #request, #targets));
-        let both = evaluate(verdict, blames.chain(argument_blames), kernel_expr, &signature);
-        return quote!(#with_arguments _ = async move { #both };);
+        checked = evaluate(verdict, blames.chain(argument_blames), kernel, Inferred::Both(types));
+    } else {
+        let verdict = quote!(__launch::check_shape(#inferred, #request, #targets, #has_consts));
+        checked = evaluate(verdict, blames, kernel, Inferred::Kernel(types));
+        if checks_arguments {
+            let verdict = quote!(__launch::check_arguments(#inferred, #targets));
+            checked.extend([evaluate(verdict, argument_blames, kernel, Inferred::Both(types))]);
+        }
     }
-    let of_shape = evaluate(
-        quote!(__launch::check_shape(#inferred, #request, #targets, #has_consts)),
-        blames,
-        kernel_expr,
-        &shape,
-    );
-    let of_arguments = checks_arguments.then(|| {
-        evaluate(quote!(__launch::check_arguments(#inferred, #targets)), argument_blames, kernel_expr, &signature)
-    });
-    let objections = site.objections.iter().map(|objection| raise_if_plain(objection, kernel));
-    quote! {
-        #(#objections)*
-        let #shape = #kernel.token;
-        #with_arguments
-        _ = async move { #of_shape #of_arguments };
-    }
+    let objections = site.objections.iter().map(|objection| raise_if_plain(objection, types));
+    quote!(#(#objections)* _ = async move { #checked };)
 }
 
 /// A variable of the expansion. Hygiene hides it from the user's variables but not from their items,
 /// which a pattern of the same name would match, so it has a prefix.
 pub(super) fn local(name: &str) -> Ident {
-    format_ident!("__launch_{name}", span = Span::mixed_site())
+    Ident::new(&["__launch_", name].concat(), Span::mixed_site())
+}
+
+/// The part of a site's `Types` that a `const` block depends on.
+#[derive(Clone, Copy)]
+enum Inferred<'a> {
+    Kernel(&'a Ident),
+    Both(&'a Ident),
 }
 
 /// A `const` block that raises the error of `verdict` at the first of `blames` that it concerns, or
-/// else at `fallback`.
+/// else at `fallback`. The module `compile_time` of the runtime tells why it stands in an array.
 fn evaluate(
-    verdict: TokenStream,
-    blames: impl Iterator<Item = TokenStream>,
+    mut verdict: TokenStream,
+    blames: impl Iterator<Item = Blame>,
     fallback: Option<&Expr>,
-    token: &Ident,
+    needed: Inferred<'_>,
 ) -> TokenStream {
-    let (raise, inferred, checked) = (raise_at(fallback, "raise", quote!()), local("inferred"), local("verdict"));
-    quote_spanned! {Span::mixed_site()=>
-        __launch::evaluate([
-            const { let #inferred = __launch::Token::NEW; let #checked = #verdict; #(#blames;)* #raise; #inferred },
-            #token, #token, #token, #token,
-        ]);
+    let raise = Blame { at: Underline::of(&fallback), function: "raise", place: Vec::new() };
+    let (inferred, span) = (local("inferred"), Span::mixed_site());
+    let mut body = match needed {
+        Inferred::Kernel(_) => quote_spanned!(span=> let #inferred = __launch::Token::NEW;),
+        Inferred::Both(_) => quote_spanned!(span=> let #inferred = __launch::Types::NEW;),
+    };
+    for (count, blame) in (1..).zip(blames.chain([raise])) {
+        if count % NESTED == 0 {
+            let name = local("verdict");
+            body.extend(quote_spanned!(span=> let #name = #verdict;));
+            verdict = name.into_token_stream();
+        }
+        verdict = blame.around(verdict);
+    }
+    match needed {
+        Inferred::Kernel(types) => quote_spanned! {span=>
+            let #inferred = #types.kernel;
+            [const { #body #verdict; #inferred }, #inferred, #inferred, #inferred, #inferred];
+        },
+        Inferred::Both(types) => {
+            quote_spanned!(span=> [const { #body #verdict; #inferred }, #types, #types, #types, #types];)
+        }
     }
 }
 
 /// Where const evaluation may find fault with `setting`: each const axis, each literal one if the macro
 /// `has_objections`, then the whole value.
-fn blame_shape(setting: &Setting, has_objections: bool) -> Vec<TokenStream> {
-    let mut blames = Vec::new();
+fn blame_shape(setting: &Setting, has_objections: bool) -> Vec<Blame> {
+    let (mut blames, key) = (Vec::new(), setting.key as usize);
     match &setting.value {
         Value::Axes(axes) if axes.iter().all(|axis| matches!(axis.level, Level::Runtime(_))) => return blames,
         Value::Axes(axes) if axes.len() > 1 => {
@@ -96,28 +123,26 @@ fn blame_shape(setting: &Setting, has_objections: bool) -> Vec<TokenStream> {
                 Level::Literal(_) => has_objections,
                 _ => matches!(axis.level, Level::Const(_)),
             });
-            blames.extend(suspects.map(|(at, axis)| blame(setting.key, Some(at), &axis.written)));
+            blames.extend(suspects.map(|(at, axis)| Blame::new(&axis.written, "blame_axis", &[key, at])));
         }
         Value::Whole(size) if matches!(size.level, Level::Runtime(_)) => return blames,
         Value::Auto | Value::Expression | Value::Invalid => return blames,
         _ => {}
     }
-    blames.push(blame(setting.key, None, &setting.written));
+    blames.push(Blame::new(&setting.written, "blame", &[key]));
     blames
 }
 
-fn blame(key: Key, axis: Option<usize>, tokens: &Expr) -> TokenStream {
-    let key = format_ident!("{}", format!("{key:?}"), span = Span::mixed_site());
-    match axis.map(Literal::usize_unsuffixed) {
-        Some(axis) => raise_at(tokens, "blame_axis", quote!(__launch::Key::#key, #axis)),
-        None => raise_at(tokens, "blame", quote!(__launch::Key::#key)),
+impl Blame {
+    fn new(tokens: &Expr, function: &'static str, place: &[usize]) -> Self {
+        Self { at: Underline::of_expr(tokens), function, place: place.to_vec() }
     }
-}
 
-/// A call of the verdict's `method`, whose panic underlines `tokens`.
-fn raise_at(tokens: impl ToTokens, method: &str, arguments: impl ToTokens) -> TokenStream {
-    let at = Underline::of(&tokens);
-    let mut verdict = local("verdict");
-    verdict.set_span(at.first);
-    at.method(verdict, method, arguments)
+    fn around(self, mut verdict: TokenStream) -> TokenStream {
+        for number in self.place {
+            verdict.append(Punct::new(',', Spacing::Alone));
+            verdict.append(Literal::usize_unsuffixed(number));
+        }
+        self.at.call(self.function, verdict)
+    }
 }

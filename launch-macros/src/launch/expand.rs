@@ -1,30 +1,37 @@
-//! Writes a call as one `match`, which evaluates each expression once and keeps its temporaries alive.
+//! Writes a call as one expression, which evaluates each of the user's once and keeps its temporaries alive.
 
 use launch_core::__private::Key;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
-use super::arguments::{borrowed_stream, comes_last, erased, leaf, may_borrow_from, tree, tuple};
+use super::arguments::{borrowed_stream, comes_last, erased, is_inert, leaf, list, may_borrow_from, tuple};
 use super::constants::{check, local};
 use super::model::{Setting, Site, Value};
-use super::request::{Stage, request, targets};
+use super::request::{Stage, is_field, request, targets};
 use crate::errors::Errors;
 use crate::syntax::{Crate, Underline};
 
-/// Expressions in the order of their evaluation, each with the local that takes its value.
+/// Expressions that are evaluated ahead of the call, in order, each with the local that takes its value.
 #[derive(Default)]
 struct Bindings {
+    /// Otherwise each expression stays where it is used, which rustc checks sooner.
+    are_needed: bool,
     names: Vec<Ident>,
     values: Vec<TokenStream>,
 }
 
 impl Bindings {
-    fn bind(&mut self, name: &str, value: TokenStream) -> Ident {
-        self.names.push(local(name));
+    /// What to write where `value` is used.
+    fn bind(&mut self, name: impl std::fmt::Display, value: TokenStream) -> TokenStream {
+        if !self.are_needed {
+            return value;
+        }
+        let name = local(&name.to_string());
+        self.names.push(name.clone());
         self.values.push(value);
-        local(name)
+        name.into_token_stream()
     }
 }
 
@@ -32,56 +39,93 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
     if site.is_garbled {
         return errors.into_expression();
     }
-    let (mut early, mut late) = (Bindings::default(), Bindings::default());
-    let (kernel, arguments) = (local("kernel"), local("arguments"));
-    let (mut stream, mut list) = (quote!(__launch::None), tree(&[]));
-    if let Some(written) = &site.kernel {
-        early.bind("kernel", Underline::call_by_reference("kernel", written));
-    }
+    let are_needed = !is_in_order(site);
+    let [mut early, mut late] = [(); 2].map(|()| Bindings { are_needed, ..Bindings::default() });
+    let types = local("types");
+    let callee = site.kernel.as_ref().map(|written| early.bind("kernel", callee(written, &types)));
+    let mut values = Vec::new();
     for setting in &site.settings {
-        match (setting.key, &setting.value) {
-            (Key::Stream, Value::Expression) => stream = bind_stream(site, &setting.written, &mut early),
-            (Key::Args, Value::Expression) => list = bind_arguments(&setting.written, &mut early, &mut late),
-            _ if setting.needs_evaluating() => _ = early.bind(setting.key.name(), setting.value(Stage::Runtime)),
-            _ => {}
-        }
+        let value = match (setting.key, &setting.value) {
+            (Key::Stream, Value::Expression) => bind_stream(site, &setting.written, &mut early),
+            (Key::Args, Value::Expression) => bind_arguments(&setting.written, &types, &mut early, &mut late),
+            (Key::Stream | Key::Args | Key::Target, _) | (_, Value::Auto) => continue,
+            (key, _) if setting.needs_evaluating() => early.bind(key.name(), setting.value(Stage::Runtime)),
+            _ => setting.value(Stage::Runtime),
+        };
+        values.push((setting.key, value));
     }
+    let mut take = |key| values.iter().position(|(other, _)| *other == key).map(|at| values.swap_remove(at).1);
 
-    let value = |setting: &Setting| match setting.needs_evaluating() {
-        true => quote::ToTokens::into_token_stream(local(setting.key.name())),
-        false => setting.value(Stage::Runtime),
+    let (request, targets) = (request(site, |setting| take(setting.key).unwrap_or_default()), targets(site));
+    let mut call = match site.kind {
+        Macro::Launch => {
+            let stream = take(Key::Stream).unwrap_or_else(|| quote!(__launch::None));
+            let dry_run = match take(Key::DryRun) {
+                Some(is_on) => quote!(dry_run: __launch::ByKey(#is_on),),
+                None => quote!(dry_run: __launch::ByProfile(::core::cfg!(debug_assertions)),),
+            };
+            let position = |is_it: fn(&Setting) -> bool| site.settings.iter().position(is_it);
+            let mut fields = [
+                (position(evaluates_request), quote!(request: #request,)),
+                (position(|setting| setting.key == Key::Stream), quote!(stream: #stream,)),
+                (position(|setting| setting.key == Key::DryRun), dry_run),
+            ];
+            fields.sort_by_key(|(position, _)| *position);
+            let fields = fields.map(|(_, field)| field);
+            let args = take(Key::Args).unwrap_or_else(|| list(Vec::new(), &types));
+            quote!(__launch::launch(&__launch::Site { callee: #callee, #(#fields)* targets: #targets, args: #args }))
+        }
+        Macro::Config => quote!(__launch::config(#request, #targets)),
     };
-    let request = request(site, value);
-    let dry_run = match site.get(Key::DryRun).map(value) {
-        Some(is_on) => quote!(__launch::DryRun::ByKey(#is_on)),
-        None => quote!(__launch::DryRun::ByProfile(::core::cfg!(debug_assertions))),
-    };
-    let (targets, check) = (targets(site), check(site, &kernel, &arguments));
+    if are_needed {
+        let (names, values) = (early.names.iter().chain(&late.names), early.values.iter().chain(&late.values));
+        call = quote_spanned!(Span::mixed_site()=> match (#(#values,)*) { (#(#names,)*) => #call });
+    }
+    let (errors, strays, check) = (errors.into_item(), &site.strays, check(site, &types, &targets));
+    // The checks come last, so that rustc has no question about their types to put off.
+    let result = local("result");
     let body = match site.kind {
-        Macro::Launch => quote! {
-            let #arguments = #list;
-            #check
-            __launch::launch(&__launch::Site {
-                callee: #kernel.callee,
-                request: #request,
-                targets: #targets,
-                stream: #stream,
-                dry_run: #dry_run,
-                args: __launch::ArgList::erased(&#arguments),
-            })
-        },
-        Macro::Config => quote!(#check __launch::config(#request, #targets)),
+        Macro::Launch => quote!(let #types = __launch::Types::NEW; let #result = #call; #check #result),
+        Macro::Config => quote!(#check #call),
     };
-    let (errors, strays) = (errors.into_item(), &site.strays);
-    let (names, values) = (early.names.iter().chain(&late.names), early.values.iter().chain(&late.values));
     quote_spanned! {Span::mixed_site()=> {
-        use #krate::__private::{self as __launch, Borrowing as _, Detach as _};
+        use #krate::__private::prelude::*;
         #errors
         #(_ = &(#strays);)*
-        match (#(#values,)*) {
-            (#(#names,)*) => { #body }
-        }
+        #body
     }}
+}
+
+/// Whether the fields of a `Site` can be evaluated in the order that the call needs: its keys as they are
+/// written, and last of all the arguments that may hold a `&mut`.
+fn is_in_order(site: &Site) -> bool {
+    let evaluates = |setting: &Setting| setting.needs_evaluating() || setting.key == Key::Stream;
+    site.settings.iter().enumerate().all(|(at, setting)| {
+        let (before, after) = (&site.settings[..at], &site.settings[at + 1..]);
+        match setting.key {
+            Key::Args => {
+                let mut may_be_early = !after.iter().any(evaluates);
+                tuple(&setting.written).unwrap_or_default().into_iter().all(|argument| {
+                    may_be_early &= !comes_last(argument);
+                    may_be_early || comes_last(argument) || is_inert(argument)
+                })
+            }
+            key if is_field(key) || !evaluates(setting) => true,
+            _ => !(before.iter().any(evaluates_request) && after.iter().any(evaluates_request)),
+        }
+    })
+}
+
+fn evaluates_request(setting: &Setting) -> bool {
+    is_field(setting.key) && setting.needs_evaluating()
+}
+
+/// Gives the `Callee` of the launch, and its type to `types`.
+fn callee(written: &Expr, types: &Ident) -> TokenStream {
+    let at = Underline::of_expr(written);
+    let mut arguments = at.reference(written);
+    arguments.extend(quote!(, #types.kernel));
+    at.call("kernel", arguments)
 }
 
 /// Gives the `Option<&CudaStream>` of the launch.
@@ -89,23 +133,22 @@ fn bind_stream(site: &Site, written: &Expr, early: &mut Bindings) -> TokenStream
     let mut arguments = site.get(Key::Args).and_then(|setting| tuple(&setting.written)).unwrap_or_default();
     arguments.retain(|argument| comes_last(argument));
     if may_borrow_from(written, &arguments) {
-        let at = Underline::of(written);
-        let held = early.bind("stream", at.method(at.parens(written), "__launch_detach", quote!()));
+        let at = Underline::of_expr(written);
+        let held = early.bind("stream", at.method(at.parens(written), "__launch_detach"));
         return quote!(__launch::stream(&#held));
     }
-    let borrowed = early.bind("stream", borrowed_stream(written));
-    quote!(#borrowed)
+    early.bind("stream", borrowed_stream(written))
 }
 
-/// Gives the `ArgList` of the launch.
-fn bind_arguments(written: &Expr, early: &mut Bindings, late: &mut Bindings) -> TokenStream {
+/// Gives the erased arguments of the launch, and their types to `types`.
+fn bind_arguments(written: &Expr, types: &Ident, early: &mut Bindings, late: &mut Bindings) -> TokenStream {
     let Some(arguments) = tuple(written) else {
-        let list = late.bind("list", erased("argument_list", written));
-        return quote!(#list);
+        let list = late.bind("list", erased("argument_list", written, Underline::of_expr(written)));
+        return quote!(__launch::erased(&#list, #types.arguments));
     };
     let bind = |(at, argument): (usize, &Expr)| {
         let bindings = if comes_last(argument) { &mut *late } else { &mut *early };
-        bindings.bind(&format!("argument_{at}"), leaf(argument))
+        bindings.bind(format_args!("argument_{at}"), leaf(argument))
     };
-    tree(&arguments.into_iter().enumerate().map(bind).collect::<Vec<_>>())
+    list(arguments.into_iter().enumerate().map(bind).collect(), types)
 }

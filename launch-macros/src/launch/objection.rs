@@ -9,15 +9,15 @@ use quote::{ToTokens, quote};
 
 use super::model::Objection;
 
-/// A statement that fails to compile unless the evaluated `kernel` is from `kernels!`.
-pub(super) fn raise_if_plain(objection: &Objection, kernel: &Ident) -> TokenStream {
+/// A statement that fails to compile unless the kernel of `types` is from `kernels!`.
+pub(super) fn raise_if_plain(objection: &Objection, types: &Ident) -> TokenStream {
     let message = objection.message.replace('{', "{{").replace('}', "}}");
     // With the user's own spans, rustc adds no note on where the error was expanded from.
     let mut spans = objection.written.to_token_stream().into_iter().map(|token| token.span());
     let first = spans.next().unwrap_or_else(Span::call_site);
     let last = spans.last().unwrap_or(first);
-    let [held, name] = ["__launch_kernel", "LegalShape"].map(|word| Ident::new(word, first));
-    let [token, holds] = ["token", "holds"].map(|word| Ident::new(word, last));
+    let [held, name] = ["__launch_held", "LegalShape"].map(|word| Ident::new(word, first));
+    let [token, holds] = ["kernel", "holds"].map(|word| Ident::new(word, last));
     quote! {{
         #[diagnostic::on_unimplemented(message = #message)]
         trait #name: ::core::marker::Sized {
@@ -25,7 +25,7 @@ pub(super) fn raise_if_plain(objection: &Objection, kernel: &Ident) -> TokenStre
         }
         #[diagnostic::do_not_recommend]
         impl<K> #name for __launch::Kernel<K> {}
-        let #held = &#kernel;
+        let #held = &#types;
         #name::#holds(#held.#token);
     }}
 }

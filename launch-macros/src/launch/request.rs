@@ -2,7 +2,7 @@
 
 use launch_core::__private::{Key, Rows, Takes};
 use launch_core::Number;
-use proc_macro2::{Literal, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::model::{Setting, Site, Value};
@@ -46,7 +46,7 @@ impl Setting {
         let known = match &self.value {
             _ if self.is_blamed && stage == Stage::Const => None,
             Value::Axes(axes) => Some(axes_of(axes, stage)),
-            Value::Whole(size) => size.expression(stage).map(|size| Underline::of(size).call("extent", size)),
+            Value::Whole(size) => size.expression(stage).map(|size| Underline::of_expr(size).call("extent", size)),
             Value::Flag(Term { level: Level::Literal(flag), .. }) => Some(quote!(#flag)),
             Value::Flag(flag) => {
                 flag.expression(stage).map(|flag| quote!(::core::convert::identity::<::core::primitive::bool>(#flag)))
@@ -56,7 +56,7 @@ impl Setting {
         known.unwrap_or_else(|| match self.key.takes() {
             Takes::Flag { unknown } => unknown.into_token_stream(),
             Takes::Switch => quote!(false),
-            _ => quote!(__launch::Extent::UNKNOWN),
+            _ => quote!(__launch::UNKNOWN),
         })
     }
 }
@@ -82,14 +82,15 @@ fn axes_of(axes: &[Term<Number>], stage: Stage) -> TokenStream {
                 }
                 None => Some(number(*value)),
             },
-            (_, expr) => expr.map(|expr| Underline::of(expr).call("number", expr)),
+            (_, expr) => expr.map(|expr| Underline::of_expr(expr).call("number", expr)),
         };
         rest.extend(match number {
             Some(number) => quote!(.with(__launch::Axis::#axis, #number)),
             None => quote!(.without(__launch::Axis::#axis)),
         });
     }
-    quote!(__launch::Extent::new([#(#plain),*]) #rest)
+    let [x, y, z] = plain.map(Literal::u64_unsuffixed);
+    quote!(__launch::Extent::new([#x, #y, #z]) #rest)
 }
 
 fn number(value: Number) -> TokenStream {
@@ -100,31 +101,30 @@ fn number(value: Number) -> TokenStream {
     }
 }
 
+/// Whether `key` is a field of a `Request`.
+pub(super) fn is_field(key: Key) -> bool {
+    matches!(key.takes(), Takes::Size | Takes::SizeOrAuto | Takes::Bytes | Takes::Flag { .. })
+}
+
 /// The `Request` of `site`, with each value written by `value`.
-pub(super) fn request(site: &Site, value: impl Fn(&Setting) -> TokenStream) -> TokenStream {
-    let field = |setting: &Setting| {
-        let name = format_ident!("{}", setting.key.name(), span = Span::mixed_site());
-        let wrapper = match setting.key.takes() {
-            Takes::SizeOrAuto if matches!(setting.value, Value::Auto) => {
-                return Some(quote!(#name: __launch::Choice::Auto,));
-            }
-            Takes::SizeOrAuto => quote!(__launch::Choice::Sized),
-            Takes::Size => quote!(__launch::Some),
-            Takes::Bytes | Takes::Flag { .. } => {
-                let value = value(setting);
-                return Some(quote!(#name: #value,));
-            }
-            Takes::Switch | Takes::Targets | Takes::Stream | Takes::Arguments => return None,
+pub(super) fn request(site: &Site, mut value: impl FnMut(&Setting) -> TokenStream) -> TokenStream {
+    let (mut fields, mut omitted) = (TokenStream::new(), Key::ALL.iter().filter(|&&key| is_field(key)).count());
+    for setting in site.settings.iter().filter(|setting| is_field(setting.key)) {
+        let name = Ident::new(setting.key.name(), Span::mixed_site());
+        let value = match setting.key.takes() {
+            Takes::SizeOrAuto if matches!(setting.value, Value::Auto) => quote!(__launch::Auto),
+            Takes::SizeOrAuto => Underline::none().call("Sized", value(setting)),
+            Takes::Size => Underline::none().call("Some", value(setting)),
+            _ => value(setting),
         };
-        let value = value(setting);
-        Some(quote!(#name: #wrapper(#value),))
-    };
-    let fields: Vec<_> = site.settings.iter().filter_map(field).collect();
-    let is_field =
-        |key: &&Key| matches!(key.takes(), Takes::Size | Takes::SizeOrAuto | Takes::Bytes | Takes::Flag { .. });
+        fields.extend([quote!(#name: #value,)]);
+        omitted -= 1;
+    }
     // Clippy objects to a base that gives no field.
-    let base = (fields.len() < Key::ALL.iter().filter(is_field).count()).then(|| quote!(..__launch::Request::NONE));
-    quote!(__launch::Request { #(#fields)* #base })
+    match omitted {
+        0 => quote!(__launch::Request { #fields }),
+        _ => quote!(__launch::Request { #fields ..__launch::NO_KEYS }),
+    }
 }
 
 /// The `Option<&Targets>` of `site`.

@@ -156,7 +156,7 @@ fn walk(expr: &mut Expr, depth: usize) -> syn::Result<Known> {
                 return Err(Error::new_spanned(call, "`runtime` takes one expression, as in `runtime(N)`"));
             };
             // Parentheses with the macro's span keep its precedence, and draw no lint.
-            *expr = Expr::Verbatim(Underline::of(call).parens(inner).into_token_stream());
+            *expr = Expr::Verbatim(Underline::of(call).parens(inner));
             Known::Runtime
         }
         Expr::Call(call) if is_size_of(call) => Known::Const,

@@ -55,21 +55,10 @@ impl<Path, D: Deref<Target: AsKernel<Path>>> AsKernel<Through<Path>> for D {
     }
 }
 
-/// A borrowed kernel, with what is declared of it in its type.
-pub struct KernelRef<'a, K> {
-    /// What the launch needs.
-    pub callee: Callee<'a>,
-    /// Carries `K` to const evaluation.
-    pub token: Token<K>,
-}
-
-/// The kernel that `holder` leads to.
+/// The kernel that `holder` leads to. The token takes what is declared of it.
 #[inline]
-pub fn kernel<Path, H: AsKernel<Path>>(holder: &H) -> KernelRef<'_, H::Declared> {
-    KernelRef {
-        callee: Callee { function: holder.function(), declaration: H::Declared::DECLARATION },
-        token: Token::NEW,
-    }
+pub fn kernel<Path, H: AsKernel<Path>>(holder: &H, _: Token<H::Declared>) -> Callee<'_> {
+    Callee { function: holder.function(), declaration: H::Declared::DECLARATION }
 }
 
 /// The value of `stream =`, by deref coercion.

@@ -1,4 +1,9 @@
 //! The checks that const evaluation runs for a call site.
+//!
+//! A site has them in an `async` block that never runs, as `[const { .. }, token, token, token, token]`.
+//! `cargo check` evaluates few constants in function bodies. But it optimises coroutines, to lay them
+//! out, and the optimiser evaluates the first of five or more array elements to see whether they
+//! repeat. Should rustc stop doing so, the same errors come from `cargo build`; a test pins this.
 
 use std::marker::PhantomData;
 
@@ -20,6 +25,9 @@ impl<const ROWS: u64> Named<ROWS> {
     pub const NAMED: Option<&Targets> = Some(&Self::TARGETS);
 }
 
+/// A static is evaluated once, here, and a constant in each crate that uses it.
+static EVERY_TARGET: Targets = Named::<{ u64::MAX }>::TARGETS;
+
 /// A constant set, as the value of `target =`.
 #[inline]
 pub const fn named(targets: &Targets) -> Option<&Targets> {
@@ -32,12 +40,6 @@ pub struct Token<T>(PhantomData<fn() -> T>);
 impl<T> Token<T> {
     /// A token for whichever type is inferred.
     pub const NEW: Self = Self(PhantomData);
-
-    /// A token for this kernel with these arguments.
-    #[inline]
-    pub fn with<A>(self, _: &A) -> Token<(T, A)> {
-        Token::NEW
-    }
 }
 
 impl<T> Clone for Token<T> {
@@ -48,13 +50,26 @@ impl<T> Clone for Token<T> {
 
 impl<T> Copy for Token<T> {}
 
-/// Makes `cargo check` evaluate a `const` block whose types are inferred. It is called, in an
-/// `async` block that never runs, as `evaluate([const { .. }, token, token, token, token])`.
-///
-/// `cargo check` evaluates few constants in function bodies. But it optimises coroutines, to lay them
-/// out, and the optimiser evaluates the first of five or more array elements to see whether they
-/// repeat. Should rustc stop doing so, the same errors come from `cargo build`; a test pins this.
-pub fn evaluate<T>(_: [Token<T>; 5]) {}
+/// The types of a site.
+pub struct Types<K, A> {
+    /// What is declared of its kernel.
+    pub kernel: Token<K>,
+    /// Its list of arguments.
+    pub arguments: Token<A>,
+}
+
+impl<K, A> Types<K, A> {
+    /// Whichever types are inferred.
+    pub const NEW: Self = Self { kernel: Token::NEW, arguments: Token::NEW };
+}
+
+impl<K, A> Clone for Types<K, A> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K, A> Copy for Types<K, A> {}
 
 /// The violations of one call, to be raised as one error on the tokens of the first.
 pub struct Verdict(Option<Report>);
@@ -106,45 +121,56 @@ impl Verdict {
         }
         self
     }
+}
 
-    /// Raises the error here if it blames the value of `key`.
+impl Report {
     #[track_caller]
-    pub const fn blame(&self, key: Key) {
-        if matches!(&self.0, Some(report) if report.place.key as u8 == key as u8) {
-            self.raise();
-        }
-    }
-
-    /// Raises the error here if it blames this axis of `key`.
-    #[track_caller]
-    pub const fn blame_axis(&self, key: Key, axis: usize) {
-        if self.blames_item(axis) {
-            self.blame(key);
-        }
-    }
-
-    /// Raises the error here if it blames this argument.
-    #[track_caller]
-    pub const fn blame_argument(&self, index: usize) {
-        if self.blames_item(index) {
-            self.blame(Key::Args);
-        }
-    }
-
-    const fn blames_item(&self, item: usize) -> bool {
-        matches!(&self.0, Some(Report { place: Place { item: Some(blamed), .. }, .. }) if *blamed == item)
-    }
-
-    /// Raises the error here, whatever it blames.
-    #[track_caller]
-    pub const fn raise(&self) {
-        let Some(report) = &self.0 else { return };
+    const fn raise(&self) -> ! {
         let mut text = Text::new();
-        text.str(report.text.as_str());
-        if report.left_out > 0 {
-            text.str("\nalso: ").wide(report.left_out).str(" more, shown once these are fixed");
+        text.str(self.text.as_str());
+        if self.left_out > 0 {
+            text.str("\nalso: ").wide(self.left_out).str(" more, shown once these are fixed");
         }
         panic!("{}", text.as_str())
+    }
+
+    const fn blames(&self, key: usize, item: usize) -> bool {
+        self.place.key as usize == key && matches!(self.place.item, Some(blamed) if blamed == item)
+    }
+}
+
+/// Raises the error here if it blames the value of the key with this discriminant.
+#[track_caller]
+pub const fn blame(verdict: Verdict, key: usize) -> Verdict {
+    match verdict.0 {
+        Some(ref report) if report.place.key as usize == key => report.raise(),
+        _ => verdict,
+    }
+}
+
+/// Raises the error here if it blames this axis of that key.
+#[track_caller]
+pub const fn blame_axis(verdict: Verdict, key: usize, axis: usize) -> Verdict {
+    match verdict.0 {
+        Some(ref report) if report.blames(key, axis) => report.raise(),
+        _ => verdict,
+    }
+}
+
+/// Raises the error here if it blames this argument.
+#[track_caller]
+pub const fn blame_argument(verdict: Verdict, index: usize) -> Verdict {
+    match verdict.0 {
+        Some(ref report) if report.blames(Key::Args as usize, index) => report.raise(),
+        _ => verdict,
+    }
+}
+
+/// Raises the error here, whatever it blames.
+#[track_caller]
+pub const fn raise(verdict: Verdict) {
+    if let Some(ref report) = verdict.0 {
+        report.raise();
     }
 }
 
@@ -179,21 +205,26 @@ pub const fn check_config(_: Token<()>, request: Request, targets: Option<&Targe
     verdict
 }
 
+impl<K: Declared, A: ArgList> Types<K, A> {
+    /// Whether the kernel is a plain function, and no GPU minds the arguments. rustc evaluates this once
+    /// for all sites with these types, and it settles most of them.
+    const ARE_PLAIN: bool =
+        K::DECLARATION.is_none() && Verdict(None).with_arguments::<K, A>(Some(&EVERY_TARGET)).0.is_none();
+}
+
 /// Checks the arguments of a `launch!`.
-pub const fn check_arguments<K: Declared, A: ArgList>(_: Token<(K, A)>, targets: Option<&Targets>) -> Verdict {
-    Verdict(None).with_arguments::<K, A>(targets)
+pub const fn check_arguments<K: Declared, A: ArgList>(_: Types<K, A>, targets: Option<&Targets>) -> Verdict {
+    if Types::<K, A>::ARE_PLAIN { Verdict(None) } else { Verdict(None).with_arguments::<K, A>(targets) }
 }
 
 /// Checks both, for a `launch!` that has no consts.
 pub const fn check_launch<K: Declared, A: ArgList>(
-    _: Token<(K, A)>,
+    types: Types<K, A>,
     request: Request,
     targets: Option<&Targets>,
 ) -> Verdict {
-    // rustc evaluates this once for all sites with these types, and it settles most of them.
-    if const { K::DECLARATION.is_none() && Verdict(None).with_arguments::<K, A>(Named::<{ u64::MAX }>::NAMED).0.is_none() }
-    {
+    if Types::<K, A>::ARE_PLAIN {
         return Verdict(None);
     }
-    check_shape::<K>(Token::NEW, request, targets, false).with_arguments::<K, A>(targets)
+    check_shape(types.kernel, request, targets, false).with_arguments::<K, A>(targets)
 }

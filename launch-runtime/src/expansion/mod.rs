@@ -2,3 +2,5 @@
 
 pub(crate) mod borrow;
 pub(crate) mod compile_time;
+pub(crate) mod leaves;
+pub(crate) mod sizes;
