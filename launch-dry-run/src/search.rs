@@ -12,9 +12,10 @@ use crate::program::variation::{Pair, Variation};
 use crate::report::{Fault, Gap, Report, SourceLine};
 use crate::thread::machine::{Found, Machine, Position};
 
-/// The instructions for a launch, for one of its threads, and for sampling.
+/// The instructions for a launch, for one of its threads, for its first and last, and for sampling.
 const BUDGET: u64 = 200_000;
 const THREAD_BUDGET: u64 = 25_000;
+const CORNER_BUDGET: u64 = 50_000;
 const SAMPLE_BUDGET: u64 = 16_000;
 
 /// The threads that one line is probed at, from its end and from its start.
@@ -122,6 +123,13 @@ impl Search<'_> {
             self.sample()?;
             self.explore_extremes()?;
         }
+        if self.machine.has_skipped && self.found.is_none() {
+            self.machine.is_thorough = true;
+            for corner in std::collections::BTreeSet::from([first, last]).into_iter().rev() {
+                self.seen.remove(&corner);
+                self.follow(corner)?;
+            }
+        }
         Some(())
     }
 
@@ -129,7 +137,8 @@ impl Search<'_> {
         if let Some(&seen) = self.seen.get(&position) {
             return Some(seen);
         }
-        let fuel = BUDGET.checked_sub(self.spent)?.min(THREAD_BUDGET);
+        let is_corner = position == [0; 6] || position == self.extents.map(|extent| extent - 1);
+        let fuel = BUDGET.checked_sub(self.spent)?.min(if is_corner { CORNER_BUDGET } else { THREAD_BUDGET });
         let followed = self.machine.follow(position, fuel as u32);
         let seen = Seen { path: followed.path, ends: self.ends.len() };
         self.seen.insert(position, seen);

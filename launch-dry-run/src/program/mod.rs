@@ -11,7 +11,7 @@ pub(crate) mod variation;
 use std::sync::OnceLock;
 
 use launch_ptx::Code;
-use launch_ptx::code::Variable;
+use launch_ptx::code::{Instruction, Op, Variable};
 
 use self::flow::Flow;
 use self::step::{Action, Initial, Slot, Steps};
@@ -27,6 +27,8 @@ pub struct Program {
     pub(crate) variation: Variation,
     /// The steps that are taken once for all threads.
     pub(crate) prelude: Vec<Action>,
+    /// Whether it has a compare-and-swap of 32 bits, which is what smaller atomics are made of.
+    pub(crate) swaps_words: bool,
     /// The bits of each slot.
     pub(crate) widths: Vec<u8>,
     /// The registers of each function.
@@ -81,6 +83,7 @@ impl Program {
             files: code.files,
             variation,
             prelude,
+            swaps_words: code.instructions.iter().any(is_word_swap),
             widths,
             registers,
             heads,
@@ -116,4 +119,8 @@ impl Program {
         self.arms[branch]
             .get_or_init(|| Box::new(Stretch::after(&self.all, &self.flow, branch, self.flow.joins[branch])))
     }
+}
+
+fn is_word_swap(instruction: &Instruction) -> bool {
+    matches!(instruction.op, Op::Atomic(transfer) if transfer.bytes() == 4 && instruction.operands.len() == 2)
 }

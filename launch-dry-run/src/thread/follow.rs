@@ -9,6 +9,9 @@ use crate::value::known::{Kind, Value};
 /// Both arms of an unknown branch are followed only within fewer such branches than this.
 const MOST_FORKS: u32 = 3;
 
+/// The steps of all the stretches that one launch uses.
+const MOST_SURVEYED: usize = 40_000;
+
 /// Where following is to stop.
 #[derive(Clone, Copy)]
 pub(super) struct Goal<'a> {
@@ -59,12 +62,14 @@ impl<'a> Machine<'a> {
                 return Outcome::Ended;
             }
             if let (Some(position), false) = (heads[at], is_starting) {
-                if self.is_leaping {
-                    let inner = program.loop_at(position as usize, at);
-                    if self.pass_over(&inner.whole, goal) == Outcome::Ended {
+                let own = program.loop_at(position as usize, at);
+                if self.survey(exit + position as usize, &own.whole).is_none() {
+                    return Outcome::Ended;
+                } else if self.is_leaping {
+                    if self.pass_over(&own.whole, goal) == Outcome::Ended {
                         return Outcome::Ended;
                     }
-                    (from, at) = (exit, inner.after);
+                    (from, at) = (exit, own.after);
                     continue;
                 }
                 self.start_turn(position as usize, from, at);
@@ -135,6 +140,7 @@ impl<'a> Machine<'a> {
     /// Gets past a branch that may go either way, to where its paths meet again.
     fn undecided(&mut self, at: usize, goal: Goal<'a>) -> Option<usize> {
         let (arms, join) = (self.program.arms(at), self.program.flow.joins[at]);
+        self.survey(at, arms)?;
         self.note_gap(&Gap::Branch);
         let outcome = match self.program.flow.successors[at][..] {
             [one, other]
@@ -145,6 +151,20 @@ impl<'a> Machine<'a> {
             _ => self.pass_over(arms, goal),
         };
         (outcome == Outcome::Arrived).then_some(join)
+    }
+
+    /// Counts the first use in this launch of the stretch with this `number`, which may have had to be worked
+    /// out for it. Gives `None` if it is one too many.
+    fn survey(&mut self, number: usize, stretch: &Stretch) -> Option<()> {
+        if !self.is_surveyed[number] {
+            self.surveyed += stretch.len();
+            if self.surveyed > MOST_SURVEYED {
+                self.fuel = self.fuel.min(0);
+                return None;
+            }
+            self.is_surveyed[number] = true;
+        }
+        Some(())
     }
 
     /// Forgets all that `stretch` may change. It is taken to come to its end unless it may end the thread.
@@ -160,7 +180,7 @@ impl<'a> Machine<'a> {
 
     /// Follows both arms. What they agree on is known afterwards, and a fault is certain only if each has one.
     fn fork(&mut self, at: usize, starts: [usize; 2], arms: &Stretch, join: usize) -> Outcome {
-        self.spend(8 + arms.len() / 4 + 8 * self.stack.cost());
+        self.spend(8 + arms.len() / 4 + self.stack.cost_for_each());
         let mut values: Vec<Value> = arms.written.iter().map(|&slot| self.values[slot as usize]).collect();
         let (mut stack, before, goal) = (self.stack.clone(), self.found.take(), Goal { step: join, within: None });
         self.forks += 1;

@@ -16,6 +16,9 @@ const FIRST_LEAP: u32 = 2;
 /// A leap that loses sight of something waits until this many turns have been followed one by one.
 const PATIENCE: u32 = 40;
 
+/// After such a leap, this many are followed one by one, since the very last may skip an access.
+const LAST_TURNS: u64 = 16;
+
 /// How often the steps are guessed again, without those that proved wrong.
 const GUESSES: usize = 4;
 
@@ -54,9 +57,9 @@ impl<'a> Machine<'a> {
             cell.value = stepping(&last.stack.exactly(cell.span), &cell.value, 8 * cell.span.size);
         }
 
-        let (mut turns, is_patient) = (0, last.count < PATIENCE);
+        let (mut turns, mut spared, is_patient) = (0, 1, last.count < PATIENCE || self.is_thorough);
         for _ in 0..GUESSES {
-            self.spend(8 + own.body.written.len() / 4 + 8 * self.stack.cost());
+            self.spend(8 + own.body.written.len() / 4 + self.stack.cost_for_each());
             self.assume(own, &carried, &stack, None);
             (self.is_leaping, self.calculator.horizon) = (true, Horizon::ENDLESS);
             let outcome = self.run(head, head, Goal { step: head, within: Some(&own.body) });
@@ -80,7 +83,7 @@ impl<'a> Machine<'a> {
                 .iter_mut()
                 .for_each(|cell| confirm(&mut cell.value, &self.stack.exactly(cell.span), 8 * cell.span.size));
             if holds {
-                turns = horizon.turns;
+                (turns, spared) = (horizon.turns, if horizon.has_lost { LAST_TURNS } else { 1 });
                 break;
             } else if is_patient {
                 break;
@@ -96,7 +99,8 @@ impl<'a> Machine<'a> {
             self.fuel = self.fuel.min(0);
         } else {
             self.calculator.note(turns);
-            self.assume(own, &carried, &stack, Some(turns - 1));
+            self.has_skipped |= !is_patient;
+            self.assume(own, &carried, &stack, Some(turns.saturating_sub(spared)));
         }
         turns != 0
     }

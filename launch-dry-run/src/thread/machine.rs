@@ -70,6 +70,13 @@ pub(crate) struct Machine<'a> {
     pub(super) fuel: i64,
     /// Whether many turns of a loop are being followed at once.
     pub(super) is_leaping: bool,
+    /// Whether to follow a loop turn by turn, rather than leap and lose sight of something.
+    pub(crate) is_thorough: bool,
+    /// Whether any thread may have lost sight of something so.
+    pub(crate) has_skipped: bool,
+    /// For each step, then for each loop, whether its stretch has been used; and the steps of those.
+    pub(super) is_surveyed: Vec<bool>,
+    pub(super) surveyed: usize,
     /// The unknown branches of which both arms are being followed.
     pub(super) forks: u32,
     /// Those of the last thread.
@@ -134,6 +141,10 @@ impl<'a> Machine<'a> {
             position: [0; 6],
             fuel: 0,
             is_leaping: false,
+            is_thorough: false,
+            has_skipped: false,
+            is_surveyed: vec![false; program.flow.exit + program.loop_count()],
+            surveyed: 0,
             forks: 0,
             touches: Vec::new(),
             found: None,
@@ -240,14 +251,15 @@ fn regions(program: &Program, launch: &Launch<'_>) -> impl Iterator<Item = (Regi
             (Storage::DynamicShared, _) => shared(Origin::DynamicShared, launch.shared.into()),
             _ => Region::Unchecked,
         };
-        (region, Base { alignment, phase: 0, window: Window::Small })
+        let window = if matches!(region, Region::Stack(_)) { Window::Stack } else { Window::Small };
+        (region, Base { alignment, phase: 0, window })
     });
     let of_arguments = launch.arguments.iter().enumerate().map(|(position, argument)| {
         let null = Memory { origin: Origin::Null(position), bytes: 0, element_size: 1, alignment: 256, phase: 0 };
         let (memory, window) = match *argument {
             Passed::Buffer { bytes, element_size, phase } => (
                 Memory { origin: Origin::Buffer(position), bytes, element_size, phase: phase.into(), ..null },
-                Window::Global,
+                if bytes == 0 { Window::Small } else { Window::Global },
             ),
             _ => (null, Window::Null),
         };

@@ -41,7 +41,9 @@ impl Machine<'_> {
             start: offset,
             end: offset.saturating_add(size as i64),
         });
-        if let Some(rule) = memory.broken_rule(offset, size, access.aligned) {
+        if let Some(rule) = memory.broken_rule(offset, size, access.aligned)
+            && !(self.program.swaps_words && memory.is_enclosing_word(offset, size))
+        {
             let [x, y, z, block @ ..] = self.position;
             let bad = BadAccess {
                 rule,

@@ -38,6 +38,11 @@ impl Stack {
         self.0.len() / 4
     }
 
+    /// And to do so for each of its cells.
+    pub(super) fn cost_for_each(&self) -> usize {
+        self.0.len() * (2 + self.cost() / 4)
+    }
+
     pub(super) fn exactly(&self, span: Span) -> Value {
         self.0.iter().rfind(|cell| cell.span == span).map_or(Value::UNKNOWN, |cell| cell.value)
     }

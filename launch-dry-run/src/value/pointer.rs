@@ -2,7 +2,7 @@
 
 use launch_ptx::code::{Arithmetic, Class, Type};
 
-use super::integer::{low, signed};
+use super::integer::{compute, low, signed};
 use super::known::{Kind, Value, WRAPPED};
 use super::turns::Horizon;
 
@@ -21,8 +21,10 @@ pub(crate) enum Window {
     Null,
     /// It has 64 bits, and is far from 0.
     Global,
-    /// It fits 32 bits in its own state space, and may be 0 there.
+    /// It fits 32 bits in its own state space, and may be 0 there. An empty buffer counts as one.
     Small,
+    /// It fits 32 bits in its own state space, and is not 0.
+    Stack,
 }
 
 /// No buffer lies this close to address 0.
@@ -44,8 +46,10 @@ impl Pointers<'_> {
     pub(super) fn compute(&mut self, op: Arithmetic, ty: Type, [a, b, c, _]: [&Value; 4]) -> Value {
         match op {
             _ if ty.class == Class::Float => Value::UNKNOWN,
+            Arithmetic::Add if a.points() => self.moved(a, b, 1, ty),
             Arithmetic::Add if b.points() => self.moved(b, a, 1, ty),
-            Arithmetic::Add => self.moved(a, b, 1, ty),
+            Arithmetic::Sub if !a.points() => self.on_low_bits(op, ty, a, b),
+            Arithmetic::Xor | Arithmetic::Neg | Arithmetic::Not | Arithmetic::Add => self.on_low_bits(op, ty, a, b),
             Arithmetic::Sub if a.kind == Kind::Pointer && b.kind == Kind::Pointer && a.region == b.region => {
                 Value { step: a.step.wrapping_sub(b.step), ..Value::number(a.bits.wrapping_sub(b.bits)) }
             }
@@ -81,7 +85,10 @@ impl Pointers<'_> {
 
     fn resized(&mut self, value: &Value, from: Type, to: Type) -> Value {
         let narrowest = from.bits.min(to.bits);
-        if !value.points() || narrowest < 32 || (narrowest == 32 && self.base(value).window != Window::Small) {
+        if !value.points()
+            || narrowest < 32
+            || (narrowest == 32 && !matches!(self.base(value).window, Window::Small | Window::Stack))
+        {
             return self
                 .low_bits(value)
                 .map_or(Value::UNKNOWN, |bits| Value { kind: Kind::LowBits, ..Value::number(bits) });
@@ -98,6 +105,12 @@ impl Pointers<'_> {
             _ => return None,
         };
         (value.step % 256 == 0).then(|| value.bits.wrapping_add(start.into()) & 0xff)
+    }
+
+    /// For an `op` whose lowest bits depend only on those of its operands.
+    fn on_low_bits(&self, op: Arithmetic, ty: Type, a: &Value, b: &Value) -> Value {
+        let bits = self.low_bits(a).zip(self.low_bits(b)).and_then(|(a, b)| compute(op, ty, [a, b, 0, 0]));
+        bits.map_or(Value::UNKNOWN, |bits| Value { kind: Kind::LowBits, ..Value::number(bits & 0xff) })
     }
 
     /// `value & mask` or `value | mask`.
@@ -124,9 +137,11 @@ impl Pointers<'_> {
     pub(super) fn comparable(&mut self, ty: Type, a: &Value, b: &Value) -> Option<(Type, [Value; 2])> {
         let plain = |value: &Value| Value { kind: Kind::Number, ..*value };
         let window = |value: &Value| (value.kind == Kind::Pointer).then(|| self.base(value).window);
-        let is_zero = |value: &Value| value.is_constant() && value.bits == 0;
+        let is_zero = |value: &Value| {
+            value.bits == 0 && value.step == 0 && (value.kind == Kind::Number || window(value) == Some(Window::Null))
+        };
         let is_within = |value: &Value, window| match window {
-            Window::Small => (0..1 << 30).contains(&signed(value.bits, 64)),
+            Window::Small | Window::Stack => (0..1 << 30).contains(&signed(value.bits, 64)),
             _ => (-(NEAR as i64)..1 << 46).contains(&signed(value.bits, 64)),
         };
         let (pair, window) = match (window(a), window(b)) {
@@ -134,16 +149,16 @@ impl Pointers<'_> {
             (None, Some(Window::Null)) if a.kind == Kind::Number => return Some((ty, [*a, plain(b)])),
             (Some(Window::Null), Some(Window::Null)) => return Some((ty, [plain(a), plain(b)])),
             (Some(window), Some(_)) if a.region == b.region => ([plain(a), plain(b)], window),
-            (Some(Window::Global), None) if is_zero(b) && is_within(a, Window::Global) => {
-                return Some((ty, [Value::number(1), *b]));
+            (Some(own @ (Window::Global | Window::Stack)), _) if is_zero(b) && is_within(a, own) => {
+                return Some((ty, [Value::number(1), plain(b)]));
             }
-            (None, Some(Window::Global)) if is_zero(a) && is_within(b, Window::Global) => {
-                return Some((ty, [*a, Value::number(1)]));
+            (_, Some(own @ (Window::Global | Window::Stack))) if is_zero(a) && is_within(b, own) => {
+                return Some((ty, [plain(a), Value::number(1)]));
             }
             _ => return None,
         };
         // An address in a small window may wrap below 0.
-        let ty = if window == Window::Small { Type { class: Class::Unsigned, bits: 30 } } else { OFFSET };
+        let ty = if window == Window::Global { OFFSET } else { Type { class: Class::Unsigned, bits: 30 } };
         pair.iter().all(|value| is_within(value, window)).then_some((ty, pair))
     }
 }

@@ -29,6 +29,8 @@ struct Decoder<'a> {
     files: HashMap<u64, usize>,
     ops: HashMap<&'a [u8], Op>,
     line: Option<Line>,
+    /// What a pragma has told of the next load.
+    used_bytes: Option<u32>,
     jumps: Vec<Jump<'a>>,
 }
 
@@ -51,6 +53,7 @@ pub(super) fn decode(text: &[u8], definitions: &Definitions, start: usize) -> Re
         files: HashMap::default(),
         ops: HashMap::default(),
         line: None,
+        used_bytes: None,
         jumps: Vec::new(),
     };
     while let Some(&start) = decoder.starts.get(decoder.code.functions.len()) {
@@ -166,10 +169,20 @@ impl<'a> Decoder<'a> {
             b".local" | b".param" => Some(Storage::Stack(self.code.functions.len())),
             b".shared" => Some(Storage::Shared),
             b".global" | b".const" => Some(Storage::Elsewhere),
-            b".pragma" | b".callprototype" | b".calltargets" => return self.skip_statement(),
+            b".pragma" => return self.read_pragma(),
+            b".callprototype" | b".calltargets" => return self.skip_statement(),
             _ => return Err(self.lexer.fault(Cause::Expected("a directive that a function's body can have"))),
         };
         read_variables(&mut self.lexer, |variable| _ = self.scopes.declare(&mut self.code, &variable, storage))?;
+        self.skip_statement()
+    }
+
+    fn read_pragma(&mut self) -> Result<(), Fault> {
+        if self.lexer.next_if(|token| (token == Token::String).then_some(()))?.is_some()
+            && let Some(mask) = self.lexer.lexeme().strip_prefix(b"\"used_bytes_mask ")
+        {
+            self.used_bytes = Some(Lexer::new(mask).integer().ok().flatten().map_or(0, |mask| mask as u32));
+        }
         self.skip_statement()
     }
 
@@ -233,7 +246,10 @@ impl<'a> Decoder<'a> {
                 self.push_jump(guard, Op::Switch(Vec::new()), list.name, vec![index.operand]);
             }
             _ => {
-                let op = self.ops.entry(mnemonic).or_insert_with(|| op(&text)).clone();
+                let mut op = self.ops.entry(mnemonic).or_insert_with(|| op(&text)).clone();
+                if let Op::Load { used_bytes, .. } = &mut op {
+                    *used_bytes = self.used_bytes.take().unwrap_or(u32::MAX);
+                }
                 self.push(guard, op, Vec::new());
                 if let Some(instruction) = self.code.instructions.last_mut() {
                     fill(instruction, &text, &written);
@@ -327,7 +343,23 @@ fn fill(instruction: &mut Instruction, text: &str, written: &[Written<'_>]) {
             *op = Op::Copy(bytes);
             bytes != 0
         }
-        (Op::Compute(..) | Op::Compare(..) | Op::Copy(_), ..) => false,
+        (&Op::Tile(tile), _, count, 1) => {
+            let stride =
+                matches!(written.last(), Some(Written::One(_))).then(|| operands.get(count.checked_sub(1)?)).flatten();
+            *operands = vec![stride.copied().unwrap_or(Operand::Integer(tile.length.into()))];
+            true
+        }
+        (Op::Vote(_), 1, 1.., 0) | (Op::Rows { .. }, _, _, 1) | (Op::Broadcast, _, 3.., 0) => true,
+        (
+            Op::Compute(..)
+            | Op::Compare(..)
+            | Op::Copy(_)
+            | Op::Tile(_)
+            | Op::Rows { .. }
+            | Op::Broadcast
+            | Op::Vote(_),
+            ..,
+        ) => false,
         // Its address is written in another way, such as `array[1]`.
         (Op::Load { .. } | Op::Store(_) | Op::Atomic(_), ..) => {
             addresses.push(Address { base: Operand::Unknown, offset: 0 });

@@ -215,6 +215,21 @@ impl Transfer {
     }
 }
 
+/// A matrix that a warp loads or stores as one.
+#[derive(Clone, Copy, Debug)]
+pub struct Tile {
+    /// Where.
+    pub space: Space,
+    /// Its rows, or its columns if it is laid out by those.
+    pub lines: u16,
+    /// The elements of a line.
+    pub length: u16,
+    /// The bytes of an element.
+    pub element_size: u8,
+    /// Whether it is stored.
+    pub is_write: bool,
+}
+
 /// What an instruction does.
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -230,6 +245,8 @@ pub enum Op {
         transfer: Transfer,
         /// Whether it is volatile, or orders memory.
         is_kept: bool,
+        /// A bit for each byte that the source reads. nvcc widens loads, and tells this in a pragma.
+        used_bytes: u32,
     },
     /// `st`.
     Store(Transfer),
@@ -237,6 +254,19 @@ pub enum Op {
     Atomic(Transfer),
     /// `cp.async` from global to shared memory, of this many bytes. An operand tells how many it reads.
     Copy(u32),
+    /// `ldmatrix` or `stmatrix`: each of the first lanes of a warp gives the address of a row of 16 bytes.
+    Rows {
+        /// How many lanes do.
+        lanes: u8,
+        /// Whether it stores.
+        is_write: bool,
+    },
+    /// `wmma.load` or `wmma.store`. An operand tells the elements from one line to the next.
+    Tile(Tile),
+    /// `vote.any` or `vote.all`: this, over the first operand of each lane.
+    Vote(Arithmetic),
+    /// `shfl.sync.idx`: gives its first operand as the lane has it that the second names.
+    Broadcast,
     /// Goes to this instruction.
     Branch(usize),
     /// `brx.idx`: goes to the one of these that its operand picks.

@@ -2,7 +2,7 @@
 //!
 //! An instruction that computes is modelled only if each of its modifiers is accounted for.
 
-use super::{Arithmetic, Class, Comparison, FloatOp, Op, Rounding, Space, Transfer, Type};
+use super::{Arithmetic, Class, Comparison, FloatOp, Op, Rounding, Space, Tile, Transfer, Type};
 
 /// The instructions of the PTX ISA that go on to the next one, and write no register but those of their
 /// first operand.
@@ -35,6 +35,10 @@ pub(super) fn op(text: &str) -> Op {
         "ret" => Some(Op::Return),
         "exit" | "trap" => Some(Op::End),
         "ld" | "ldu" | "st" | "atom" | "red" | "cp" => mnemonic.access(),
+        "ldmatrix" | "stmatrix" => mnemonic.rows(),
+        "wmma" => mnemonic.tile().map(Op::Tile),
+        "vote" => mnemonic.take_one_of(&[("any", Arithmetic::Or), ("all", Arithmetic::And)]).map(Op::Vote),
+        "shfl" => mnemonic.take("idx").then_some(Op::Broadcast),
         _ => mnemonic.computation().filter(|_| mnemonic.modifiers.is_empty()),
     };
     modelled.unwrap_or_else(|| match SEQUENTIAL.split(' ').any(|name| name == mnemonic.name) {
@@ -107,8 +111,32 @@ impl Mnemonic<'_> {
         Some(match self.name {
             "st" => Op::Store(transfer),
             "atom" | "red" => Op::Atomic(transfer),
-            _ => Op::Load { transfer, is_kept: self.take("volatile") || self.take("relaxed") || self.take("acquire") },
+            _ => Op::Load {
+                transfer,
+                is_kept: self.take("volatile") || self.take("relaxed") || self.take("acquire"),
+                used_bytes: u32::MAX,
+            },
         })
+    }
+
+    fn rows(&mut self) -> Option<Op> {
+        let lanes = self.take_one_of(&[("x1", 8), ("x2", 16), ("x4", 32)])?;
+        self.take("m8n8").then_some(Op::Rows { lanes, is_write: self.name == "stmatrix" })
+    }
+
+    fn tile(&mut self) -> Option<Tile> {
+        let shapes = [
+            ("m16n16k16", [16, 16, 16]),
+            ("m8n32k16", [8, 32, 16]),
+            ("m32n8k16", [32, 8, 16]),
+            ("m16n16k8", [16, 16, 8]),
+            ("m8n8k4", [8, 8, 4]),
+        ];
+        let (is_write, [m, n, k]) =
+            (self.take_one_of(&[("load", false), ("store", true)])?, self.take_one_of(&shapes)?);
+        let [rows, columns] = self.take_one_of(&[("a", [m, k]), ("b", [k, n]), ("c", [m, n]), ("d", [m, n])])?;
+        let [lines, length] = self.take_one_of(&[("row", [rows, columns]), ("col", [columns, rows])])?;
+        Some(Tile { space: self.space(), lines, length, element_size: self.types.first()?.bits / 8, is_write })
     }
 
     fn computation(&mut self) -> Option<Op> {

@@ -3,7 +3,7 @@
 use launch_core::__private::Origin;
 use launch_runtime::Rule;
 
-use crate::{fault, ptx, run};
+use crate::{fault, needs, ptx, run};
 
 const SHARED: &str = ".shared .align 16 .b8 tile[64]; .extern .shared .align 16 .b8 dynamic[];";
 
@@ -85,4 +85,57 @@ fn what_touches_no_memory_is_no_fault() {
 fn a_raw_address_is_not_checked() {
     let report = run(&ptx("", "st.u32 [%a+1], 0;"), [1, 1], "0u64, None, 0i32");
     assert_eq!((report.fault, report.gaps), (None, vec![launch_dry_run::Gap::Address]));
+}
+
+#[test]
+fn only_the_bytes_that_are_used_count_of_a_widened_load() {
+    let load = |mask: u32, offset: i32| {
+        let load = format!("ld.global.v4.u32 {{%r4, %r5, %r6, %r7}}, [%a+{offset}];");
+        format!(".pragma \"used_bytes_mask {mask}\"; {load} st.v4.u32 [%b], {{%r4, %r5, %r6, %r7}};")
+    };
+    let rule = |body: &str, first| {
+        run(&ptx("", body), [1, 1], &format!("{first}, &[u8; 16], 0i32")).fault.map(|fault| fault.access.rule)
+    };
+    assert_eq!([rule(&load(0x3fff, 0), "&[u16; 7]"), rule(&load(0xfff0, -4), "&[u32; 4][1..]")], [None; 2]);
+    assert_eq!(rule(&load(0x3fff, 0), "&[u16; 6]"), Some(Rule::BufferOverrun));
+    assert_eq!(rule(&load(0xfff, 0), "&[u32; 9][1..]"), Some(Rule::Misaligned));
+    let next = load(0x3fff, 0) + "ld.v4.u32 {%r4, %r5, %r6, %r7}, [%a];";
+    assert_eq!(rule(&next, "&[u16; 7]"), Some(Rule::BufferOverrun));
+    let three_lanes = "ld.v4.u32 {%r4, %r5, %r6, %r7}, [%a]; st.v4.u32 [%b], {%r4, %r5, %r6, %r6};";
+    assert_eq!([rule(three_lanes, "&[u32; 3]"), rule(three_lanes, "&[u32; 2]")], [None, Some(Rule::BufferOverrun)]);
+}
+
+#[test]
+fn a_matrix_is_checked_to_its_last_element() {
+    let fragment = "{%f1, %f1, %f1, %f1, %f1, %f1, %f1, %f1}";
+    let tile = |form: &str, stride: &str| {
+        ptx("", &format!("wmma.store.d.sync.aligned.{form}.global.f32 [%a], {fragment}{stride};"))
+    };
+    needs(7 * 40 + 32, &tile("row.m8n32k16", ", %n"), [1, 32], 40);
+    needs(31 * 40 + 8, &tile("col.m8n32k16", ", %n"), [1, 32], 40);
+    needs(256, &tile("row.m16n16k16", ""), [1, 32], 0);
+
+    let rows = |count| {
+        let load = format!(
+            "mov.u32 %r4, tile; mad.lo.s32 %r4, %r3, %n, %r4; ldmatrix.sync.aligned.m8n8.{count}.shared.b16 {{%r5}}, [%r4];"
+        );
+        let kernel = ptx(".shared .align 16 .b8 tile[128];", &format!("{load} st.u32 [%a], %r5;"));
+        run(&kernel, [1, 32], "&mut [u32; 1], None, 16i32").fault.map(|fault| fault.access.offset)
+    };
+    assert_eq!([rows("x1"), rows("x2")], [None, Some(15 * 16)]);
+}
+
+#[test]
+fn an_atomic_on_a_byte_may_use_the_word_around_it() {
+    let kernel = ptx(
+        "",
+        "mad.wide.s32 %rd1, %n, 1, %a; and.b64 %rd1, %rd1, -4; ld.u32 %r4, [%rd1]; atom.cas.b32 %r4, [%rd1], %r4, 1;",
+    );
+    let is_refused =
+        |view: &str, n: i32| run(&kernel, [1, 1], &format!("&mut [u8; 9]{view}, None, {n}i32")).fault.is_some();
+    assert_eq!(
+        [is_refused("", 8), is_refused("[1..]", 0), is_refused("", 12), is_refused("", -1)],
+        [false, false, true, true]
+    );
+    assert!(run(&ptx("", "st.u32 [%a+8], 0;"), [1, 1], "&mut [u8; 9], None, 0i32").fault.is_some());
 }

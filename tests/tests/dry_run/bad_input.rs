@@ -33,7 +33,7 @@ fn damaged_kernels_are_refused_or_followed_within_the_budget() {
 }
 
 #[test]
-fn deep_nests_of_loops_and_branches_are_followed_without_recursion() {
+fn deep_nests_of_loops_and_branches_take_no_recursion() {
     let heads: String = (0..2000).map(|at| format!("L{at}: @%p1 bra E{at};")).collect();
     let ends: String = (0..2000).rev().map(|at| format!("@%p1 bra L{at}; E{at}:")).collect();
     let body = format!("ld.global.u32 %r9, [%b]; setp.eq.u32 %p1, %r9, 0; {heads} {ends} {}", store("%n"));

@@ -133,3 +133,17 @@ fn a_leap_agrees_with_following_every_turn() {
     }
     assert!(refused > 500, "{refused}");
 }
+
+#[test]
+fn an_access_that_the_very_last_turn_skips_is_found() {
+    let even = format!("rem.s32 %r5, %r4, 6; setp.ne.s32 %p2, %r5, 0; @%p2 bra SKIP; {} SKIP:", store("%r4"));
+    needs(999_997, &ptx("", &counted("1", &even)), [1, 1], 1_000_000);
+}
+
+#[test]
+fn a_loop_that_no_leap_describes_is_followed_turn_by_turn_if_the_budget_allows() {
+    let kernel = ptx("", &counted("1", &format!("rem.u32 %r5, %r4, 700; {}", store("%r5"))));
+    needs(700, &kernel, [1, 1], 1000);
+    let report = run(&kernel, [1, 1], "&mut [u32; 700], None, 1000000i32");
+    assert_eq!((report.fault, report.gaps), (None, vec![Gap::Budget]));
+}

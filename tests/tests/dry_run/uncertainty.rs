@@ -17,6 +17,7 @@ fn an_access_that_data_may_avoid_passes() {
         format!("@%p1 mov.u32 %n, 0; {bad}"),
         format!("selp.u32 %n, %n, 0, %p1; {bad}"),
         format!("@%p1 bra END; mov.u32 %n, 0; END: {bad}"),
+        format!("setp.lt.s32 %p2, %n, 0; vote.sync.any.pred %p3, %p2, -1; @%p3 ret; {bad}"),
         format!("min.s32 %n, %n, %r9; {bad}"),
         "@%p1 st.u32 [%a+400], 0;".to_owned(),
         "selp.b64 %rd1, %a, %b, %p1; st.u32 [%rd1+400], 0;".to_owned(),
@@ -33,6 +34,7 @@ fn an_access_that_is_made_whatever_the_data_is_refused() {
         format!("@%p1 bra END; st.u32 [%a], 0; END: {bad}"),
         format!("@%p1 bra ELSE; {bad} bra END; ELSE: {bad} END:"),
         format!("L: ld.volatile.u32 %r9, [%b]; setp.eq.u32 %p1, %r9, 0; @%p1 bra L; {bad}"),
+        format!("setp.gt.s32 %p2, %n, 0; vote.sync.any.pred %p3, %p2, -1; @!%p3 ret; {bad}"),
         format!("and.b32 %r9, %r9, 0; add.s32 %n, %n, %r9; {bad}"),
         format!("T: .branchtargets X, Y; brx.idx 1, T; X: ret; Y: {bad}"),
     ] {
@@ -68,4 +70,16 @@ fn an_unmodelled_instruction_loses_its_results_and_an_unknown_one_its_thread() {
     assert_eq!(element(&format!("dp4a.u32.u32 %r4, %n, %n, %n; bar.sync %n; {}", store("%n")), 100), Some(100));
     let report = run(&ptx("", "teleport.now %r4; st.u32 [%a], 0;"), [1, 1], "None, None, 0i32");
     assert_eq!((report.fault, report.gaps), (None, vec![Gap::Stopped("teleport.now".to_owned())]));
+}
+
+#[test]
+fn of_all_shuffles_only_that_of_the_warps_index_is_known() {
+    let is_refused = |shift: u32, block| {
+        let body = format!("shr.u32 %r4, %r3, {shift}; shfl.sync.idx.b32 %r5|%p1, %r4, 0, 31, -1; {}", store("%r5"));
+        run(&ptx("", &body), [1, block], "&mut [u32; 1], None, 0i32").fault.is_some()
+    };
+    assert_eq!(
+        [is_refused(5, 64), is_refused(5, 32), is_refused(4, 32), is_refused(5, 48)],
+        [true, false, false, false]
+    );
 }

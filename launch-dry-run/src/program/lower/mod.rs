@@ -1,12 +1,14 @@
 //! Breaks instructions into steps that each have one effect.
 
+mod access;
+mod warp;
+
 use foldhash::HashMap;
 use launch_ptx::Code;
-use launch_ptx::code::{
-    Address, Arithmetic, Class, Instruction, Op, Operand, Register, Space, Storage, Transfer, Type,
-};
+use launch_ptx::code::{Address, Arithmetic, Class, Instruction, Op, Operand, Register, Space, Storage, Type};
 
-use super::step::{Access, Action, Initial, Place, Slot, Step, Steps, TRUE, UNKNOWN, ZERO};
+use self::warp::Writers;
+use super::step::{Action, Initial, Place, Slot, Step, Steps, TRUE, UNKNOWN, ZERO};
 use crate::report::Gap;
 
 /// The slots before the first register.
@@ -20,6 +22,7 @@ struct Lowering<'a> {
     constants: HashMap<Initial, Slot>,
     /// For each register, whether any instruction reads it.
     is_read: Vec<bool>,
+    writers: Vec<Writers<'a>>,
     /// Whether a generic address may lie on the stack, or among the parameters.
     has_generic_stack: bool,
     function: usize,
@@ -56,6 +59,7 @@ pub(super) fn lower(code: &Code) -> Steps {
         out,
         constants,
         is_read,
+        writers: warp::writers(code),
         has_generic_stack,
         function: 0,
         instruction,
@@ -150,16 +154,6 @@ impl Lowering<'_> {
         Place { space, base: self.read(address.base, WORD), offset: address.offset }
     }
 
-    fn may_be_own(&self, space: Space) -> bool {
-        space == Space::Thread || (space == Space::Generic && self.has_generic_stack)
-    }
-
-    fn check(&mut self, place: Place, size: Slot, aligned: u32, is_write: bool) {
-        if matches!(place.space, Space::Generic | Space::Global | Space::Shared) {
-            self.push(Action::Check(Access { place, size, aligned, is_write, line: self.instruction.line }));
-        }
-    }
-
     /// `next` is the position of the instruction after this one.
     fn instruction(&mut self, next: usize) {
         let instruction = self.instruction;
@@ -193,6 +187,13 @@ impl Lowering<'_> {
             }
             Op::Load { transfer, .. } | Op::Store(transfer) | Op::Atomic(transfer) => self.access(transfer),
             Op::Copy(bytes) => self.copy(bytes),
+            Op::Rows { lanes, is_write } => self.rows(lanes, is_write),
+            Op::Tile(tile) => self.tile(tile),
+            Op::Vote(op) => {
+                let own = self.operand(0, Type::PREDICATE);
+                self.compute(op, Type::PREDICATE, self.result(0), &[own, UNKNOWN]);
+            }
+            Op::Broadcast => self.broadcast(),
             Op::Branch(target) => self.push(Action::Branch(target)),
             Op::Switch(ref targets) => {
                 self.leave_unless_guard(next);
@@ -272,62 +273,6 @@ impl Lowering<'_> {
         if self.instruction.results.len() == 1 {
             self.compute(Arithmetic::Mov, ty, self.result(0), &[whole]);
         }
-    }
-
-    fn access(&mut self, transfer: Transfer) {
-        let (instruction, Transfer { space, ty, lanes }) = (self.instruction, transfer);
-        let (place, size) = (self.place(space, instruction.addresses[0]), self.number(transfer.bytes().into()));
-        let lane = |at: usize| Place { offset: place.offset + at as i64 * i64::from(ty.bits / 8), ..place };
-        let is_tracked = self.may_be_own(space) && ty.bits <= 64;
-        if let Op::Load { is_kept, .. } = instruction.op {
-            // The assembler narrows a vector to the lanes that are used, and drops a load of none.
-            let is_used =
-                |result: &Option<Register>| is_kept || result.is_some_and(|register| self.is_read[register.0 as usize]);
-            if instruction.results.iter().all(is_used) {
-                self.check(place, size, transfer.bytes(), false);
-            } else if let Some(last) = instruction.results.iter().rposition(is_used) {
-                let size = self.number((ty.bits / 8).into());
-                self.check(lane(last), size, (ty.bits / 8).into(), false);
-            }
-            if !is_tracked || instruction.results.len() != lanes.into() {
-                return self.forget_results();
-            }
-            for at in 0..lanes.into() {
-                self.result(at).into_iter().for_each(|result| self.push(Action::Load { place: lane(at), ty, result }));
-            }
-            return;
-        }
-        self.check(place, size, transfer.bytes(), true);
-        if is_tracked && matches!(instruction.op, Op::Store(_)) && instruction.operands.len() == lanes.into() {
-            for at in 0..lanes.into() {
-                let value = self.operand(at, ty);
-                self.push(Action::Store { place: lane(at), size: Some(ty.bits / 8), value });
-            }
-        } else if self.may_be_own(space) {
-            self.push(Action::Store { place, size: None, value: UNKNOWN });
-        }
-        self.forget_results();
-    }
-
-    fn copy(&mut self, bytes: u32) {
-        let size = self.number(bytes.into());
-        let read = match self.instruction.operands.first() {
-            None => size,
-            // `ignore-src`.
-            Some(&(Operand::Register(register) | Operand::Not(register)))
-                if self.code.registers[register.0 as usize] == 1 =>
-            {
-                let is_ignored = self.operand(0, Type::PREDICATE);
-                self.temporary(Arithmetic::Selp, WORD, &[ZERO, size, is_ignored])
-            }
-            Some(_) => self.operand(0, WORD),
-        };
-        let (to, from) = (
-            self.place(Space::Shared, self.instruction.addresses[0]),
-            self.place(Space::Global, self.instruction.addresses[1]),
-        );
-        self.check(from, read, bytes, false);
-        self.check(to, size, bytes, true);
     }
 }
 
