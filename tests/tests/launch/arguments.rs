@@ -74,6 +74,13 @@ fn a_tuple_may_be_long_or_held_in_a_variable() {
     });
     assert!(line.ends_with(&format!("{:?}", (0..160).map(|at| [at % 40]).collect::<Vec<_>>())));
 
+    // One struct holds up to 16, and a tree any more.
+    let (flat, tree) = (kernel(&context, &"u8 ".repeat(16), "", ""), kernel(&context, &"u8 ".repeat(20), "", ""));
+    assert!(seen(|| repeated!(flat; 0u8 1u8 2u8 3u8)).ends_with(&format!("{:?}", [[0], [1], [2], [3]].repeat(4))));
+    assert!(
+        seen(|| repeated!(tree; 0u8 1u8 2u8 3u8 4u8)).ends_with(&format!("{:?}", [[0], [1], [2], [3], [4]].repeat(4)))
+    );
+
     let (short, mut y) = (kernel(&context, "u8 u64 u8", "", ""), stream.alloc_zeros::<f32>(1).unwrap());
     let expected = format!("[[1], {:?}, [2]]", address(&y, 0));
     let held = (1u8, &mut y, &2u8);

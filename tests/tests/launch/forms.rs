@@ -87,7 +87,24 @@ fn each_expression_is_evaluated_once_in_order_and_mut_last() {
             grid = note(&order, 'g', 1),
         )
     });
-    assert_eq!(*order.borrow(), "abcdefgh");
+    assert_eq!(order.take(), "abcdefgh");
+
+    // The expansion writes each of these in another way.
+    macro_rules! in_order {
+        ($($call:tt)+) => {
+            seen(|| unsafe { launch!(note(&order, 'a', &f), block = 1, $($call)+) });
+            assert_eq!(order.take(), "abcde", "{}", stringify!($($call)+));
+        };
+    }
+    let (on, one) = (|step| note(&order, step, &stream), |step| note(&order, step, 1u32));
+    let off = |step| note(&order, step, false);
+    in_order!(stream = on('b'), grid = one('c'), dry_run = off('d'), args = (&mut *note(&order, 'e', &mut y), 1u32));
+    in_order!(dry_run = off('b'), shared = one('c'), grid = one('d'), stream = on('e'), args = (&mut y, 1u32));
+    in_order!(args = (&mut *note(&order, 'e', &mut y), 1u32), shared = one('b'), grid = one('c'), stream = on('d'));
+    in_order!(grid = one('b'), stream = on('c'), shared = one('d'), args = (&y, one('e')));
+    in_order!(grid = one('b'), dry_run = off('c'), shared = one('d'), args = (&y, one('e')));
+    in_order!(grid = one('b'), shared = one('c'), args = (&mut *note(&order, 'e', &mut y), one('d')));
+    in_order!(grid = one('b'), args = (note(&order, 'c', &y), one('d')), stream = on('e'));
 }
 
 #[test]
