@@ -1,10 +1,14 @@
 //! Checks the launch on each GPU, by the rules of `launch-core`.
 
-use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Key, Plan, Request, place};
+use launch_core::__private::{ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, Key, Plan, Request, place};
 use launch_core::{Capability, Gpu, Occupancy, Target, Violation};
 
+use crate::arguments::{Arguments, Given};
 use crate::described::Described;
+use crate::dry_run::DryRun;
 use crate::flags::Flags;
+use crate::kernel::{FromPtx, Gathered};
+use crate::style::size;
 
 pub(crate) struct Analysis {
     /// Against the least limits of all the GPUs, so that each fix suits them all.
@@ -17,8 +21,12 @@ pub(crate) struct Analysis {
     pub(crate) has_grid: bool,
     pub(crate) gpus: Vec<OnGpu>,
     pub(crate) assumptions: Vec<String>,
+    /// `None` with no `--args`.
+    pub(crate) dry_run: Option<DryRun>,
+    pub(crate) kernel: Gathered,
+    /// The kernel's, if the flags give them.
+    pub(crate) registers: Option<u32>,
     request: Request,
-    kernel: KernelFacts,
 }
 
 /// The launch on one GPU.
@@ -70,10 +78,12 @@ impl OnGpu {
 }
 
 impl Analysis {
-    pub(crate) fn new(flags: &Flags, described: Vec<Described>, kernel: KernelFacts) -> Self {
+    pub(crate) fn new(flags: &Flags, described: Vec<Described>, gathered: Gathered) -> Self {
+        let kernel = gathered.facts;
         let gpus: Vec<Gpu> = described.iter().map(|described| described.gpu).collect();
         let bounds = gpus.iter().map(|gpu| Bounds::of_gpu(gpu, &kernel)).reduce(|all, one| all.meet(&one));
-        let settle = |request| Case::new(request, bounds.unwrap_or(Bounds::ANY_GPU), kernel).with_auto_block(&gpus);
+        let bounds = bounds.unwrap_or(Bounds::ANY_GPU);
+        let settle = |request| Case::new(request, bounds, kernel).with_auto_block(&gpus);
 
         let asked = request(flags, &kernel);
         let case = settle(asked).with_resident_on(&gpus);
@@ -91,7 +101,8 @@ impl Analysis {
                 assumptions.push(assumption.clone());
             }
         }
-        Self {
+        assumptions.extend_from_slice(&gathered.assumptions);
+        let mut analysis = Self {
             violations: case.violations().collect(),
             plan: case.plan(),
             recommended: settle(Request { block: Choice::Auto, ..open }).plan().block,
@@ -99,17 +110,59 @@ impl Analysis {
             has_grid: flags.grid.is_some() || flags.elements.is_some(),
             gpus: described.into_iter().map(|Described { gpu, name, .. }| OnGpu::new(gpu, name, &case)).collect(),
             assumptions,
+            dry_run: None,
+            kernel: gathered,
+            registers: flags.registers,
             request: case.request,
-            kernel,
+        };
+        if let Some(Arguments(arguments)) = &flags.args {
+            analysis.check_arguments(arguments, &bounds);
+            analysis.make_dry_run(arguments);
         }
+        analysis
+    }
+
+    /// Against the kernel's parameters, and against the `bounds` of all the GPUs and of each.
+    fn check_arguments(&mut self, arguments: &[Given], bounds: &Bounds) {
+        let given: Vec<_> = arguments.iter().map(Given::argument).collect();
+        let parameters = self.kernel.ptx.as_ref().and_then(FromPtx::parameters);
+        self.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds)));
+        for on in &mut self.gpus {
+            let bounds = Bounds::of_gpu(&on.gpu, &self.kernel.facts);
+            on.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(&bounds)));
+        }
+    }
+
+    /// Its verdict holds for each GPU that would get that far.
+    fn make_dry_run(&mut self, arguments: &[Given]) {
+        let Some(ptx) = &self.kernel.ptx else { return };
+        let legal: Vec<_> = self.gpus.iter_mut().filter(|on| on.violations.is_empty()).collect();
+        let dry_run = match legal.is_empty() {
+            true => DryRun::Skipped("the launch is illegal without it".into()),
+            false => DryRun::of(ptx, &self.plan, arguments),
+        };
+        self.violations.extend(dry_run.violation());
+        legal.into_iter().for_each(|on| on.violations.extend(dry_run.violation()));
+        if matches!(dry_run, DryRun::Made(_)) {
+            let block = size(&self.plan.block);
+            let open = [
+                (!self.has_grid)
+                    .then(|| "the dry run has the least grid; give the real one with --grid or --elements".into()),
+                (self.block_is_ours && self.kernel.facts.required_block.is_none())
+                    .then(|| format!("the dry run has the recommended block, {block}; give another with --block")),
+            ];
+            self.assumptions.extend(open.into_iter().flatten());
+        }
+        self.assumptions.extend(dry_run.assumptions());
+        self.dry_run = Some(dry_run);
     }
 
     /// The same kernel and shared memory with a block of `threads`, on the GPU that it fills least.
     pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
-        let is_required = self.kernel.required_block.filter(|block| block.volume() == threads.into());
+        let is_required = self.kernel.facts.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
         let request = Request { block, shared: self.request.shared, ..Request::NONE };
-        let case = Case::new(request, Bounds::ANY_GPU, self.kernel);
+        let case = Case::new(request, Bounds::ANY_GPU, self.kernel.facts);
         self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, &case)).min_by_key(OnGpu::percent)
     }
 }

@@ -6,6 +6,7 @@ use clap::{ArgGroup, Parser};
 use launch_core::__private::{Choice, Extent};
 use launch_core::Targets;
 
+use crate::arguments::{self, Arguments};
 use crate::values;
 
 const EXAMPLES: &str = "\
@@ -16,6 +17,9 @@ Examples:
     ./deviceQuery | launch-check --device-query -
   Which sizes should I pick?
     launch-check --target sm_90 --ptx blas.ptx --kernel axpy --elements 1000000
+  Does it stay within its buffers?
+    launch-check --target sm_90 --ptx blas.ptx --kernel axpy --elements 1000 \\
+      --args '&mut [f32; 1000], &[f32; 1001][1..], 2.0f32, 1000usize'
   Does it run on every GPU from Turing on?
     launch-check --target sm_75.. --block 1024 --shared 64KiB --registers 40 --json
 
@@ -67,6 +71,9 @@ pub(crate) struct Flags {
     /// Allow a cluster of more than 8 blocks
     #[arg(long, help_heading = "The launch")]
     pub(crate) non_portable_cluster: bool,
+    /// The kernel's arguments as in Rust, to be checked and dry-run: buffers, views, numbers with a suffix, arrays, None
+    #[arg(long, value_name = "LIST", value_parser = arguments::list, requires = "ptx", allow_hyphen_values = true, help_heading = "The launch")]
+    pub(crate) args: Option<Arguments>,
 
     /// Registers of a thread, as `nvcc -Xptxas -v` prints them
     #[arg(long, value_name = "N", help_heading = "The kernel")]
@@ -74,7 +81,7 @@ pub(crate) struct Flags {
     /// Static shared memory of a block; it replaces the figure of --ptx
     #[arg(long, value_name = "BYTES", value_parser = values::bytes::<u32>, help_heading = "The kernel")]
     pub(crate) static_shared: Option<u32>,
-    /// A PTX file, for the kernel's launch bounds, cluster and shared memory
+    /// A PTX file, for the kernel's launch bounds, cluster, shared memory, parameters and code
     #[arg(long, value_name = "FILE", help_heading = "The kernel")]
     pub(crate) ptx: Option<PathBuf>,
     /// The kernel in that file, if it has several

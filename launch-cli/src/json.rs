@@ -1,10 +1,12 @@
 //! The object of `--json`. Keys may be added; none is removed or changes its meaning.
 
-use launch_core::__private::Extent;
-use launch_core::{Axis, Violation};
+use launch_core::__private::{Extent, Kind};
+use launch_core::{Axis, Dim3, Violation, Witness};
+use launch_ptx::Param;
 use serde_json::{Number, Value, json};
 
 use crate::analysis::{Analysis, OnGpu};
+use crate::dry_run::DryRun;
 
 pub(crate) fn object(analysis: &Analysis) -> Value {
     let Analysis { plan, gpus, .. } = analysis;
@@ -21,6 +23,8 @@ pub(crate) fn object(analysis: &Analysis) -> Value {
         "grid": if plan.is_empty { json!([0, 0, 0]) } else { size(&plan.grid) },
         "block": size(&plan.block),
         "recommended_block": size(&analysis.recommended),
+        "kernel": kernel(analysis),
+        "dry_run": analysis.dry_run.as_ref().map(dry_run),
         "assumptions": analysis.assumptions,
         "gpus": gpus.iter().map(|on| gpu(on, analysis)).collect::<Value>(),
     })
@@ -43,7 +47,36 @@ fn gpu(on: &OnGpu, analysis: &Analysis) -> Value {
         "max_resident_threads": on.gpu.max_resident_threads(),
         "resident_threads": on.resident_threads(),
         "waves": on.waves(&analysis.plan).map(wide),
+        "kernel": kernel(analysis),
     })
+}
+
+fn kernel(analysis: &Analysis) -> Option<Value> {
+    let entry = &analysis.kernel.ptx.as_ref()?.entry;
+    Some(json!({
+        "name": entry.name,
+        "registers": analysis.registers,
+        "static_shared": analysis.kernel.facts.static_shared,
+        "parameters": entry.params.as_ref().map(|params| params.iter().map(parameter).collect::<Value>()),
+    }))
+}
+
+fn parameter(param: &Param) -> Value {
+    let kind = match param.kind {
+        Kind::Integer => "integer",
+        Kind::Float => "float",
+        Kind::Pointer => "pointer",
+        Kind::Bytes => "bytes",
+    };
+    json!({ "name": param.name, "size": param.size, "kind": kind })
+}
+
+fn dry_run(dry_run: &DryRun) -> Value {
+    let threads = match dry_run {
+        DryRun::Made(report) => report.threads,
+        DryRun::Skipped(_) => 0,
+    };
+    json!({ "threads": threads, "gaps": dry_run.gaps() })
 }
 
 fn bound_by(on: &OnGpu) -> Option<&'static str> {
@@ -55,17 +88,39 @@ fn violations(found: &[Violation]) -> Value {
         json!({
             "rule": violation.rule().name(),
             "axis": violation.axis().map(Axis::name),
-            "value": wide(violation.value().magnitude()),
+            "argument": violation.argument(),
+            "value": signed(violation.value()),
             "limit": violation.limit(),
             "owner": violation.owner().to_string(),
             "message": violation.to_string(),
+            "witness": violation.witness().map(witness),
         })
     };
     found.iter().map(object).collect()
 }
 
+fn witness(witness: Witness) -> Value {
+    let index = |Dim3 { x, y, z }| [x, y, z];
+    json!({
+        "thread": index(witness.thread),
+        "block": index(witness.block),
+        "argument": witness.argument,
+        "offset": witness.offset,
+        "size": witness.size,
+        "access": if witness.is_write { "write" } else { "read" },
+    })
+}
+
 fn size(size: &Extent) -> Value {
     if size.is_known() { json!(size.axes()) } else { Value::Null }
+}
+
+fn signed(number: launch_core::Number) -> Value {
+    if !number.is_negative() {
+        return wide(number.magnitude());
+    }
+    let negative = 0i128.checked_sub_unsigned(number.magnitude()).and_then(Number::from_i128);
+    negative.map_or_else(|| number.to_string().into(), Value::Number)
 }
 
 /// Past 64 bits, which no reader of JSON keeps exactly, a number is a string of its digits.

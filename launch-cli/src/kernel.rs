@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use launch_core::__private::KernelFacts;
-use launch_ptx::{Assumption, Entry};
+use launch_core::__private::{KernelFacts, Parameter};
+use launch_ptx::{Assumption, Entry, Param};
 
 use crate::BadInput;
 use crate::flags::Flags;
@@ -11,19 +11,31 @@ use crate::flags::Flags;
 /// The kernel, and what the reader of its PTX had to assume.
 pub(crate) struct Gathered {
     pub(crate) facts: KernelFacts,
+    pub(crate) ptx: Option<FromPtx>,
     pub(crate) assumptions: Vec<String>,
 }
 
+/// A kernel, and the file that it is in.
+pub(crate) struct FromPtx {
+    pub(crate) text: Vec<u8>,
+    pub(crate) entry: Entry,
+}
+
+impl FromPtx {
+    /// Its parameters, if they are certain. A violation keeps a name for good, so they are never freed.
+    pub(crate) fn parameters(&self) -> Option<Vec<Parameter>> {
+        let parameter =
+            |param: &Param| Parameter { size: param.size, kind: param.kind, name: param.name.clone().leak() };
+        Some(self.entry.params.as_ref()?.iter().map(parameter).collect())
+    }
+}
+
 pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
-    let (declared, assumptions) = match &flags.ptx {
-        Some(path) => {
-            let entry =
-                from_ptx(path, flags.kernel.as_deref()).map_err(|error| format!("{}: {error}", path.display()))?;
-            (entry.facts, entry.assumptions)
-        }
-        None => (KernelFacts::UNKNOWN, Vec::new()),
-    };
-    let words = |assumption| match assumption {
+    let read =
+        |path: &Path| from_ptx(path, flags.kernel.as_deref()).map_err(|error| format!("{}: {error}", path.display()));
+    let ptx = flags.ptx.as_deref().map(read).transpose()?;
+    let declared = ptx.as_ref().map_or(KernelFacts::UNKNOWN, |ptx| ptx.entry.facts);
+    let words = |assumption: &Assumption| match assumption {
         Assumption::Shared(_) if flags.static_shared.is_some() => None,
         Assumption::Shared(_) => Some(format!("{assumption}; `nvcc -Xptxas -v` prints the bytes for --static-shared")),
         _ => Some(assumption.to_string()),
@@ -33,15 +45,17 @@ pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
         static_shared: flags.static_shared.unwrap_or(declared.static_shared),
         ..declared
     };
-    Ok(Gathered { facts, assumptions: assumptions.into_iter().filter_map(words).collect() })
+    let assumptions = ptx.iter().flat_map(|ptx| &ptx.entry.assumptions).filter_map(words).collect();
+    Ok(Gathered { facts, ptx, assumptions })
 }
 
-fn from_ptx(path: &Path, name: Option<&str>) -> Result<Entry, BadInput> {
-    let mut module = launch_ptx::scan(&launch_ptx::read(path)?)?;
+fn from_ptx(path: &Path, name: Option<&str>) -> Result<FromPtx, BadInput> {
+    let text = launch_ptx::read(path)?;
+    let mut module = launch_ptx::scan(&text)?;
     let at = match name {
         Some(name) => module.find(name)?,
         None if module.entries.len() == 1 => 0,
         None => return Err(format!("it has several kernels; pick one with --kernel:{}", module.choices()).into()),
     };
-    Ok(module.entries.swap_remove(at))
+    Ok(FromPtx { entry: module.entries.swap_remove(at), text })
 }

@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod arguments;
 mod chart;
 mod described;
+mod dry_run;
 mod flags;
 mod gpus;
 mod json;
@@ -39,8 +41,7 @@ fn main() -> ExitCode {
 
 fn run(flags: &Flags) -> Result<ExitCode, BadInput> {
     let (gpus, kernel) = (gpus::gather(flags)?, kernel::gather(flags)?);
-    let mut analysis = Analysis::new(flags, gpus, kernel.facts);
-    analysis.assumptions.extend(kernel.assumptions);
+    let analysis = Analysis::new(flags, gpus, kernel);
     let written = match flags.json {
         true => writeln!(std::io::stdout(), "{:#}", json::object(&analysis)),
         false => write!(anstream::stdout(), "{}", report::Report(&analysis)),

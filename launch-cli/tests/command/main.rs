@@ -3,22 +3,39 @@
 //! The printouts are written for these tests, in the wording of each CUDA version.
 
 mod advice;
+mod arguments;
 mod printouts;
 mod reader;
 mod reports;
 mod verdicts;
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
 const PTX: &str = "../tests/kernels/directives.ptx";
+const MEMORY: &str = "../tests/kernels/memory";
 
 struct Outcome {
     status: i32,
     stdout: String,
     stderr: String,
+}
+
+impl Outcome {
+    fn of(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    /// What `--json` printed, which must agree with the exit status.
+    #[track_caller]
+    fn object(&self) -> Value {
+        let object: Value = serde_json::from_str(&self.stdout).expect(&self.stderr);
+        assert_eq!(self.status, i32::from(object["legal"] == false));
+        object
+    }
 }
 
 fn command(flags: &str) -> Command {
@@ -33,17 +50,16 @@ fn run(flags: &str, input: impl AsRef<[u8]>) -> Outcome {
     let mut child = command(flags).spawn().unwrap();
     // The command may stop reading at its limit.
     _ = child.stdin.take().unwrap().write_all(input.as_ref());
-    let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Outcome { status: output.status.code().unwrap(), stdout, stderr }
+    Outcome::of(child.wait_with_output().unwrap())
+}
+
+fn with_args(flags: &str, args: &str) -> Outcome {
+    Outcome::of(command(flags).args(["--args", args]).output().unwrap())
 }
 
 #[track_caller]
 fn json(flags: &str, input: impl AsRef<[u8]>) -> Value {
-    let outcome = run(&format!("{flags} --json"), input);
-    let object: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{flags}: {}", outcome.stderr));
-    assert_eq!(outcome.status, i32::from(object["legal"] == false));
-    object
+    run(&format!("{flags} --json"), input).object()
 }
 
 #[track_caller]

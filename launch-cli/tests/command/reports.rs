@@ -1,6 +1,6 @@
 //! Snapshots of what the command prints.
 
-use crate::{PTX, command, run};
+use crate::{MEMORY, PTX, command, run, with_args};
 
 #[test]
 fn reports() {
@@ -22,6 +22,20 @@ fn reports() {
             format!("$ launch-check {flags}\n{}[exit {}]", outcome.stdout, outcome.status),
             ""
         );
+    }
+}
+
+#[test]
+fn dry_runs() {
+    for (name, kernel, args) in [
+        ("short_buffer", "saxpy", "&mut [f32; 1000], &[f32; 1000][1..], 2.0f32, 1000i32"),
+        ("dry_run_passes", "gather", "&mut [f32; 1000], &[f32; 10], &[i32; 1000], 1000i32"),
+    ] {
+        let flags =
+            format!("--target sm_90 --ptx {MEMORY}/kernels-lineinfo.ptx --kernel {kernel} --grid 4 --block 256");
+        let outcome = with_args(&flags, args);
+        let shown = format!("$ launch-check {flags} --args '{args}'\n{}[exit {}]", outcome.stdout, outcome.status);
+        insta::assert_snapshot!(name, shown, "");
     }
 }
 

@@ -5,10 +5,13 @@ use crate::check::arguments::Mismatch;
 use crate::check::rule::{Finding, Rule};
 use crate::model::argument::Kind;
 
+/// A longer name of a parameter is a mangled one, which would bury a message.
+const LONGEST_NAME: usize = 100;
+
 pub(crate) const fn mismatch(text: &mut Text, mismatch: &Mismatch) {
     let Mismatch { index, given, parameter } = *mismatch;
     describe(text.str("argument ").num(index as u64 + 1).str(" is "), given.kind, given.size as u64);
-    if parameter.name.is_empty() {
+    if parameter.name.is_empty() || parameter.name.len() > LONGEST_NAME {
         text.str(", but the kernel's parameter ").num(index as u64 + 1);
     } else {
         text.str(", but the kernel's parameter `").str(parameter.name).str("`");

@@ -6,7 +6,7 @@ use crate::gpu::capability::Capability;
 use crate::gpu::owner::Owner;
 use crate::size::extent::Extent;
 
-/// A message has a fixed number of numbers, and `kernels!` shortens long names, so any one fits with
+/// A message has a fixed number of numbers, and no long name, so any one fits with
 /// room for several more.
 const CAPACITY: usize = 4096;
 

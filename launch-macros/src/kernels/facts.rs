@@ -8,9 +8,6 @@ use launch_ptx::{Entry, Param};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
-/// A longer name of a parameter is a mangled one, which would bury a message.
-const LONGEST_NAME: usize = 100;
-
 /// The `Declaration` of `entry`.
 pub(super) fn declaration(entry: &Entry) -> TokenStream {
     let KernelFacts { static_shared, needs_cluster, grid_counts_clusters, .. } = entry.facts;
@@ -52,8 +49,7 @@ pub(super) fn target(target: PtxTarget) -> TokenStream {
 }
 
 fn parameter(param: &Param) -> TokenStream {
-    let (size, kind) = (param.size, variant(param.kind));
-    let name = if param.name.len() <= LONGEST_NAME { &*param.name } else { "" };
+    let (size, kind, name) = (param.size, variant(param.kind), &param.name);
     quote!(__launch::Parameter { size: #size, kind: __launch::Kind::#kind, name: #name })
 }
 

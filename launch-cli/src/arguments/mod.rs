@@ -1,0 +1,167 @@
+//! Reads `--args`: a kernel's arguments, as Rust would write them.
+
+mod scalar;
+mod syntax;
+
+use launch_core::__private::{Argument, Kind};
+use launch_dry_run::Passed;
+
+use self::scalar::{Primitive, count};
+use self::syntax::{bracketed, inside, split};
+use crate::BadInput;
+
+/// Far more than any kernel takes, so that a value which is merely too large meets that rule.
+const MAX_VALUE_BYTES: usize = 1 << 20;
+/// How deep arrays may nest.
+const MAX_DEPTH: usize = 16;
+/// What the address of an allocation is a multiple of.
+const BASE_ALIGNMENT: u64 = 256;
+
+const BUFFER_FORM: &str = "a buffer is written `&[f32; 1000]` or `&mut [f32; 1000]`, and a view `&[f32; 1000][1..]`";
+
+/// The value of `--args`.
+#[derive(Clone)]
+pub(crate) struct Arguments(pub(crate) Vec<Given>);
+
+/// One argument.
+#[derive(Clone)]
+pub(crate) enum Given {
+    Value(Value),
+    /// `bytes` from `offset` on, of an allocation.
+    Buffer {
+        offset: u64,
+        bytes: u64,
+        element_size: u32,
+    },
+    Null,
+}
+
+/// A scalar, or an array by value.
+#[derive(Clone)]
+pub(crate) struct Value {
+    primitive: &'static Primitive,
+    /// The length of each array, from the innermost out.
+    lengths: Vec<u64>,
+    bytes: Vec<u8>,
+}
+
+impl Given {
+    /// What the rules know of it.
+    pub(crate) fn argument(&self) -> Argument {
+        let Self::Value(Value { primitive, lengths, bytes }) = self else { return Argument::POINTER };
+        let kind = if lengths.is_empty() { primitive.kind() } else { Kind::Bytes };
+        Argument { size: bytes.len(), align: primitive.size, kind }
+    }
+
+    /// What the dry run knows of it.
+    pub(crate) fn passed(&self) -> Passed<'_> {
+        match *self {
+            Self::Value(ref value) => Passed::Bytes(&value.bytes),
+            Self::Buffer { offset, bytes, element_size } => {
+                Passed::Buffer { bytes, element_size, phase: (offset % BASE_ALIGNMENT) as u8 }
+            }
+            Self::Null => Passed::Null,
+        }
+    }
+}
+
+/// A list with commas, in parentheses or not.
+pub(crate) fn list(text: &str) -> Result<Arguments, BadInput> {
+    let text = inside(text, '(', ')').unwrap_or(text);
+    let read = |(number, item)| {
+        given(item).map_err(|cause| match item {
+            "" => format!("argument {number} is missing between its commas"),
+            _ => format!("argument {number}, `{item}`: {cause}"),
+        })
+    };
+    Ok(Arguments((1..).zip(split(text, ',')).map(read).collect::<Result<_, _>>()?))
+}
+
+fn given(item: &str) -> Result<Given, String> {
+    syntax::check_brackets(item, MAX_DEPTH)?;
+    let some = item.strip_prefix("Some").and_then(|rest| inside(rest, '(', ')'));
+    match some.unwrap_or(item).strip_prefix('&') {
+        Some(borrowed) => buffer(borrowed),
+        None if some.is_some() => Err(format!("`Some` holds a buffer; {BUFFER_FORM}")),
+        None if item == "None" => Ok(Given::Null),
+        None => value(item, Primitive::suffix_in(item)).map(Given::Value),
+    }
+}
+
+/// `mut [f32; 1000][1..]`.
+fn buffer(text: &str) -> Result<Given, String> {
+    let text = text.trim_start();
+    let (array, mut views) = bracketed(text.strip_prefix("mut").unwrap_or(text)).ok_or(BUFFER_FORM)?;
+    let (element_size, length) = array_type(array)?;
+    let element_size = u32::try_from(element_size).ok().filter(|&size| size > 0);
+    let element_size = element_size.ok_or("an element has at least 1 byte, and less than 4 GiB")?;
+    let (mut start, mut length) = (0, length);
+    while !views.is_empty() {
+        let (range, rest) = bracketed(views).ok_or(BUFFER_FORM)?;
+        let range = view(range, length)?;
+        (start, length, views) = (start + range.start, range.end - range.start, rest);
+    }
+    Ok(Given::Buffer { offset: start * u64::from(element_size), bytes: length * u64::from(element_size), element_size })
+}
+
+/// The bytes of an element and the length, of `f32; 1000`. Their product fits in an `i64`.
+fn array_type(text: &str) -> Result<(u64, u64), String> {
+    let [element, length] = split(text, ';')[..] else { return Err(BUFFER_FORM.into()) };
+    let size = match inside(element, '[', ']') {
+        Some(array) => array_type(array).map(|(size, length)| size * length)?,
+        None => Primitive::named(element)?.size as u64,
+    };
+    let length = count(length)?;
+    match size.checked_mul(length).map(i64::try_from) {
+        Some(Ok(_)) => Ok((size, length)),
+        _ => Err("its bytes do not fit in 63 bits".into()),
+    }
+}
+
+/// The elements that `range` picks of `length`.
+fn view(range: &str, length: u64) -> Result<std::ops::Range<u64>, String> {
+    let (start, end) = range.split_once("..").ok_or("a view takes a range, as in `[1..]` or `[1..9]`")?;
+    let start = if start.is_empty() { 0 } else { count(start)? };
+    let end = match end.strip_prefix('=') {
+        Some(last) => count(last)?.saturating_add(1),
+        None if end.is_empty() => length,
+        None => count(end)?,
+    };
+    if start.max(end) > length {
+        return Err(format!("the view `[{range}]` goes past the end of {length} elements"));
+    }
+    if start > end {
+        return Err(format!("the view `[{range}]` ends before it starts"));
+    }
+    Ok(start..end)
+}
+
+/// A scalar or an array. As in Rust, one suffix anywhere in it gives the `inferred` type of all its numbers.
+fn value(text: &str, inferred: Option<&'static Primitive>) -> Result<Value, String> {
+    let Some(array) = inside(text, '[', ']') else {
+        let (primitive, bytes) = scalar::read(text, inferred)?;
+        return Ok(Value { primitive, lengths: Vec::new(), bytes });
+    };
+    let (items, copies) = match split(array, ';')[..] {
+        [item, _] if Primitive::named(item).is_ok() => return Err(format!("it lacks its `&`; {BUFFER_FORM}")),
+        [item, copies] => (vec![item], count(copies)?),
+        _ => (split(array, ','), 1),
+    };
+    let too_large = || format!("a value has at most {} MiB; {BUFFER_FORM}", MAX_VALUE_BYTES >> 20);
+    let (first, rest) = items.split_first().ok_or("an empty array has no type")?;
+    let mut all = value(first, inferred)?;
+    for item in rest {
+        let next = value(item, inferred)?;
+        if (next.primitive, &next.lengths) != (all.primitive, &all.lengths) {
+            return Err(format!("`{first}` and `{item}` differ in type, but an array has one"));
+        }
+        all.bytes.extend(next.bytes);
+        if all.bytes.len() > MAX_VALUE_BYTES {
+            return Err(too_large());
+        }
+    }
+    let fits = |&copies: &usize| copies.checked_mul(all.bytes.len()).is_some_and(|bytes| bytes <= MAX_VALUE_BYTES);
+    all.bytes = all.bytes.repeat(usize::try_from(copies).ok().filter(fits).ok_or_else(too_large)?);
+    all.lengths.push(items.len() as u64 * copies);
+    Ok(all)
+}
