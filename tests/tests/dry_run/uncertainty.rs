@@ -75,7 +75,10 @@ fn an_unmodelled_instruction_loses_its_results_and_an_unknown_one_its_thread() {
 #[test]
 fn of_all_shuffles_only_that_of_the_warps_index_is_known() {
     let is_refused = |shift: u32, block| {
-        let body = format!("shr.u32 %r4, %r3, {shift}; shfl.sync.idx.b32 %r5|%p1, %r4, 0, 31, -1; {}", store("%r5"));
+        let body = format!(
+            "shr.u32 %r4, %r3, {shift}; mov.u32 %r6, 0; shfl.sync.idx.b32 %r5|%p1, %r4, %r6, 31, -1; {}",
+            store("%r5")
+        );
         run(&ptx("", &body), [1, block], "&mut [u32; 1], None, 0i32").fault.is_some()
     };
     assert_eq!(

@@ -29,7 +29,8 @@ pub(super) fn writers(code: &Code) -> Vec<Writers<'_>> {
 impl Lowering<'_> {
     pub(super) fn broadcast(&mut self) {
         let mut known = UNKNOWN;
-        if let [value, Operand::Integer(0), ..] = self.instruction.operands[..]
+        if let [value, lane, ..] = self.instruction.operands[..]
+            && let Operand::Integer(0) = self.source(lane)
             && self.is_warp_index(value)
         {
             // Otherwise a warp spans rows of its block.
@@ -43,18 +44,17 @@ impl Lowering<'_> {
     }
 
     fn is_warp_index(&self, value: Operand) -> bool {
-        let is_thread = |operand| {
-            let source = match self.definition(operand) {
-                Some((Arithmetic::Mov, &[source])) => source,
-                _ => operand,
-            };
-            matches!(source, Operand::Special(Special::Thread(0)))
-        };
+        let is_thread = |operand| matches!(self.source(operand), Operand::Special(Special::Thread(0)));
         match self.definition(value) {
             Some((Arithmetic::Shr, &[index, Operand::Integer(5..32)])) => is_thread(index),
             Some((Arithmetic::Div, &[index, Operand::Integer(threads)])) => threads % 32 == 0 && is_thread(index),
             _ => false,
         }
+    }
+
+    /// What `operand` is always a copy of, or else itself.
+    fn source(&self, operand: Operand) -> Operand {
+        if let Some((Arithmetic::Mov, &[source])) = self.definition(operand) { source } else { operand }
     }
 
     /// What `operand` is always computed by, and from.
