@@ -4,6 +4,8 @@
 //! from each thread that has reached farthest, the search bisects lines of threads for such edges. Where an
 //! index may rise and fall, as a remainder does, it also climbs toward larger ones, and samples the rest.
 
+use std::collections::VecDeque;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::launch::Launch;
@@ -27,6 +29,13 @@ struct Seen {
     path: u64,
     /// Where its ends start in `Search::ends`.
     ends: usize,
+}
+
+/// One on a line.
+#[derive(Clone, Copy)]
+struct Probe {
+    index: u64,
+    path: u64,
 }
 
 /// The threads that have reached farthest with one step, forward and back.
@@ -125,7 +134,7 @@ impl Search<'_> {
         }
         if self.machine.has_skipped && self.found.is_none() {
             self.machine.is_thorough = true;
-            for corner in std::collections::BTreeSet::from([first, last]).into_iter().rev() {
+            for corner in [last].into_iter().chain((first != last).then_some(first)) {
                 self.seen.remove(&corner);
                 self.follow(corner)?;
             }
@@ -240,25 +249,36 @@ impl Search<'_> {
         }
         // The thread that the line goes through is often at an edge itself.
         let (last, own) = (self.length(direction) - 1, self.index(direction, &through));
-        let stops = [0, own.saturating_sub(1), own, (own + 1).min(last), (own + 2).min(last), last];
-        let mut runs: std::collections::VecDeque<[u64; 2]> =
-            stops.windows(2).map(|pair| [pair[0], pair[1]]).filter(|run| run[0] < run[1]).collect();
+        let stops = [own.saturating_sub(1), own, (own + 1).min(last), (own + 2).min(last), last];
+        let (mut runs, mut low) = (VecDeque::with_capacity(32), self.probe(direction, through, 0)?);
+        for index in stops {
+            if index > low.index {
+                let high = self.probe(direction, through, index)?;
+                runs.push_back([std::mem::replace(&mut low, high), high]);
+            }
+        }
         for (is_from_end, mut probes) in [true, false].into_iter().zip(PROBES) {
             while probes > 0
                 && let Some([low, high]) = if is_from_end { runs.pop_back() } else { runs.pop_front() }
             {
-                let is_even = self.follow(self.along(direction, through, low))?.path
-                    == self.follow(self.along(direction, through, high))?.path;
-                self.spent += 4;
-                if !is_even && high - low > 1 {
-                    let (middle, at) = (low + (high - low) / 2, if is_from_end { runs.len() } else { 0 });
-                    runs.insert(at, [middle, high]);
-                    runs.insert(at, [low, middle]);
+                if low.path != high.path && high.index - low.index > 1 {
+                    let middle = self.probe(direction, through, low.index.midpoint(high.index))?;
+                    if is_from_end {
+                        runs.extend([[low, middle], [middle, high]]);
+                    } else {
+                        runs.push_front([middle, high]);
+                        runs.push_front([low, middle]);
+                    }
                     probes -= 1;
                 }
             }
         }
         Some(())
+    }
+
+    fn probe(&mut self, direction: Direction, through: Position, index: u64) -> Option<Probe> {
+        self.spent += 4;
+        Some(Probe { index, path: self.follow(self.along(direction, through, index))?.path })
     }
 
     /// Moves from `position` by ever smaller powers of two, for as long as that reaches farther into `region`.

@@ -48,7 +48,7 @@ impl Flow {
         let (own, mut height) = (all.functions[function].clone(), 0);
         visits[function] = Visit::Running;
         for at in own.clone() {
-            if let Action::Enter(callee) | Action::Call(callee) = all.steps[at].action {
+            if let Action::Enter(callee) | Action::Call(callee, _) = all.steps[at].action {
                 if visits[callee] == Visit::Waiting && depth < MOST_NESTED_CALLS {
                     self.add_function(all, callee, visits, depth + 1);
                 }

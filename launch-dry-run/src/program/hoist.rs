@@ -48,6 +48,7 @@ pub(super) fn hoist(all: &mut Steps, variables: &[Variable]) -> Vec<Action> {
             _ => continue,
         };
         if qualifies
+            && matches!(all.slots[result as usize], Initial::Register { function: 0, .. })
             && (step.guard, step.is_negated, writers[result as usize]) == (TRUE, false, 1)
             && prelude.len() < MOST_HOISTED
         {

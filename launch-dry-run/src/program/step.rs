@@ -83,7 +83,7 @@ pub(crate) enum Action {
     },
     /// Forgets what an earlier call of this function left.
     Enter(usize),
-    Call(usize),
+    Call(usize, Option<Line>),
     Branch(usize),
     Switch {
         index: Slot,

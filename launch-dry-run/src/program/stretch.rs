@@ -53,7 +53,7 @@ impl Stretch {
                 _ => self.stores_anywhere = true,
             },
             Action::Pass { to, .. } => self.stored.push(to as u32),
-            Action::Call(function) => self.stores_anywhere |= all.stores_anywhere[function],
+            Action::Call(function, _) => self.stores_anywhere |= all.stores_anywhere[function],
             _ => {}
         }
     }
@@ -90,7 +90,7 @@ pub(super) fn store_anywhere(all: &Steps) -> Vec<bool> {
                 Action::Store { place, .. } if !matches!(all.slots[place.base as usize], Initial::Variable(_)) => {
                     pending.push(function)
                 }
-                Action::Call(callee) => callers[callee].push(function),
+                Action::Call(callee, _) => callers[callee].push(function),
                 _ => {}
             }
         }

@@ -118,8 +118,11 @@ impl<'a> Machine<'a> {
                 self.spend(4 + 2 * self.stack.cost());
             }
             Action::Enter(function) => self.enter(function),
-            Action::Call(function) => {
+            Action::Call(function, line) => {
+                let outer = self.call_line;
+                self.call_line = self.telling(line);
                 let outcome = self.run(exit, program.all.functions[function].start, Goal { step: exit, within: None });
+                self.call_line = outer;
                 return (outcome == Outcome::Arrived).then_some(at + 1);
             }
             Action::Skip(ref gap) => self.note_gap(gap),

@@ -66,6 +66,8 @@ pub(crate) struct Machine<'a> {
     pub(super) stack: Stack,
     pub(super) turns: Vec<Turns>,
     pub(super) position: Position,
+    /// That of the call that the thread is in.
+    pub(super) call_line: Option<Line>,
     /// The instructions that the thread may still take.
     pub(super) fuel: i64,
     /// Whether many turns of a loop are being followed at once.
@@ -139,6 +141,7 @@ impl<'a> Machine<'a> {
             stack: Stack::default(),
             turns: vec![Turns::default(); program.loop_count()],
             position: [0; 6],
+            call_line: None,
             fuel: 0,
             is_leaping: false,
             is_thorough: false,
@@ -229,6 +232,11 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub(super) fn spend(&mut self, instructions: usize) {
         self.fuel -= instructions as i64;
+    }
+
+    /// `line`, or that of the call if it tells more.
+    pub(super) fn telling(&self, line: Option<Line>) -> Option<Line> {
+        line.filter(|line| !line.is_in_toolkit).or(self.call_line).or(line)
     }
 
     pub(crate) fn note_gap(&mut self, gap: &Gap) {

@@ -56,7 +56,7 @@ impl Machine<'_> {
                 is_write: access.is_write,
                 has_wrapped: pointer.marks & WRAPPED != 0,
             };
-            Found { access: bad, line: access.line }.offer(&mut self.found);
+            Found { access: bad, line: self.telling(access.line) }.offer(&mut self.found);
         }
     }
 

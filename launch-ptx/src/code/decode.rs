@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
+use super::lines::Lines;
 use super::opcode::{has_no_result, op};
 use super::operand::{Reader, Written};
 use super::scope::{Definitions, Label, Scopes};
-use super::{Address, Arithmetic, Code, Function, Instruction, Line, Op, Operand, Storage};
+use super::{Address, Arithmetic, Code, Function, Instruction, Op, Operand, Storage};
 use crate::declaration::{read_type, read_variable, read_variables};
 use crate::error::{Cause, Fault};
 use crate::header::opens_body;
@@ -26,9 +27,8 @@ struct Decoder<'a> {
     /// Where each function starts that has been called, in the order of `code.functions`.
     starts: Vec<usize>,
     positions: HashMap<usize, usize>,
-    files: HashMap<u64, usize>,
+    lines: Lines<'a>,
     ops: HashMap<&'a [u8], Op>,
-    line: Option<Line>,
     /// What a pragma has told of the next load.
     used_bytes: Option<u32>,
     jumps: Vec<Jump<'a>>,
@@ -50,9 +50,8 @@ pub(super) fn decode(text: &[u8], definitions: &Definitions, start: usize) -> Re
         code: Code::default(),
         starts: vec![start],
         positions: HashMap::default(),
-        files: HashMap::default(),
+        lines: Lines::new(&definitions.files),
         ops: HashMap::default(),
-        line: None,
         used_bytes: None,
         jumps: Vec::new(),
     };
@@ -71,7 +70,7 @@ impl<'a> Decoder<'a> {
         self.lexer.name()?;
         let parameters = self.read_parameters()?;
         opens_body(&mut self.lexer)?;
-        self.line = None;
+        self.lines.current = None;
         self.read_body()?;
         self.push(None, Op::Return, Vec::new());
 
@@ -164,7 +163,7 @@ impl<'a> Decoder<'a> {
 
     fn read_directive(&mut self, directive: &[u8]) -> Result<(), Fault> {
         let storage = match directive {
-            b".loc" => return self.read_line(),
+            b".loc" => return self.lines.read(&mut self.lexer, &mut self.code.files),
             b".reg" => None,
             b".local" | b".param" => Some(Storage::Stack(self.code.functions.len())),
             b".shared" => Some(Storage::Shared),
@@ -184,35 +183,6 @@ impl<'a> Decoder<'a> {
             self.used_bytes = Some(Lexer::new(mask).integer().ok().flatten().map_or(0, |mask| mask as u32));
         }
         self.skip_statement()
-    }
-
-    /// `.loc 1 20 5, function_name LABEL, inlined_at 1 30 9`, which has no `;`.
-    fn read_line(&mut self) -> Result<(), Fault> {
-        let place = |lexer: &mut Lexer<'_>| Ok::<_, Fault>([lexer.integer()?, lexer.integer()?, lexer.integer()?]);
-        let [mut file, mut number, _] = place(&mut self.lexer)?;
-        while self.lexer.eat(b',')? {
-            if self.lexer.name()? != Some(b"inlined_at") {
-                self.lexer.next()?;
-                if self.lexer.eat(b'+')? {
-                    self.lexer.integer()?;
-                }
-            } else if let [outer, line, _] = place(&mut self.lexer)?
-                // The line that calls an intrinsic tells more than that in the toolkit's header.
-                && file.and_then(|file| self.definitions.files.get(&file)).is_some_and(|name| name.ends_with(".hpp"))
-            {
-                (file, number) = (outer, line);
-            }
-        }
-        self.line = file.zip(number).and_then(|(file, number)| {
-            let (name, number) =
-                (self.definitions.files.get(&file)?, u32::try_from(number).ok().filter(|&number| number > 0)?);
-            let file = *self.files.entry(file).or_insert_with(|| {
-                self.code.files.push(name.clone());
-                self.code.files.len() - 1
-            });
-            Some(Line { file, number })
-        });
-        Ok(())
     }
 
     fn skip_statement(&mut self) -> Result<(), Fault> {
@@ -266,7 +236,7 @@ impl<'a> Decoder<'a> {
             results: Vec::new(),
             operands,
             addresses: Vec::new(),
-            line: self.line,
+            line: self.lines.current,
         });
     }
 

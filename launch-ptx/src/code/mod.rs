@@ -3,6 +3,7 @@
 //! The decoder follows the PTX ISA. What it does not model it says so of, and never guesses at.
 
 mod decode;
+mod lines;
 mod opcode;
 mod operand;
 mod outline;
@@ -79,6 +80,8 @@ pub struct Line {
     pub file: usize,
     /// From 1.
     pub number: u32,
+    /// Whether the file looks like a header of the toolkit, whose caller's line tells more.
+    pub is_in_toolkit: bool,
 }
 
 /// One instruction.

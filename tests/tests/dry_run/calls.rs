@@ -1,6 +1,6 @@
 //! Calls, and what passes through them.
 
-use crate::{fault, store};
+use crate::{fault, ptx, run, store};
 
 fn element(function: &str, body: &str) -> Option<i64> {
     fault(function, body, 100).map(|access| access.offset / 4)
@@ -43,4 +43,21 @@ fn a_call_that_cannot_be_followed_ends_the_thread() {
         assert_eq!(element(function, &format!("{call} {}", store("%n"))), None, "{function}");
         assert_eq!(element(function, &format!("{} {call}", store("%n"))), Some(100), "{function}");
     }
+}
+
+#[test]
+fn a_line_in_the_toolkit_gives_way_to_that_which_uses_it() {
+    let line = |body: &str| {
+        let files = r#".file 1 "own.cu" .file 2 "/cuda/include/cuda_fp16.h" .file 3 "cuda_fp16.hpp""#;
+        let function = ".func f(.reg .b64 %to) { .loc 3 90 1 st.u32 [%to], 0; ret; }";
+        let report = run(&ptx(&format!("{files} {function}"), body), [1, 1], "None, None, 0i32");
+        report.fault.unwrap().line.map(|at| format!("{}:{}", at.file, at.line)).unwrap()
+    };
+    let inlined = |file| {
+        format!(
+            ".loc 1 7 1 .loc {file} 50 1, function_name N, inlined_at 1 7 1 .loc 3 90 1, function_name N+4, inlined_at {file} 50 1 st.u32 [%a], 0;"
+        )
+    };
+    assert_eq!([line(&inlined(2)), line(&inlined(1))], ["own.cu:7", "own.cu:50"]);
+    assert_eq!([line(".loc 1 8 1 call f, (%a);"), line("call f, (%a);")], ["own.cu:8", "cuda_fp16.hpp:90"]);
 }

@@ -205,7 +205,7 @@ impl Lowering<'_> {
                 let callee = &self.code.functions[function];
                 self.push(Action::Enter(function));
                 instruction.operands.iter().zip(&callee.parameters).for_each(|(&from, &to)| self.pass(from, to));
-                self.push(Action::Call(function));
+                self.push(Action::Call(function, instruction.line));
                 callee.results.iter().zip(results).for_each(|(&from, &to)| self.pass(from, to));
             }
             Op::SystemCall(ref results) => results.iter().for_each(|&to| self.pass(Operand::Unknown, to)),
