@@ -59,6 +59,7 @@ fn short_buffer() -> Result<(), Box<dyn Error>> {
         grid: Dim3::new(4, 1, 1),
         block: Dim3::new(256, 1, 1),
         cluster: None,
+        cooperative: false,
         shared: 0,
         arguments: &[floats(1000), floats(999), Passed::Bytes(&a), Passed::Bytes(&n)],
     });

@@ -27,6 +27,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     let arguments: Vec<_> = (0..8).map(pick).collect();
     let grid = if seed % 7 == 0 { Dim3::new(i32::MAX as u32, 65535, 65535) } else { Dim3::new(5, 3, 1) };
-    let launch = Launch { grid, block: Dim3::new(32, 4, 2), cluster: None, shared: 512, arguments: &arguments };
+    let launch = Launch {
+        grid,
+        block: Dim3::new(32, 4, 2),
+        cluster: None,
+        cooperative: false,
+        shared: 512,
+        arguments: &arguments,
+    };
     assert_eq!(program.run(&launch), program.run(&launch));
 });

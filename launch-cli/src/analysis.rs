@@ -139,7 +139,7 @@ impl Analysis {
         let legal: Vec<_> = self.gpus.iter_mut().filter(|on| on.violations.is_empty()).collect();
         let dry_run = match legal.is_empty() {
             true => DryRun::Skipped("the launch is illegal without it".into()),
-            false => DryRun::of(ptx, &self.plan, arguments),
+            false => DryRun::of(ptx, &self.request, &self.plan, arguments),
         };
         self.violations.extend(dry_run.violation());
         legal.into_iter().for_each(|on| on.violations.extend(dry_run.violation()));

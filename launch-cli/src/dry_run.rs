@@ -1,6 +1,6 @@
 //! Follows the launch through its kernel's PTX, and tells what that leaves open.
 
-use launch_core::__private::{Line, Plan, access_violation};
+use launch_core::__private::{Line, Plan, Request, access_violation};
 use launch_core::{Dim3, Violation};
 use launch_dry_run::{Launch, Program, Report};
 use launch_ptx::Outline;
@@ -17,8 +17,8 @@ pub(crate) enum DryRun {
 
 impl DryRun {
     /// That of a launch whose shape and arguments are legal.
-    pub(crate) fn of(ptx: &FromPtx, plan: &Plan, arguments: &[Given]) -> Self {
-        run(ptx, plan, arguments).map_or_else(Self::Skipped, Self::Made)
+    pub(crate) fn of(ptx: &FromPtx, request: &Request, plan: &Plan, arguments: &[Given]) -> Self {
+        run(ptx, request, plan, arguments).map_or_else(Self::Skipped, Self::Made)
     }
 
     pub(crate) fn violation(&self) -> Option<Violation> {
@@ -42,7 +42,7 @@ impl DryRun {
     }
 }
 
-fn run(ptx: &FromPtx, plan: &Plan, arguments: &[Given]) -> Result<Report, String> {
+fn run(ptx: &FromPtx, request: &Request, plan: &Plan, arguments: &[Given]) -> Result<Report, String> {
     if ptx.entry.params.is_none() {
         return Err("the kernel's parameters are not certain".into());
     }
@@ -57,6 +57,7 @@ fn run(ptx: &FromPtx, plan: &Plan, arguments: &[Given]) -> Result<Report, String
     Ok(program.run(&Launch {
         grid,
         block: shape.block,
+        cooperative: request.cooperative,
         cluster: plan.cluster.and_then(|cluster| cluster.dim3()),
         shared: shape.shared,
         arguments: &arguments.iter().map(Given::passed).collect::<Vec<_>>(),

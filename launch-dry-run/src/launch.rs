@@ -11,6 +11,8 @@ pub struct Launch<'a> {
     pub block: Dim3,
     /// The blocks of a cluster.
     pub cluster: Option<Dim3>,
+    /// Whether the grid may sync.
+    pub cooperative: bool,
     /// Bytes of dynamic shared memory.
     pub shared: u32,
     /// One for each parameter.

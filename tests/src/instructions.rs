@@ -124,7 +124,14 @@ pub fn agrees(program: &Program, operands: [u64; 4], expected: u64) -> Option<bo
     let words = [operands[0], operands[1], operands[2], operands[3], expected].map(u64::to_le_bytes);
     let arguments: Vec<_> = words.iter().map(|word| Passed::Bytes(word)).chain([Passed::Null; 2]).collect();
     let one = Dim3::new(1, 1, 1);
-    let report = program.run(&Launch { grid: one, block: one, cluster: None, shared: 0, arguments: &arguments });
+    let report = program.run(&Launch {
+        grid: one,
+        block: one,
+        cluster: None,
+        cooperative: false,
+        shared: 0,
+        arguments: &arguments,
+    });
     report.fault.map(|fault| fault.access.witness().argument == Some(5))
 }
 

@@ -131,6 +131,7 @@ impl Recorded {
             grid: self.grid,
             block: self.block,
             cluster: None,
+            cooperative: false,
             shared: self.shared,
             arguments: &arguments,
         })

@@ -46,6 +46,7 @@ pub(crate) struct Loop {
     pub(crate) body: Stretch,
     /// The registers that are set before it and changed in it, which are those that pass from turn to turn.
     pub(crate) carried: Vec<Slot>,
+    pub(crate) has_inner: bool,
     /// The nearest step outside it that every path from its head comes to.
     pub(crate) after: usize,
     /// All between its head and that step.
@@ -110,7 +111,8 @@ impl Program {
             while body.has(after) {
                 after = self.flow.joins[after];
             }
-            Loop { whole: Stretch::after(&self.all, &self.flow, head, after), body, carried, after }
+            let has_inner = body.steps().iter().any(|&at| at != head && self.heads[at].is_some());
+            Loop { has_inner, whole: Stretch::after(&self.all, &self.flow, head, after), body, carried, after }
         })
     }
 

@@ -65,14 +65,15 @@ impl<'a> Machine<'a> {
                 let own = program.loop_at(position as usize, at);
                 if self.survey(exit + position as usize, &own.whole).is_none() {
                     return Outcome::Ended;
-                } else if self.is_leaping {
+                } else if !self.is_leaping {
+                    self.start_turn(position as usize, from, at);
+                } else if self.fuel <= self.inner_floor {
                     if self.pass_over(&own.whole, goal) == Outcome::Ended {
                         return Outcome::Ended;
                     }
                     (from, at) = (exit, own.after);
                     continue;
                 }
-                self.start_turn(position as usize, from, at);
             }
             (is_starting, from) = (false, at);
             self.fuel -= 1;

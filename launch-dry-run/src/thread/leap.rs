@@ -19,8 +19,19 @@ const PATIENCE: u32 = 40;
 /// After such a leap, this many are followed one by one, since the very last may skip an access.
 const LAST_TURNS: u64 = 16;
 
+/// What one such turn may spend in inner loops.
+const INNER_FUEL: i64 = 4000;
+
 /// How often the steps are guessed again, without those that proved wrong.
 const GUESSES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Leap {
+    Made,
+    /// None was made, since a value did not come out one step on.
+    WrongStep,
+    None,
+}
 
 impl<'a> Machine<'a> {
     /// Notes that the loop at `position` starts a turn at `head`, and leaps over later ones if it can.
@@ -31,7 +42,14 @@ impl<'a> Machine<'a> {
             self.spend(own.body.len() / 32);
         }
         if turns.count == turns.leap_at && turns.carried.len() == own.carried.len() {
-            (turns.count, turns.leap_at) = match self.leap(own, head, &turns) {
+            let mut leap = self.leap(own, head, &turns);
+            // A pointer that an inner loop moves on keeps its step only if that loop is followed.
+            if leap == Leap::WrongStep && own.has_inner && turns.count < PATIENCE {
+                self.inner_floor = self.fuel - INNER_FUEL;
+                leap = self.leap(own, head, &turns);
+                self.inner_floor = i64::MAX;
+            }
+            (turns.count, turns.leap_at) = match leap == Leap::Made {
                 // What is left of the loop is a turn or two, or else it goes on in another way.
                 true => (0, FIRST_LEAP + 1),
                 false => (turns.count, PATIENCE.max(turns.count.saturating_mul(2))),
@@ -46,7 +64,7 @@ impl<'a> Machine<'a> {
         self.turns[position] = turns;
     }
 
-    fn leap(&mut self, own: &'a Loop, head: usize, last: &Turns) -> bool {
+    fn leap(&mut self, own: &'a Loop, head: usize, last: &Turns) -> Leap {
         let widths = &self.program.widths;
         let saved: Vec<Value> = own.body.written.iter().map(|&slot| self.values[slot as usize]).collect();
         let guess =
@@ -58,6 +76,7 @@ impl<'a> Machine<'a> {
         }
 
         let (mut turns, mut spared, is_patient) = (0, 1, last.count < PATIENCE || self.is_thorough);
+        let mut otherwise = Leap::None;
         for _ in 0..GUESSES {
             self.spend(8 + own.body.written.len() / 4 + self.stack.cost_for_each());
             self.assume(own, &carried, &stack, None);
@@ -86,6 +105,7 @@ impl<'a> Machine<'a> {
                 (turns, spared) = (horizon.turns, if horizon.has_lost { LAST_TURNS } else { 1 });
                 break;
             } else if is_patient {
+                otherwise = Leap::WrongStep;
                 break;
             }
         }
@@ -102,7 +122,7 @@ impl<'a> Machine<'a> {
             self.has_skipped |= !is_patient;
             self.assume(own, &carried, &stack, Some(turns.saturating_sub(spared)));
         }
-        turns != 0
+        if turns == 0 { otherwise } else { Leap::Made }
     }
 
     /// Gives the thread these values and no others that the loop writes: with their steps, or as they are

@@ -72,6 +72,8 @@ pub(crate) struct Machine<'a> {
     pub(super) fuel: i64,
     /// Whether many turns of a loop are being followed at once.
     pub(super) is_leaping: bool,
+    /// Meanwhile, the fuel down to which an inner loop is followed, and not passed over.
+    pub(super) inner_floor: i64,
     /// Whether to follow a loop turn by turn, rather than leap and lose sight of something.
     pub(crate) is_thorough: bool,
     /// Whether any thread may have lost sight of something so.
@@ -144,6 +146,7 @@ impl<'a> Machine<'a> {
             call_line: None,
             fuel: 0,
             is_leaping: false,
+            inner_floor: i64::MAX,
             is_thorough: false,
             has_skipped: false,
             is_surveyed: vec![false; program.flow.exit + program.loop_count()],
@@ -202,6 +205,9 @@ impl<'a> Machine<'a> {
                         % 32
                 }
                 Special::DynamicShared => self.launch.shared,
+                // Kernels only test it against null. Like any number, it is an address of no buffer.
+                Special::Workspace if self.launch.cooperative => 1,
+                Special::Workspace => continue,
             };
             self.values[slot as usize] = Value::number(value as u64);
         }

@@ -145,6 +145,8 @@ pub enum Special {
     Lane,
     /// `%dynamic_smem_size`.
     DynamicShared,
+    /// `%envreg1` or `%envreg2`: half the address at which a cooperative grid syncs, which is not null.
+    Workspace,
 }
 
 /// `[base + offset]`.

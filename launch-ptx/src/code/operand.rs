@@ -162,6 +162,7 @@ fn special(name: &[u8], part: &[u8]) -> Operand {
         (b"WARP_SZ", None) => return Operand::Integer(32),
         (b"%laneid", None) => Special::Lane,
         (b"%dynamic_smem_size", None) => Special::DynamicShared,
+        (b"%envreg1" | b"%envreg2", None) => Special::Workspace,
         (b"%tid", Some(axis)) => Special::Thread(axis),
         (b"%ntid", Some(axis)) => Special::Threads(axis),
         (b"%ctaid", Some(axis)) => Special::Block(axis),

@@ -31,6 +31,9 @@ fn nested_loops_pointers_and_counters_on_the_stack_reach_their_last_turn() {
     );
     needs(900_000_000, &ptx("", &counted("1", &inner)), [1, 1], 30_000);
 
+    let bumping = "mov.u32 %r5, 0; M: st.u32 [%a], 0; add.s64 %a, %a, 4; add.s32 %r5, %r5, 1; setp.lt.s32 %p2, %r5, 100; @%p2 bra M;";
+    needs(100_000_000, &ptx("", &counted("1", bumping)), [1, 1], 1_000_000);
+
     let pointers =
         "mad.wide.u32 %rd1, %n, 4, %a; L: st.u32 [%a], 0; add.s64 %a, %a, 4; setp.ne.u64 %p1, %a, %rd1; @%p1 bra L;";
     needs(1 << 30, &ptx("", pointers), [1, 1], 1 << 30);

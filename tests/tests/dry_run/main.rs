@@ -39,7 +39,14 @@ fn run(ptx: &str, [grid, block]: [u32; 2], list: &str) -> Report {
     let given = arguments(list);
     let arguments: Vec<_> = given.iter().map(Argument::passed).collect();
     let (grid, block) = (Dim3::new(grid, 1, 1), Dim3::new(block, 1, 1));
-    program(ptx.as_bytes(), "k").run(&Launch { grid, block, cluster: None, shared: 256, arguments: &arguments })
+    program(ptx.as_bytes(), "k").run(&Launch {
+        grid,
+        block,
+        cluster: None,
+        cooperative: false,
+        shared: 256,
+        arguments: &arguments,
+    })
 }
 
 /// The bad access of one thread, which has 4 elements in `%a` and in `%b`.

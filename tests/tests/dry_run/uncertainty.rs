@@ -1,6 +1,8 @@
 //! Nothing that is unknown refuses a launch, and what is certain despite it does.
 
-use launch_dry_run::Gap;
+use launch_dry_run::{Gap, Launch, Passed};
+use launch_runtime::Dim3;
+use launch_tests::recorded::program;
 
 use crate::{element, ptx, run, store};
 
@@ -85,4 +87,14 @@ fn of_all_shuffles_only_that_of_the_warps_index_is_known() {
         [is_refused(5, 64), is_refused(5, 32), is_refused(4, 32), is_refused(5, 48)],
         [true, false, false, false]
     );
+}
+
+#[test]
+fn a_grid_gets_past_its_sync_only_if_it_is_cooperative() {
+    let body =
+        "mov.u32 %r4, %envreg2; mov.u32 %r5, %envreg1; mov.b64 %rd1, {%r4, %r5}; setp.eq.u64 %p1, %rd1, 0; @%p1 trap;
+        atom.add.u32 %r6, [%rd1+4], 1; st.u32 [%a], 0;";
+    let (program, one, arguments) = (program(ptx("", body).as_bytes(), "k"), Dim3::new(1, 1, 1), &[Passed::Null; 3]);
+    let launch = |cooperative| Launch { grid: one, block: one, cluster: None, cooperative, shared: 0, arguments };
+    assert_eq!([false, true].map(|cooperative| program.run(&launch(cooperative)).fault.is_some()), [false, true]);
 }

@@ -49,7 +49,7 @@ impl Inputs {
         subject: &Subject,
         dispatch: &Dispatch,
     ) -> Result<(), DriverError> {
-        let (Subject { entry, unit }, Dispatch { shape, cluster, cooperative: _ }) = (subject, dispatch);
+        let (Subject { entry, unit }, Dispatch { shape, cluster, cooperative }) = (subject, dispatch);
         let (grid, block, cluster) = (&shape.grid, &shape.block, cluster.unwrap_or(Dim3::new(0, 0, 0)));
         self.0.clear();
         self.0.extend_from_slice(&[
@@ -62,7 +62,7 @@ impl Inputs {
             pair(block.x, block.y),
             pair(block.z, shape.shared),
             pair(cluster.x, cluster.y),
-            cluster.z as u64,
+            pair(cluster.z, *cooperative as u32),
         ]);
         // Only a launch with no arguments has no stream.
         let Some(stream) = route.stream else { return Ok(()) };
@@ -117,6 +117,7 @@ impl Inputs {
             grid: Dim3::new(x.try_into().ok()?, y.try_into().ok()?, z.try_into().ok()?),
             block: size(block_xy, block_z),
             cluster: (cluster_xy != 0).then(|| size(cluster_xy, cluster_z)),
+            cooperative: halves(cluster_z)[1] == 1,
             shared: halves(block_z)[1],
             arguments: &arguments,
         }))
