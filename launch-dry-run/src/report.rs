@@ -56,8 +56,10 @@ impl fmt::Display for Gap {
             Self::Stopped(what) if what.contains(' ') => write!(f, "a thread past {what}"),
             Self::Stopped(what) => write!(f, "a thread past `{what}`"),
             Self::Unmodelled(what) => write!(f, "the accesses of `{what}`"),
-            Self::Address => f.write_str("accesses whose address is a raw one, or depends on what memory holds"),
-            Self::Branch => f.write_str("branches that depend on what memory holds"),
+            Self::Address => {
+                f.write_str("accesses whose address is a raw one, or depends on what memory holds or on other unknowns")
+            }
+            Self::Branch => f.write_str("branches that depend on what memory holds, or on other unknowns"),
             Self::Budget => f.write_str("all that it would have liked to, within its budget of instructions"),
         }
     }

@@ -80,7 +80,7 @@ pub mod __private {
         check_shape, named, raise,
     };
     pub use crate::expansion::leaves::*;
-    pub use crate::expansion::sizes::{NO_KEYS, UNKNOWN};
+    pub use crate::expansion::sizes::{NO_KEYS, SOME_UNKNOWN, UNKNOWN, sized};
     pub use crate::kernel::typed::{Declaration, Declared, Embedded, Kernel, LoadedModule, Names};
     pub use crate::launch::launch;
     pub use crate::launch::site::DryRun::{ByKey, ByProfile};

@@ -3,10 +3,10 @@
 mod scalar;
 mod syntax;
 
-use launch_core::__private::{Argument, Kind};
+use launch_core::__private::{Argument, Passing, Primitive, Type};
 use launch_dry_run::Passed;
 
-use self::scalar::{Primitive, count};
+use self::scalar::{count, named, suffix_in};
 use self::syntax::{bracketed, inside, split};
 use crate::BadInput;
 
@@ -32,6 +32,7 @@ pub(crate) enum Given {
         offset: u64,
         bytes: u64,
         element_size: u32,
+        passing: Passing,
     },
     Null,
 }
@@ -39,7 +40,7 @@ pub(crate) enum Given {
 /// A scalar, or an array by value.
 #[derive(Clone)]
 pub(crate) struct Value {
-    primitive: &'static Primitive,
+    primitive: Primitive,
     /// The length of each array, from the innermost out.
     lengths: Vec<u64>,
     bytes: Vec<u8>,
@@ -48,16 +49,21 @@ pub(crate) struct Value {
 impl Given {
     /// What the rules know of it.
     pub(crate) fn argument(&self) -> Argument {
-        let Self::Value(Value { primitive, lengths, bytes }) = self else { return Argument::POINTER };
-        let kind = if lengths.is_empty() { primitive.kind() } else { Kind::Bytes };
-        Argument { size: bytes.len(), align: primitive.size, kind }
+        match *self {
+            Self::Value(Value { primitive, ref lengths, ref bytes }) => {
+                let passing = Passing::Value(if lengths.is_empty() { Type::Primitive(primitive) } else { Type::Array });
+                Argument { size: bytes.len(), align: primitive.size(), passing }
+            }
+            Self::Buffer { passing, .. } => Argument::pointer(passing),
+            Self::Null => Argument::pointer(Passing::Null),
+        }
     }
 
     /// What the dry run knows of it.
     pub(crate) fn passed(&self) -> Passed<'_> {
         match *self {
             Self::Value(ref value) => Passed::Bytes(&value.bytes),
-            Self::Buffer { offset, bytes, element_size } => {
+            Self::Buffer { offset, bytes, element_size, .. } => {
                 Passed::Buffer { bytes, element_size, phase: (offset % BASE_ALIGNMENT) as u8 }
             }
             Self::Null => Passed::Null,
@@ -84,7 +90,7 @@ fn given(item: &str) -> Result<Given, String> {
         Some(borrowed) => buffer(borrowed),
         None if some.is_some() => Err(format!("`Some` holds a buffer; {BUFFER_FORM}")),
         None if item == "None" => Ok(Given::Null),
-        None => value(item, Primitive::suffix_in(item)).map(Given::Value),
+        None => value(item, suffix_in(item)).map(Given::Value),
     }
 }
 
@@ -101,7 +107,9 @@ fn buffer(text: &str) -> Result<Given, String> {
         let range = view(range, length)?;
         (start, length, views) = (start + range.start, range.end - range.start, rest);
     }
-    Ok(Given::Buffer { offset: start * u64::from(element_size), bytes: length * u64::from(element_size), element_size })
+    let element = Primitive::named(split(array, ';')[0]).map_or(Type::Array, Type::Primitive);
+    let (passing, size) = (Passing::Buffer { is_mut: text.starts_with("mut"), element }, u64::from(element_size));
+    Ok(Given::Buffer { offset: start * size, bytes: length * size, element_size, passing })
 }
 
 /// The bytes of an element and the length, of `f32; 1000`. Their product fits in an `i64`.
@@ -109,7 +117,7 @@ fn array_type(text: &str) -> Result<(u64, u64), String> {
     let [element, length] = split(text, ';')[..] else { return Err(BUFFER_FORM.into()) };
     let size = match inside(element, '[', ']') {
         Some(array) => array_type(array).map(|(size, length)| size * length)?,
-        None => Primitive::named(element)?.size as u64,
+        None => named(element)?.size() as u64,
     };
     let length = count(length)?;
     match size.checked_mul(length).map(i64::try_from) {
@@ -137,13 +145,13 @@ fn view(range: &str, length: u64) -> Result<std::ops::Range<u64>, String> {
 }
 
 /// A scalar or an array. As in Rust, one suffix anywhere in it gives the `inferred` type of all its numbers.
-fn value(text: &str, inferred: Option<&'static Primitive>) -> Result<Value, String> {
+fn value(text: &str, inferred: Option<Primitive>) -> Result<Value, String> {
     let Some(array) = inside(text, '[', ']') else {
         let (primitive, bytes) = scalar::read(text, inferred)?;
         return Ok(Value { primitive, lengths: Vec::new(), bytes });
     };
     let (items, copies) = match split(array, ';')[..] {
-        [item, _] if Primitive::named(item).is_ok() => return Err(format!("it lacks its `&`; {BUFFER_FORM}")),
+        [item, _] if named(item).is_ok() => return Err(format!("it lacks its `&`; {BUFFER_FORM}")),
         [item, copies] => (vec![item], count(copies)?),
         _ => (split(array, ','), 1),
     };

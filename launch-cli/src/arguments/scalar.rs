@@ -3,116 +3,57 @@
 use std::num::IntErrorKind;
 
 use half::{bf16, f16};
-use launch_core::__private::Kind;
+use launch_core::__private::{Encoding, Primitive};
 
-#[derive(PartialEq, Eq)]
-pub(super) struct Primitive {
-    name: &'static str,
-    pub(super) size: usize,
-    form: Form,
+pub(super) fn named(name: &str) -> Result<Primitive, String> {
+    Primitive::named(name).ok_or_else(|| {
+        let names: Vec<_> = Primitive::ALL.iter().map(|primitive| primitive.name()).collect();
+        format!("`{name}` is no type of an element; those are {}, and arrays of them", names.join(", "))
+    })
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
-    Bool,
-    Unsigned,
-    Signed,
-    Bf16,
-    F16,
-    F32,
-    F64,
+/// The type of the first number in `text` that has a suffix and is no length.
+pub(super) fn suffix_in(text: &str) -> Option<Primitive> {
+    let values = text.split(['[', ']', ',']).filter_map(|part| part.split(';').next());
+    values.filter_map(|value| suffixed(value.trim()).1).next()
 }
 
-const fn primitive(name: &'static str, size: usize, form: Form) -> Primitive {
-    Primitive { name, size, form }
+fn integer(primitive: Primitive, digits: &str, is_negative: bool) -> Option<Result<Vec<u8>, String>> {
+    let unused = u128::BITS as usize - 8 * primitive.size();
+    let most = match (primitive.encoding(), is_negative) {
+        (Encoding::Signed, _) => (u128::MAX >> unused >> 1) + u128::from(is_negative),
+        (_, true) => 0,
+        (_, false) => u128::MAX >> unused,
+    };
+    let bytes = |magnitude: u128| if is_negative { magnitude.wrapping_neg() } else { magnitude }.to_le_bytes();
+    match whole(digits) {
+        Ok(magnitude) if magnitude > most => None,
+        Ok(magnitude) => Some(Ok(bytes(magnitude)[..primitive.size()].into())),
+        Err(cause) => Some(Err(cause)),
+    }
 }
 
-/// `bf16` stands before `f16`, which it ends in.
-static PRIMITIVES: [Primitive; 17] = [
-    primitive("bool", 1, Form::Bool),
-    primitive("u8", 1, Form::Unsigned),
-    primitive("u16", 2, Form::Unsigned),
-    primitive("u32", 4, Form::Unsigned),
-    primitive("u64", 8, Form::Unsigned),
-    primitive("u128", 16, Form::Unsigned),
-    primitive("usize", 8, Form::Unsigned),
-    primitive("i8", 1, Form::Signed),
-    primitive("i16", 2, Form::Signed),
-    primitive("i32", 4, Form::Signed),
-    primitive("i64", 8, Form::Signed),
-    primitive("i128", 16, Form::Signed),
-    primitive("isize", 8, Form::Signed),
-    primitive("bf16", 2, Form::Bf16),
-    primitive("f16", 2, Form::F16),
-    primitive("f32", 4, Form::F32),
-    primitive("f64", 8, Form::F64),
-];
-
-impl Primitive {
-    pub(super) fn named(name: &str) -> Result<&'static Self, String> {
-        let bare = name.strip_prefix("half::").filter(|bare| bare.ends_with("f16")).unwrap_or(name);
-        PRIMITIVES.iter().find(|primitive| primitive.name == bare).ok_or_else(|| {
-            let names: Vec<_> = PRIMITIVES.iter().map(|primitive| primitive.name).collect();
-            format!("`{name}` is no type of an element; those are {}, and arrays of them", names.join(", "))
-        })
-    }
-
-    /// The type of the first number in `text` that has a suffix and is no length.
-    pub(super) fn suffix_in(text: &str) -> Option<&'static Self> {
-        let values = text.split(['[', ']', ',']).filter_map(|part| part.split(';').next());
-        values.filter_map(|value| suffixed(value.trim()).1).next()
-    }
-
-    /// As `launch!` sees it, for which a 16-bit float is a struct.
-    pub(super) fn kind(&self) -> Kind {
-        match self.form {
-            Form::Bool | Form::Unsigned | Form::Signed => Kind::Integer,
-            Form::Bf16 | Form::F16 => Kind::Bytes,
-            Form::F32 | Form::F64 => Kind::Float,
-        }
-    }
-
-    fn is_integer(&self) -> bool {
-        matches!(self.form, Form::Unsigned | Form::Signed)
-    }
-
-    fn integer(&self, digits: &str, is_negative: bool) -> Option<Result<Vec<u8>, String>> {
-        let unused = u128::BITS as usize - 8 * self.size;
-        let most = match (self.form, is_negative) {
-            (Form::Signed, _) => (u128::MAX >> unused >> 1) + u128::from(is_negative),
-            (_, true) => 0,
-            (_, false) => u128::MAX >> unused,
-        };
-        let bytes = |magnitude: u128| if is_negative { magnitude.wrapping_neg() } else { magnitude }.to_le_bytes();
-        match whole(digits) {
-            Ok(magnitude) if magnitude > most => None,
-            Ok(magnitude) => Some(Ok(bytes(magnitude)[..self.size].into())),
-            Err(cause) => Some(Err(cause)),
-        }
-    }
-
-    fn float(&self, digits: &str, is_negative: bool) -> Option<Result<Vec<u8>, String>> {
-        let text = format!("{}{}", if is_negative { "-" } else { "" }, digits.replace('_', ""));
-        // An `f32` is read apart, so that it is rounded only once.
-        let (Ok(single), Ok(double)) = (text.parse::<f32>(), text.parse::<f64>()) else {
-            return Some(Err(format!("`{digits}` is no decimal number")));
-        };
-        let (is_finite, bytes) = match self.form {
-            Form::Bf16 => (bf16::from_f64(double).is_finite(), bf16::from_f64(double).to_le_bytes().into()),
-            Form::F16 => (f16::from_f64(double).is_finite(), f16::from_f64(double).to_le_bytes().into()),
-            Form::F32 => (single.is_finite(), single.to_le_bytes().into()),
-            _ => (double.is_finite(), double.to_le_bytes().into()),
-        };
-        is_finite.then_some(Ok(bytes))
-    }
+fn float(primitive: Primitive, digits: &str, is_negative: bool) -> Option<Result<Vec<u8>, String>> {
+    let text = format!("{}{}", if is_negative { "-" } else { "" }, digits.replace('_', ""));
+    // An `f32` is read apart, so that it is rounded only once.
+    let (Ok(single), Ok(double)) = (text.parse::<f32>(), text.parse::<f64>()) else {
+        return Some(Err(format!("`{digits}` is no decimal number")));
+    };
+    let (is_finite, bytes) = match primitive {
+        Primitive::Bf16 => (bf16::from_f64(double).is_finite(), bf16::from_f64(double).to_le_bytes().into()),
+        Primitive::F16 => (f16::from_f64(double).is_finite(), f16::from_f64(double).to_le_bytes().into()),
+        Primitive::F32 => (single.is_finite(), single.to_le_bytes().into()),
+        _ => (double.is_finite(), double.to_le_bytes().into()),
+    };
+    is_finite.then_some(Ok(bytes))
 }
 
 /// A number without its suffix, and the type of that. In hexadecimal, `f32` is three digits.
-fn suffixed(literal: &str) -> (&str, Option<&'static Primitive>) {
+fn suffixed(literal: &str) -> (&str, Option<Primitive>) {
     let is_hexadecimal = literal.contains("0x");
-    let may_end = |primitive: &&Primitive| primitive.is_integer() || (primitive.form != Form::Bool && !is_hexadecimal);
-    let split = |primitive: &'static Primitive| Some((literal.strip_suffix(primitive.name)?, Some(primitive)));
-    PRIMITIVES.iter().filter(may_end).find_map(split).unwrap_or((literal, None))
+    let may_end = |primitive: &Primitive| *primitive != Primitive::Bool && !(primitive.is_float() && is_hexadecimal);
+    let split = |primitive: Primitive| Some((literal.strip_suffix(primitive.name())?, Some(primitive)));
+    Primitive::ALL.iter().copied().filter(may_end).find_map(split).unwrap_or((literal, None))
 }
 
 /// `1_000`, `0xff`, `0o17` or `0b11`.
@@ -139,9 +80,9 @@ pub(super) fn count(text: &str) -> Result<u64, String> {
 }
 
 /// The type and the bytes of a literal. One with no suffix has the `inferred` type.
-pub(super) fn read(text: &str, inferred: Option<&'static Primitive>) -> Result<(&'static Primitive, Vec<u8>), String> {
+pub(super) fn read(text: &str, inferred: Option<Primitive>) -> Result<(Primitive, Vec<u8>), String> {
     if let Ok(flag) = text.parse::<bool>() {
-        return Ok((Primitive::named("bool")?, vec![flag.into()]));
+        return Ok((Primitive::Bool, vec![flag.into()]));
     }
     let magnitude = text.strip_prefix('-').map(str::trim_start);
     let (digits, suffix) = suffixed(magnitude.unwrap_or(text));
@@ -151,9 +92,9 @@ pub(super) fn read(text: &str, inferred: Option<&'static Primitive>) -> Result<(
         );
     }
     let primitive = suffix.or(inferred).ok_or("a number ends in its type, as in `1000i32` or `2.0f32`")?;
-    let bytes = match primitive.is_integer() {
-        true => primitive.integer(digits, magnitude.is_some()),
-        false => primitive.float(digits, magnitude.is_some()),
+    let bytes = match primitive.is_float() {
+        true => float(primitive, digits, magnitude.is_some()),
+        false => integer(primitive, digits, magnitude.is_some()),
     };
-    Ok((primitive, bytes.ok_or_else(|| format!("`{text}` does not fit in `{}`", primitive.name))??))
+    Ok((primitive, bytes.ok_or_else(|| format!("`{text}` does not fit in `{}`", primitive.name()))??))
 }

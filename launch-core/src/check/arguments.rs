@@ -73,7 +73,7 @@ impl<'a> ArgumentCheck<'a> {
 }
 
 const fn broken_rule(given: &Argument, parameter: &Parameter) -> Option<Rule> {
-    match (given.kind, parameter.kind) {
+    match (given.kind(), parameter.kind) {
         _ if given.size != parameter.size as usize => Some(Rule::ArgumentSize),
         (Kind::Float, Kind::Integer) | (Kind::Integer | Kind::Pointer, Kind::Float) => Some(Rule::ArgumentType),
         _ => None,

@@ -1,5 +1,7 @@
 //! What a launch passes, and what a kernel takes.
 
+use super::primitive::Primitive;
+
 /// How a value's bytes are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -24,6 +26,33 @@ pub struct Parameter {
     pub name: &'static str,
 }
 
+/// What is known of the Rust type of a value, or of a buffer's elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    /// A number.
+    Primitive(Primitive),
+    /// An array.
+    Array,
+    /// The program's own, or one that is not known yet.
+    Other,
+}
+
+/// How an argument is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// As a copy of its bytes.
+    Value(Type),
+    /// As the address of a buffer.
+    Buffer {
+        /// Whether that is borrowed mutably.
+        is_mut: bool,
+        /// What it holds.
+        element: Type,
+    },
+    /// As a null pointer, or as what may be one.
+    Null,
+}
+
 /// What a launch passes in one position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Argument {
@@ -32,16 +61,23 @@ pub struct Argument {
     /// Its alignment in bytes.
     pub align: usize,
     /// What it is.
-    pub kind: Kind,
+    pub passing: Passing,
 }
 
 impl Argument {
     /// A device pointer.
-    pub const POINTER: Self = Self::of::<u64>(Kind::Pointer);
-
-    /// A value of type `T`.
     #[inline]
-    pub const fn of<T>(kind: Kind) -> Self {
-        Self { size: size_of::<T>(), align: align_of::<T>(), kind }
+    pub const fn pointer(passing: Passing) -> Self {
+        Self { size: size_of::<u64>(), align: align_of::<u64>(), passing }
+    }
+
+    /// How its bytes are meant. To PTX, a 16-bit float is a struct.
+    pub(crate) const fn kind(&self) -> Kind {
+        match self.passing {
+            Passing::Buffer { .. } | Passing::Null => Kind::Pointer,
+            Passing::Value(Type::Primitive(Primitive::F32 | Primitive::F64)) => Kind::Float,
+            Passing::Value(Type::Primitive(primitive)) if !primitive.is_float() => Kind::Integer,
+            Passing::Value(_) => Kind::Bytes,
+        }
     }
 }

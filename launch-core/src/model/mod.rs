@@ -6,5 +6,6 @@ pub(crate) mod kernel;
 pub(crate) mod key;
 pub(crate) mod names;
 pub(crate) mod plan;
+pub(crate) mod primitive;
 pub(crate) mod request;
 pub(crate) mod targets;

@@ -10,7 +10,7 @@ const LONGEST_NAME: usize = 100;
 
 pub(crate) const fn mismatch(text: &mut Text, mismatch: &Mismatch) {
     let Mismatch { index, given, parameter } = *mismatch;
-    describe(text.str("argument ").num(index as u64 + 1).str(" is "), given.kind, given.size as u64);
+    describe(text.str("argument ").num(index as u64 + 1).str(" is "), given.kind(), given.size as u64);
     if parameter.name.is_empty() || parameter.name.len() > LONGEST_NAME {
         text.str(", but the kernel's parameter ").num(index as u64 + 1);
     } else {
@@ -21,7 +21,7 @@ pub(crate) const fn mismatch(text: &mut Text, mismatch: &Mismatch) {
         (Kind::Float, 4) => text.str("pass an `f32`; a literal needs its suffix, as in `2.0f32`"),
         (Kind::Float, 8) => text.str("pass an `f64`"),
         (_, 1) => text.str("pass a `u8`, an `i8` or a `bool`"),
-        (Kind::Integer, 2) if !matches!(given.kind, Kind::Float) => text.str("pass a `u16` or an `i16`"),
+        (Kind::Integer, 2) if !matches!(given.kind(), Kind::Float) => text.str("pass a `u16` or an `i16`"),
         (_, 2) => text.str(
             "pass a value of 2 bytes: a `half::f16` for a `__half` or a `half::bf16` for a `__nv_bfloat16`, \
              with cudarc's `f16` feature, or an `i16` for a `short`",

@@ -44,7 +44,9 @@ impl Variation {
             match *initial {
                 Initial::Special(Special::Thread(axis)) => pending.push((slot, 1 << axis)),
                 Initial::Special(Special::Block(axis) | Special::Cluster(axis)) => pending.push((slot, 8 << axis)),
-                Initial::Special(Special::Lane | Special::BlockInCluster(_)) => is_irregular = true,
+                Initial::Special(Special::Lane | Special::BlockInCluster(_) | Special::RankInCluster) => {
+                    is_irregular = true
+                }
                 _ => {}
             }
         }

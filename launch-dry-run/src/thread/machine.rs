@@ -176,6 +176,7 @@ impl<'a> Machine<'a> {
                     extents[3 + axis] = grid[axis]
                 }
                 Special::Lane => extents[..3].copy_from_slice(&block),
+                Special::RankInCluster => extents[3..].copy_from_slice(&grid),
                 _ => {}
             }
         }
@@ -196,6 +197,10 @@ impl<'a> Machine<'a> {
                 Special::BlocksInCluster(axis) => cluster[axis],
                 Special::Cluster(axis) => position[3 + axis] / cluster[axis],
                 Special::Clusters(axis) => grid[axis] / cluster[axis],
+                Special::RankInCluster => (0..3).rev().fold(0, |rank: u32, axis| {
+                    rank.wrapping_mul(cluster[axis]).wrapping_add(position[3 + axis] % cluster[axis])
+                }),
+                Special::RanksInCluster => cluster.into_iter().fold(1, u32::wrapping_mul),
                 Special::Lane => {
                     position[2]
                         .wrapping_mul(block[1])

@@ -42,40 +42,33 @@ pub(super) fn is_inert(argument: &Expr) -> bool {
 }
 
 /// `argument`, reborrowed if it is a place that may hold a `&mut`.
-fn reborrowed(argument: &Expr, at: Underline) -> TokenStream {
+pub(super) fn reborrowed(argument: &Expr) -> TokenStream {
     match peel(argument) {
         none if is_none(none) => quote!(__launch::Null::None),
         place if as_ident(place).is_some() || matches!(place, Expr::Field(_)) => {
+            let at = Underline::of_expr(argument);
             at.method(at.parens(place), "__launch_reborrow")
         }
         _ => argument.to_token_stream(),
     }
 }
 
-/// A call of `function` on a temporary that holds `argument` until the launch is over.
-pub(super) fn erased(function: &str, argument: &Expr, at: Underline) -> TokenStream {
-    at.call(function, at.temporary(reborrowed(argument, at)))
+/// A call of `function` on a temporary that holds `value` until the launch is over.
+pub(super) fn erased(function: &str, value: TokenStream, written: &Expr) -> TokenStream {
+    let at = Underline::of_expr(written);
+    at.call(function, at.temporary(value))
 }
 
-/// One argument of a tuple, as a leaf of the list.
-pub(super) fn leaf(argument: &Expr) -> TokenStream {
-    let at = Underline::of_expr(argument);
-    let leaf = erased("argument", argument, at);
-    match peel(argument) {
-        Expr::Reference(buffer) if buffer.mutability.is_some() => leaf,
-        _ => at.method(leaf, "__launch_classify"),
-    }
-}
-
-/// The most leaves for which the runtime has a struct.
+/// The most arguments that the runtime takes in one call.
 const FLAT: usize = 16;
 
-/// What the launch gets of `leaves`. Their types go to `types`.
-pub(super) fn list(leaves: Vec<TokenStream>, types: &Ident) -> TokenStream {
-    if (1..=FLAT).contains(&leaves.len()) {
-        let name = format_ident!("Leaves{}", leaves.len());
-        return quote!(__launch::#name(#(#leaves),*).erased(#types.arguments));
+/// What the launch gets of the `values` of arguments that are `written` so. Their types go to `types`.
+pub(super) fn list(values: Vec<TokenStream>, written: &[&Expr], types: &Ident) -> TokenStream {
+    if (1..=FLAT).contains(&values.len()) {
+        let hold = format_ident!("hold{}", values.len());
+        return quote!(&__launch::#hold(#(#values,)* #types.arguments).erased());
     }
+    let leaves: Vec<_> = values.into_iter().zip(written).map(|(value, at)| erased("argument", value, at)).collect();
     let tree = tree(&leaves);
     quote!(__launch::erased(&#tree, #types.arguments))
 }
@@ -91,6 +84,22 @@ fn tree(leaves: &[TokenStream]) -> TokenStream {
             quote!(__launch::Pair(#first, #second))
         }
     }
+}
+
+/// The most arguments of a tuple that is held in a variable.
+const HELD: usize = 12;
+
+/// A `0` for each argument of `written`, in the form of its list. The runtime's `args/class.rs` tells why.
+pub(super) fn marks(written: Option<&Expr>) -> TokenStream {
+    fn balanced(count: usize) -> String {
+        if count < 2 { "0".into() } else { format!("({},{})", balanced(count / 2), balanced(count - count / 2)) }
+    }
+    let marks = match written.map_or(Some(Vec::new()), tuple).map(|arguments| arguments.len()) {
+        Some(count @ ..=FLAT) => format!("({})", "0,".repeat(count)),
+        Some(count) => balanced(count),
+        None => format!("{}(){}", "(0,".repeat(HELD), ")".repeat(HELD)),
+    };
+    marks.parse().unwrap_or_default()
 }
 
 /// Whether `expr` is a variable, a field of one, or a reference to either.

@@ -6,7 +6,7 @@ use quote::{ToTokens, TokenStreamExt, quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
-use super::arguments::tuple;
+use super::arguments::{marks, tuple};
 use super::model::{Setting, Site, Value};
 use super::objection::raise_if_plain;
 use super::request::{Stage, request};
@@ -27,7 +27,7 @@ struct Blame {
 /// The statements that check `site` for its `targets`, given the `types` of a `launch!`.
 pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenStream {
     let has_consts = site.settings.iter().any(Setting::has_consts);
-    let request = || request(site, |setting| setting.value(Stage::Const));
+    let request = || request(site, |setting| setting.field(Stage::Const));
     let blames = site.settings.iter().flat_map(|setting| blame_shape(setting, !site.objections.is_empty()));
     let inferred = local("inferred");
     let Macro::Launch = site.kind else {
@@ -43,6 +43,7 @@ pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenS
     let (request, kernel, written) = (request(), site.kernel.as_ref(), site.get(Key::Args));
     let checks_arguments = written.is_none_or(|setting| !setting.is_blamed);
     let written = written.map(|setting| &setting.written);
+    let marks = marks(written);
     let items = written.and_then(tuple).unwrap_or_default().into_iter().enumerate();
     let argument_blames = items
         .map(|(at, item)| Blame::new(item, "blame_argument", &[at]))
@@ -52,13 +53,13 @@ pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenS
     // wherever a plain function could be refused for it.
     let mut checked;
     if checks_arguments && !has_consts && site.objections.is_empty() && site.get(Key::Block).is_some() {
-        let verdict = quote!(__launch::check_launch(#inferred, #request, #targets));
+        let verdict = quote!(__launch::check_launch(#inferred, #marks, #request, #targets));
         checked = evaluate(verdict, blames.chain(argument_blames), kernel, Inferred::Both(types));
     } else {
         let verdict = quote!(__launch::check_shape(#inferred, #request, #targets, #has_consts));
         checked = evaluate(verdict, blames, kernel, Inferred::Kernel(types));
         if checks_arguments {
-            let verdict = quote!(__launch::check_arguments(#inferred, #targets));
+            let verdict = quote!(__launch::check_arguments(#inferred, #marks, #targets));
             checked.extend([evaluate(verdict, argument_blames, kernel, Inferred::Both(types))]);
         }
     }

@@ -6,7 +6,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
-use super::arguments::{borrowed_stream, comes_last, erased, is_inert, leaf, list, may_borrow_from, tuple};
+use super::arguments::{borrowed_stream, comes_last, erased, is_inert, list, may_borrow_from, reborrowed, tuple};
 use super::constants::{check, local};
 use super::model::{Setting, Site, Value};
 use super::request::{Stage, is_field, request, targets};
@@ -48,9 +48,9 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
         let value = match (setting.key, &setting.value) {
             (Key::Stream, Value::Expression) => bind_stream(site, &setting.written, &mut early),
             (Key::Args, Value::Expression) => bind_arguments(&setting.written, &types, &mut early, &mut late),
-            (Key::Stream | Key::Args | Key::Target, _) | (_, Value::Auto) => continue,
-            (key, _) if setting.needs_evaluating() => early.bind(key.name(), setting.value(Stage::Runtime)),
-            _ => setting.value(Stage::Runtime),
+            (Key::Stream | Key::Args | Key::Target, _) => continue,
+            (key, _) if setting.needs_evaluating() => early.bind(key.name(), setting.field(Stage::Runtime)),
+            _ => setting.field(Stage::Runtime),
         };
         values.push((setting.key, value));
     }
@@ -72,7 +72,7 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
             ];
             fields.sort_by_key(|(position, _)| *position);
             let fields = fields.map(|(_, field)| field);
-            let args = take(Key::Args).unwrap_or_else(|| list(Vec::new(), &types));
+            let args = take(Key::Args).unwrap_or_else(|| list(Vec::new(), &[], &types));
             quote!(__launch::launch(&__launch::Site { callee: #callee, #(#fields)* targets: #targets, args: #args }))
         }
         Macro::Config => quote!(__launch::config(#request, #targets)),
@@ -143,12 +143,12 @@ fn bind_stream(site: &Site, written: &Expr, early: &mut Bindings) -> TokenStream
 /// Gives the erased arguments of the launch, and their types to `types`.
 fn bind_arguments(written: &Expr, types: &Ident, early: &mut Bindings, late: &mut Bindings) -> TokenStream {
     let Some(arguments) = tuple(written) else {
-        let list = late.bind("list", erased("argument_list", written, Underline::of_expr(written)));
+        let list = late.bind("list", erased("argument_list", reborrowed(written), written));
         return quote!(__launch::erased(&#list, #types.arguments));
     };
     let bind = |(at, argument): (usize, &Expr)| {
         let bindings = if comes_last(argument) { &mut *late } else { &mut *early };
-        bindings.bind(format_args!("argument_{at}"), leaf(argument))
+        bindings.bind(format_args!("argument_{at}"), reborrowed(argument))
     };
-    list(arguments.into_iter().enumerate().map(bind).collect(), types)
+    list(arguments.iter().copied().enumerate().map(bind).collect(), &arguments, types)
 }

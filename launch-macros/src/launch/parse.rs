@@ -1,9 +1,12 @@
 //! Splits a call into its kernel and its `key = value` pairs.
 
-use proc_macro2::Ident;
+use proc_macro2::{Delimiter, Ident, TokenTree};
+use syn::buffer::Cursor;
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::{Expr, Token};
+use syn::punctuated::Punctuated;
+use syn::token::Paren;
+use syn::{Expr, ExprLit, ExprPath, ExprTuple, Lit, Token};
 
 use super::Macro;
 
@@ -24,7 +27,7 @@ impl Syntax {
             if input.is_empty() || (input.peek(Ident::peek_any) && input.peek2(Token![=])) {
                 return Err(input.error("expected the kernel first, as in `launch!(kernel, grid = 1, block = 256)`"));
             }
-            syntax.kernel = Some(input.parse()?);
+            syntax.kernel = Some(expression(input)?);
             end_of_item(input)?;
         }
         while !input.is_empty() {
@@ -36,11 +39,69 @@ impl Syntax {
                 return Err(syn::Error::new(key.span(), format!("expected `=` and a value after `{key}`")));
             }
             input.parse::<Token![=]>()?;
-            syntax.pairs.push(Pair { key, value: input.parse()? });
+            syntax.pairs.push(Pair { key, value: expression(input)? });
             end_of_item(input)?;
         }
         Ok(syntax)
     }
+}
+
+/// The next item. syn is not optimised here and takes long over any expression, so the commonest are
+/// read apart: one name or number, and a tuple of those.
+fn expression(input: ParseStream<'_>) -> syn::Result<Expr> {
+    let simple = input.step(|cursor| {
+        let found =
+            atom(*cursor).or_else(|| tuple_of_atoms(*cursor)).filter(|(_, rest)| rest.eof() || comma(*rest).is_some());
+        Ok(found.map_or((None, *cursor), |(expr, rest)| (Some(expr), rest)))
+    })?;
+    simple.map_or_else(|| input.parse(), Ok)
+}
+
+fn atom(cursor: Cursor<'_>) -> Option<(Expr, Cursor<'_>)> {
+    // Unlike the methods for each kind of token, this one does not enter the group around a fragment.
+    let (token, rest) = cursor.token_tree()?;
+    let expr = match token {
+        TokenTree::Ident(name) if !is_reserved(&name) => {
+            Expr::Path(ExprPath { attrs: Vec::new(), qself: None, path: name.into() })
+        }
+        TokenTree::Literal(literal) => match Lit::new(literal) {
+            Lit::Int(int) if !int.base10_digits().starts_with('-') => {
+                Expr::Lit(ExprLit { attrs: Vec::new(), lit: Lit::Int(int) })
+            }
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some((expr, rest))
+}
+
+/// Whether `word` is an expression by itself, and no name. rustc reports any other keyword.
+fn is_reserved(word: &Ident) -> bool {
+    matches!(&*word.to_string(), "_" | "true" | "false" | "break" | "continue" | "return")
+}
+
+fn tuple_of_atoms(cursor: Cursor<'_>) -> Option<(Expr, Cursor<'_>)> {
+    let (mut inside, Delimiter::Parenthesis, span, rest) = cursor.any_group()? else { return None };
+    let mut elems = Punctuated::new();
+    while !inside.eof() {
+        let (item, after) = atom(inside)?;
+        elems.push_value(item);
+        match comma(after) {
+            Some((comma, next)) => {
+                elems.push_punct(comma);
+                inside = next;
+            }
+            // Without a comma, one item is no tuple.
+            None if after.eof() && elems.len() > 1 => break,
+            None => return None,
+        }
+    }
+    Some((Expr::Tuple(ExprTuple { attrs: Vec::new(), paren_token: Paren { span }, elems }), rest))
+}
+
+fn comma(cursor: Cursor<'_>) -> Option<(Token![,], Cursor<'_>)> {
+    let (punct, rest) = cursor.punct()?;
+    (punct.as_char() == ',').then(|| (Token![,](punct.span()), rest))
 }
 
 fn end_of_item(input: ParseStream<'_>) -> syn::Result<()> {

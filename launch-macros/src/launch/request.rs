@@ -41,9 +41,30 @@ impl Setting {
         self.has(Stage::Runtime)
     }
 
-    /// Its `Extent`, or its `bool`.
-    pub(super) fn value(&self, stage: Stage) -> TokenStream {
-        let known = match &self.value {
+    /// The value of its field. The commonest have short forms, since rustc pays for each call.
+    pub(super) fn field(&self, stage: Stage) -> TokenStream {
+        let wrapped = |wrapper, size: Option<_>| Underline::none().call(wrapper, size.unwrap_or_else(unknown));
+        match (self.key.takes(), &self.value) {
+            (Takes::SizeOrAuto, Value::Auto) => quote!(__launch::Auto),
+            (Takes::SizeOrAuto, Value::Axes(axes))
+                if !self.is_blamed
+                    && let Some([x, y, z]) = literals(axes) =>
+            {
+                quote!(__launch::sized(#x, #y, #z))
+            }
+            (Takes::SizeOrAuto, _) => wrapped("Sized", self.value(stage)),
+            (Takes::Size, _) => {
+                self.value(stage).map_or_else(|| quote!(__launch::SOME_UNKNOWN), |size| wrapped("Some", Some(size)))
+            }
+            (Takes::Flag { unknown }, _) => self.value(stage).unwrap_or_else(|| unknown.into_token_stream()),
+            (Takes::Switch, _) => self.value(stage).unwrap_or_else(|| quote!(false)),
+            _ => self.value(stage).unwrap_or_else(unknown),
+        }
+    }
+
+    /// Its `Extent` or its `bool`, if anything is known of that.
+    fn value(&self, stage: Stage) -> Option<TokenStream> {
+        match &self.value {
             _ if self.is_blamed && stage == Stage::Const => None,
             Value::Axes(axes) => Some(axes_of(axes, stage)),
             Value::Whole(size) => size.expression(stage).map(|size| Underline::of_expr(size).call("extent", size)),
@@ -52,13 +73,22 @@ impl Setting {
                 flag.expression(stage).map(|flag| quote!(::core::convert::identity::<::core::primitive::bool>(#flag)))
             }
             _ => None,
-        };
-        known.unwrap_or_else(|| match self.key.takes() {
-            Takes::Flag { unknown } => unknown.into_token_stream(),
-            Takes::Switch => quote!(false),
-            _ => quote!(__launch::UNKNOWN),
-        })
+        }
     }
+}
+
+fn unknown() -> TokenStream {
+    quote!(__launch::UNKNOWN)
+}
+
+/// The three axes, if each is a literal that is a `u64`.
+fn literals(axes: &[Term<Number>]) -> Option<[Literal; 3]> {
+    let mut all = [1; 3];
+    for (term, axis) in axes.iter().zip(&mut all) {
+        let Level::Literal(value) = term.level else { return None };
+        *axis = value.to_u64()?;
+    }
+    Some(all.map(Literal::u64_unsuffixed))
 }
 
 impl<T> Term<T> {
@@ -111,12 +141,7 @@ pub(super) fn request(site: &Site, mut value: impl FnMut(&Setting) -> TokenStrea
     let (mut fields, mut omitted) = (TokenStream::new(), Key::ALL.iter().filter(|&&key| is_field(key)).count());
     for setting in site.settings.iter().filter(|setting| is_field(setting.key)) {
         let name = Ident::new(setting.key.name(), Span::mixed_site());
-        let value = match setting.key.takes() {
-            Takes::SizeOrAuto if matches!(setting.value, Value::Auto) => quote!(__launch::Auto),
-            Takes::SizeOrAuto => Underline::none().call("Sized", value(setting)),
-            Takes::Size => Underline::none().call("Some", value(setting)),
-            _ => value(setting),
-        };
+        let value = value(setting);
         fields.extend([quote!(#name: #value,)]);
         omitted -= 1;
     }

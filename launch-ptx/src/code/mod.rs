@@ -141,6 +141,10 @@ pub enum Special {
     Cluster(usize),
     /// `%nclusterid`.
     Clusters(usize),
+    /// `%cluster_ctarank`.
+    RankInCluster,
+    /// `%cluster_nctarank`.
+    RanksInCluster,
     /// `%laneid`.
     Lane,
     /// `%dynamic_smem_size`.

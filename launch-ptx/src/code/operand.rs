@@ -161,6 +161,8 @@ fn special(name: &[u8], part: &[u8]) -> Operand {
     Operand::Special(match (name, axis) {
         (b"WARP_SZ", None) => return Operand::Integer(32),
         (b"%laneid", None) => Special::Lane,
+        (b"%cluster_ctarank", None) => Special::RankInCluster,
+        (b"%cluster_nctarank", None) => Special::RanksInCluster,
         (b"%dynamic_smem_size", None) => Special::DynamicShared,
         (b"%envreg1" | b"%envreg2", None) => Special::Workspace,
         (b"%tid", Some(axis)) => Special::Thread(axis),

@@ -47,7 +47,7 @@ fn read(lexer: &mut Lexer<'_>) -> Result<Definitions, Fault> {
             Token::Directive(b".file") => {
                 if let (Some(number), Token::String) = (lexer.integer()?, lexer.peek()?) {
                     lexer.next()?;
-                    found.files.insert(number, String::from_utf8_lossy(lexer.lexeme()).trim_matches('"').to_owned());
+                    found.files.insert(number, file_name(lexer.lexeme()));
                 }
             }
             Token::Directive(b".entry" | b".func") => read_function(lexer, &mut found)?,
@@ -65,6 +65,22 @@ fn read(lexer: &mut Lexer<'_>) -> Result<Definitions, Fault> {
             _ => {}
         }
         is_extern = false;
+    }
+}
+
+/// The name in a `.file`. nvcc doubles each backslash, and writes other bytes than ASCII in octal.
+fn file_name(mut quoted: &[u8]) -> String {
+    let mut name = Vec::new();
+    loop {
+        let (byte, rest) = match quoted {
+            [b'\\', high @ b'2'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] => {
+                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), rest)
+            }
+            [b'\\', byte @ b'\\', rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+            [] => return String::from_utf8_lossy(&name).trim_matches('"').to_owned(),
+        };
+        name.push(byte);
+        quoted = rest;
     }
 }
 

@@ -9,13 +9,15 @@ use cudarc::driver::{
     CudaEvent, CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, LaunchArgs, PushKernelArg,
     SyncOnDrop, UnifiedSlice, UnifiedView, UnifiedViewMut,
 };
-use launch_core::__private::Argument;
 
-use super::erased::{Access, ArgType, BufferType, Held, Whereabouts};
-use super::kernel_arg::{Class, KernelArg, Sealed};
+use super::class::{Elements, Optional};
+use super::erased::{Access, Arg, ArgType, BufferType, Held, Whereabouts};
+use super::kernel_arg::{KernelArg, Sealed};
 
 /// Device memory that a kernel can read, or something that holds it.
 pub trait Readable {
+    type Element;
+
     const READ: &'static ArgType;
 
     fn memory(&self) -> Whereabouts;
@@ -82,6 +84,8 @@ macro_rules! buffer_type {
 macro_rules! memories {
     ($($type:ty, unified = $unified:literal $(, $writable:ident)?: |$buffer:ident, $builder:ident| $read:expr;)+) => {$(
         impl<T> Readable for $type {
+            type Element = T;
+
             const READ: &'static ArgType = buffer_type!(false, $unified, device_ptr, |$buffer, $builder| $read);
 
             #[inline(always)]
@@ -116,6 +120,8 @@ memories! {
 macro_rules! holders {
     (read $($readable:ty),+; write $($writable:ty),+) => {
         $(impl<B: Readable> Readable for $readable {
+            type Element = B::Element;
+
             const READ: &'static ArgType = B::READ;
 
             #[inline(always)]
@@ -139,37 +145,47 @@ holders!(read &B, &mut B, Box<B>, Arc<B>; write &mut B, Box<B>);
 /// The type that the macro gives to a bare `None`.
 pub type Null = Option<&'static CudaSlice<u8>>;
 
-/// The form and the class of a buffer.
+/// Any `None`. No buffer has elements of its type, so the memo of launches tells it from them.
+pub(super) const NULL: Arg = {
+    enum Nothing {}
+    Arg { ty: CudaSlice::<Nothing>::READ, at: Whereabouts::of_value(&0u64 as *const CUdeviceptr as *mut c_void) }
+};
+
+#[inline(always)]
+fn read<B: Readable>(buffer: &B) -> Arg {
+    Arg { ty: B::READ, at: buffer.memory() }
+}
+
+#[inline(always)]
+fn write<B: Writable>(buffer: &mut B) -> Arg {
+    Arg { ty: B::WRITE, at: buffer.memory_mut() }
+}
+
+/// The form of a buffer.
 pub enum AsPointer {}
 
 impl<T> Sealed<AsPointer> for T {}
 
-impl Class for AsPointer {
-    const ARGUMENT: Argument = Argument::POINTER;
-}
-
 macro_rules! pointers {
-    ($($type:ty where B: $bound:ident::$constant:ident => |$argument:ident| $data:expr;)+) => {$(
+    ($($type:ty where B: $bound:ident => $class:ty, |$argument:ident| $erased:expr;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<'a, 'b: 'a, B: $bound> KernelArg<'a, AsPointer> for $type {
-            type Class = AsPointer;
-
-            const TYPE: &'static ArgType = B::$constant;
+            type Class = $class;
 
             #[inline(always)]
-            fn whereabouts(&mut self) -> Whereabouts {
+            fn erase(&mut self) -> Arg {
                 let $argument = self;
-                $data
+                $erased
             }
         }
     )+};
 }
 
 pointers! {
-    &'b B where B: Readable::READ => |buffer| B::memory(buffer);
-    &'b mut B where B: Writable::WRITE => |buffer| B::memory_mut(buffer);
-    Option<&'b B> where B: Readable::READ => |buffer| buffer.map_or(Whereabouts::NULL, B::memory);
-    Option<&'b mut B> where B: Writable::WRITE => |buffer| buffer.as_deref_mut().map_or(Whereabouts::NULL, B::memory_mut);
-    &'b Option<B> where B: Readable::READ => |buffer| buffer.as_ref().map_or(Whereabouts::NULL, B::memory);
-    &'b mut Option<B> where B: Writable::WRITE => |buffer| buffer.as_mut().map_or(Whereabouts::NULL, B::memory_mut);
+    &'b B where B: Readable => Elements<B::Element, false>, |buffer| read::<B>(buffer);
+    &'b mut B where B: Writable => Elements<B::Element, true>, |buffer| write::<B>(buffer);
+    Option<&'b B> where B: Readable => Optional, |buffer| buffer.map_or(NULL, read);
+    Option<&'b mut B> where B: Writable => Optional, |buffer| buffer.as_deref_mut().map_or(NULL, write);
+    &'b Option<B> where B: Readable => Optional, |buffer| buffer.as_ref().map_or(NULL, read);
+    &'b mut Option<B> where B: Writable => Optional, |buffer| buffer.as_mut().map_or(NULL, write);
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaEvent, CudaStream, LaunchArgs};
-use launch_core::__private::{Argument, Kind};
+use launch_core::__private::{Argument, Passing, Primitive, Type};
 
 /// One argument. Whoever holds it also holds the borrow that `data` came from.
 #[derive(Clone, Copy, Debug)]
@@ -25,9 +25,6 @@ pub struct Whereabouts {
 }
 
 impl Whereabouts {
-    /// That of `None`.
-    pub(super) const NULL: Self = Self::of_value(&0u64 as *const CUdeviceptr as *mut c_void);
-
     #[inline(always)]
     pub(super) const fn of_value(data: *mut c_void) -> Self {
         Self { data, stream: std::ptr::null() }
@@ -48,8 +45,7 @@ pub struct ArgType {
 /// How to use a buffer. Each function takes the `data` of a [`Buffer`] of this type.
 #[derive(Debug)]
 pub(crate) struct BufferType {
-    #[expect(dead_code, reason = "no rule reads it yet")]
-    pub(crate) is_mut: bool,
+    pub(super) is_mut: bool,
     pub(crate) is_unified: bool,
     pub(super) len: unsafe fn(*mut c_void) -> usize,
     pub(super) access: unsafe fn(*mut c_void, &CudaStream) -> Access<'static>,
@@ -79,46 +75,27 @@ pub(crate) struct Buffer<'a> {
     data: *mut c_void,
 }
 
-macro_rules! kinds {
-    ($($kind:ident: $($type:ty),+;)+) => {
-        /// A primitive number.
-        pub trait Primitive {
-            const KIND: Kind;
-        }
-
-        $($(impl Primitive for $type {
-            const KIND: Kind = Kind::$kind;
-        })+)+
-
-        fn kind_named(name: &str) -> Kind {
-            match name {
-                $($(stringify!($type))|+ => Kind::$kind,)+
-                _ => Kind::Bytes,
-            }
-        }
-    };
-}
-
-kinds! {
-    Float: f32, f64;
-    Integer: bool, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize;
-}
-
 impl ArgType {
     pub(super) const fn of<T>(buffer: Option<BufferType>) -> Self {
         Self { size: size_of::<T>(), align: align_of::<T>(), name: type_name::<T>, buffer }
     }
-
-    /// What the kernel is passed.
-    pub(crate) fn argument(&self) -> Argument {
-        match self.buffer {
-            Some(_) => Argument::POINTER,
-            None => Argument { size: self.size, align: self.align, kind: kind_named((self.name)()) },
-        }
-    }
 }
 
 impl Arg {
+    /// What the kernel is passed.
+    pub(crate) fn argument(&self) -> Argument {
+        let ArgType { size, align, name, ref buffer } = *self.ty;
+        let inner = match name() {
+            array if array.starts_with('[') => Type::Array,
+            name => Primitive::named(name).map_or(Type::Other, Type::Primitive),
+        };
+        match (buffer, self.buffer()) {
+            (None, _) => Argument { size, align, passing: Passing::Value(inner) },
+            (_, Some(Buffer { ty, .. })) => Argument::pointer(Passing::Buffer { is_mut: ty.is_mut, element: inner }),
+            (_, None) => Argument::pointer(Passing::Null),
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn buffer(&self) -> Option<Buffer<'_>> {
         if self.at.stream as usize == 0 {

@@ -1,8 +1,7 @@
 //! What may be an argument.
 
-use launch_core::__private::Argument;
-
-use super::erased::{Arg, ArgType, Whereabouts};
+use super::class::Class;
+use super::erased::Arg;
 
 /// Something that a kernel can take as one argument.
 ///
@@ -33,25 +32,10 @@ pub trait KernelArg<'a, Form>: Sealed<Form> {
     #[doc(hidden)]
     type Class: Class;
 
-    #[doc(hidden)]
-    const TYPE: &'static ArgType;
-
     /// That of a buffer stays valid for `'a`, and that of a value while `self` is borrowed.
     #[doc(hidden)]
-    fn whereabouts(&mut self) -> Whereabouts;
+    fn erase(&mut self) -> Arg;
 }
 
 /// It is implemented only for forms that no other crate can name.
 pub trait Sealed<Form> {}
-
-/// What the compiler knows of an argument.
-pub trait Class {
-    const ARGUMENT: Argument;
-}
-
-impl Arg {
-    #[inline(always)]
-    pub(super) fn of<'a, Form, A: KernelArg<'a, Form>>(argument: &mut A) -> Self {
-        Self { ty: A::TYPE, at: argument.whereabouts() }
-    }
-}

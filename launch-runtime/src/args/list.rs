@@ -45,7 +45,7 @@ impl<'a> Args<'a> {
     /// Appends an argument. A value's bytes are copied now, even if it is passed by reference.
     #[inline]
     pub fn push<Form>(&mut self, mut argument: impl KernelArg<'a, Form>) -> &mut Self {
-        self.storage.push(Arg::of(&mut argument));
+        self.storage.push(argument.erase());
         self
     }
 

@@ -1,6 +1,7 @@
 //! The arguments of a launch: what may be one, and the small value that a site turns each into.
 
 mod buffer;
+pub(crate) mod class;
 pub(crate) mod erased;
 pub(crate) mod kernel_arg;
 pub(crate) mod list;

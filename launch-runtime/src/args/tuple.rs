@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 
 use launch_core::__private::Argument;
 
-use super::erased::{Arg, Primitive};
-use super::kernel_arg::{Class, KernelArg};
+use super::class::{Class, Known, classified};
+use super::erased::Arg;
+use super::kernel_arg::KernelArg;
 use super::list::Args;
-use super::value::{Scalar, Value};
 
 /// Arguments in the form that a site holds.
 ///
@@ -36,6 +36,11 @@ pub unsafe trait ArgList: Sized {
     }
 }
 
+/// Arguments with the types within them, as far as `Marks` tell those. [`class`](super::class) says how.
+pub trait Classified<Marks>: ArgList {
+    const CLASSIFIED: Option<Self::Described>;
+}
+
 /// What `described` holds.
 pub(crate) const fn described<A: ArgList>(described: &A::Described) -> &[Argument] {
     let len = size_of::<A::Described>() / size_of::<Argument>();
@@ -57,6 +62,10 @@ unsafe impl ArgList for NoArgs {
     const DESCRIBED: Option<Self::Described> = Some([]);
 }
 
+impl<Marks> Classified<Marks> for NoArgs {
+    const CLASSIFIED: Option<Self::Described> = Self::DESCRIBED;
+}
+
 /// One argument of the class `C`, borrowed for `'s`.
 #[repr(transparent)]
 pub struct Leaf<'s, C>(Arg, PhantomData<(&'s mut (), Unowned<C>)>);
@@ -74,18 +83,14 @@ unsafe impl<C: Class> ArgList for Leaf<'_, C> {
     const DESCRIBED: Option<Argument> = Some(C::ARGUMENT);
 }
 
+impl<Mark, C: Class<Inner: Known<Mark>>> Classified<Mark> for Leaf<'_, C> {
+    const CLASSIFIED: Option<Argument> = Some(classified::<C, Mark>());
+}
+
 /// One argument of a tuple, from the temporary that it was moved into.
 #[inline]
 pub fn argument<'s, Form, A: KernelArg<'s, Form>>(held: &'s mut (A,)) -> Leaf<'s, A::Class> {
-    Leaf(Arg::of(&mut held.0), PhantomData)
-}
-
-impl<'s, T: Primitive> Leaf<'s, Value<T>> {
-    /// Lets const evaluation tell an integer from a float.
-    #[inline(always)]
-    pub fn __launch_classify(self) -> Leaf<'s, Scalar<T>> {
-        Leaf(self.0, PhantomData)
-    }
+    Leaf(held.0.erase(), PhantomData)
 }
 
 /// The arguments of `A`, then those of `B`.
@@ -97,10 +102,18 @@ pub struct Pair<A, B>(pub A, pub B);
 unsafe impl<A: ArgList, B: ArgList> ArgList for Pair<A, B> {
     type Described = Pair<A::Described, B::Described>;
 
-    const DESCRIBED: Option<Self::Described> = match (A::DESCRIBED, B::DESCRIBED) {
+    const DESCRIBED: Option<Self::Described> = both(A::DESCRIBED, B::DESCRIBED);
+}
+
+impl<M, N, A: Classified<M>, B: Classified<N>> Classified<(M, N)> for Pair<A, B> {
+    const CLASSIFIED: Option<Self::Described> = both(A::CLASSIFIED, B::CLASSIFIED);
+}
+
+const fn both<A: Copy, B: Copy>(first: Option<A>, second: Option<B>) -> Option<Pair<A, B>> {
+    match (first, second) {
         (Some(first), Some(second)) => Some(Pair(first, second)),
         _ => None,
-    };
+    }
 }
 
 /// The arguments of an [`Args`].
@@ -116,6 +129,10 @@ unsafe impl ArgList for Listed<'_> {
     fn erased(&self) -> &[Arg] {
         self.0
     }
+}
+
+impl<Marks> Classified<Marks> for Listed<'_> {
+    const CLASSIFIED: Option<Self::Described> = None;
 }
 
 /// The value of `args =` where it is not written as a tuple.
@@ -184,7 +201,7 @@ macro_rules! tuples {
     (@type) => { NoArgs };
     (@type $first:ident $($rest:ident)*) => { Pair<Leaf<'s, $first::Class>, tuples!(@type $($rest)*)> };
     (@value) => { NO_ARGS };
-    (@value $first:ident $($rest:ident)*) => { Pair(Leaf(Arg::of($first), PhantomData), tuples!(@value $($rest)*)) };
+    (@value $first:ident $($rest:ident)*) => { Pair(Leaf($first.erase(), PhantomData), tuples!(@value $($rest)*)) };
 }
 
 tuples!(A FA B FB C FC D FD E FE F FF G FG H FH I FI J FJ K FK L FL);

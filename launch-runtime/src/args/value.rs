@@ -1,27 +1,12 @@
 //! Arguments that are passed by value.
 
 use std::ffi::c_void;
-use std::marker::PhantomData;
 
 use cudarc::driver::DeviceRepr;
-use launch_core::__private::{Argument, Kind};
 
-use super::erased::{ArgType, Primitive, Whereabouts};
-use super::kernel_arg::{Class, KernelArg, Sealed};
-
-/// The class of a value whose type may be generic.
-pub struct Value<T>(PhantomData<fn() -> T>);
-
-impl<T> Class for Value<T> {
-    const ARGUMENT: Argument = Argument::of::<T>(Kind::Bytes);
-}
-
-/// The class of a value that is seen to be a primitive number.
-pub struct Scalar<T>(PhantomData<T>);
-
-impl<T: Primitive> Class for Scalar<T> {
-    const ARGUMENT: Argument = Argument::of::<T>(T::KIND);
-}
+use super::class::Value;
+use super::erased::{Arg, ArgType, Whereabouts};
+use super::kernel_arg::{KernelArg, Sealed};
 
 pub enum ByValue {}
 pub enum ByReference {}
@@ -33,11 +18,9 @@ impl<T> Sealed<ByReference> for &T {}
 impl<T: DeviceRepr> KernelArg<'_, ByValue> for T {
     type Class = Value<T>;
 
-    const TYPE: &'static ArgType = &ArgType::of::<T>(None);
-
     #[inline(always)]
-    fn whereabouts(&mut self) -> Whereabouts {
-        Whereabouts::of_value(self as *mut T as *mut c_void)
+    fn erase(&mut self) -> Arg {
+        Arg { ty: const { &ArgType::of::<T>(None) }, at: Whereabouts::of_value(self as *mut T as *mut c_void) }
     }
 }
 
@@ -45,10 +28,8 @@ impl<T: DeviceRepr> KernelArg<'_, ByValue> for T {
 impl<T: DeviceRepr> KernelArg<'_, ByReference> for &T {
     type Class = Value<T>;
 
-    const TYPE: &'static ArgType = &ArgType::of::<T>(None);
-
     #[inline(always)]
-    fn whereabouts(&mut self) -> Whereabouts {
-        Whereabouts::of_value(*self as *const T as *mut c_void)
+    fn erase(&mut self) -> Arg {
+        Arg { ty: const { &ArgType::of::<T>(None) }, at: Whereabouts::of_value(*self as *const T as *mut c_void) }
     }
 }

@@ -96,17 +96,11 @@ impl Detach for CudaStream {
     }
 }
 
-/// Identity methods, for what only a method call can do.
+/// An identity method, for what only a method call can do.
 pub trait Borrowing: Sized {
     /// Reborrows a `&mut` variable, which a generic function would move.
     #[inline]
     fn __launch_reborrow(self) -> Self {
-        self
-    }
-
-    /// Stands in where the inherent method of this name, for primitive numbers, does not apply.
-    #[inline]
-    fn __launch_classify(self) -> Self {
         self
     }
 }

@@ -7,13 +7,14 @@
 
 use std::marker::PhantomData;
 
+use cudarc::driver::CudaFunction;
 use launch_core::__private::{
     ArgumentCheck, Bounds, Case, Choice, KernelFacts, Key, Place, Request, Rows, Text, message, place,
 };
 use launch_core::{Targets, Violation};
 
-use crate::args::tuple::{ArgList, described};
-use crate::kernel::typed::Declared;
+use crate::args::tuple::{ArgList, Classified, described};
+use crate::kernel::typed::{Declared, Kernel};
 
 /// A set of targets that a macro spelled out. rustc folds each distinct set once for a crate.
 pub struct Named<const ROWS: u64>;
@@ -71,6 +72,26 @@ impl<K, A> Clone for Types<K, A> {
 
 impl<K, A> Copy for Types<K, A> {}
 
+/// A kernel that is given the arguments `A`. Only a typed one reads their `Marks`, which takes rustc time.
+pub trait Takes<A: ArgList, Marks>: Declared {
+    /// `None` for a list that is built at run time.
+    const ARGUMENTS: Option<A::Described>;
+
+    /// Whether it is a plain function, and no GPU minds the arguments. rustc evaluates this once for all sites with
+    /// these types, and it settles most of them.
+    const ARE_PLAIN: bool = false;
+}
+
+impl<A: ArgList, Marks> Takes<A, Marks> for CudaFunction {
+    const ARGUMENTS: Option<A::Described> = A::DESCRIBED;
+
+    const ARE_PLAIN: bool = Verdict(None).with_arguments::<Self, A, Marks>(Some(&EVERY_TARGET)).0.is_none();
+}
+
+impl<K: Declared, A: Classified<Marks>, Marks> Takes<A, Marks> for Kernel<K> {
+    const ARGUMENTS: Option<A::Described> = A::CLASSIFIED;
+}
+
 /// The violations of one call, to be raised as one error on the tokens of the first.
 pub struct Verdict(Option<Report>);
 
@@ -109,8 +130,8 @@ impl Verdict {
         }
     }
 
-    const fn with_arguments<K: Declared, A: ArgList>(mut self, targets: Option<&Targets>) -> Self {
-        let Some(arguments) = &A::DESCRIBED else { return self };
+    const fn with_arguments<K: Takes<A, M>, A: ArgList, M>(mut self, targets: Option<&Targets>) -> Self {
+        let Some(arguments) = &K::ARGUMENTS else { return self };
         let parameters = match K::DECLARATION {
             Some(declaration) => declaration.parameters,
             None => None,
@@ -205,26 +226,26 @@ pub const fn check_config(_: Token<()>, request: Request, targets: Option<&Targe
     verdict
 }
 
-impl<K: Declared, A: ArgList> Types<K, A> {
-    /// Whether the kernel is a plain function, and no GPU minds the arguments. rustc evaluates this once
-    /// for all sites with these types, and it settles most of them.
-    const ARE_PLAIN: bool =
-        K::DECLARATION.is_none() && Verdict(None).with_arguments::<K, A>(Some(&EVERY_TARGET)).0.is_none();
-}
-
 /// Checks the arguments of a `launch!`.
-pub const fn check_arguments<K: Declared, A: ArgList>(_: Types<K, A>, targets: Option<&Targets>) -> Verdict {
-    if Types::<K, A>::ARE_PLAIN { Verdict(None) } else { Verdict(None).with_arguments::<K, A>(targets) }
+pub const fn check_arguments<K: Takes<A, M>, A: ArgList, M>(
+    _: Types<K, A>,
+    marks: M,
+    targets: Option<&Targets>,
+) -> Verdict {
+    std::mem::forget(marks);
+    if K::ARE_PLAIN { Verdict(None) } else { Verdict(None).with_arguments::<K, A, M>(targets) }
 }
 
 /// Checks both, for a `launch!` that has no consts.
-pub const fn check_launch<K: Declared, A: ArgList>(
+pub const fn check_launch<K: Takes<A, M>, A: ArgList, M>(
     types: Types<K, A>,
+    marks: M,
     request: Request,
     targets: Option<&Targets>,
 ) -> Verdict {
-    if Types::<K, A>::ARE_PLAIN {
+    std::mem::forget(marks);
+    if K::ARE_PLAIN {
         return Verdict(None);
     }
-    check_shape(types.kernel, request, targets, false).with_arguments::<K, A>(targets)
+    check_shape(types.kernel, request, targets, false).with_arguments::<K, A, M>(targets)
 }

@@ -1,7 +1,7 @@
 //! Hands a site's arguments to the launch, and their types to const evaluation.
 //!
-//! rustc takes far longer over a tree of pairs than over one flat struct, and over a type with lifetimes than
-//! over one without. So each usual number of arguments has a struct of its own.
+//! rustc takes far longer over a call for each argument and a tree of pairs than over one call. So each usual
+//! number of arguments has a function of its own.
 
 use std::convert::Infallible;
 use std::marker::PhantomData;
@@ -9,9 +9,10 @@ use std::marker::PhantomData;
 use launch_core::__private::Argument;
 
 use super::compile_time::Token;
+use crate::args::class::{Class, Known, classified};
 use crate::args::erased::Arg;
-use crate::args::kernel_arg::Class;
-use crate::args::tuple::{ArgList, Leaf};
+use crate::args::kernel_arg::KernelArg;
+use crate::args::tuple::{ArgList, Classified};
 
 /// What the launch gets of any `list`, whose type the token takes.
 #[inline(always)]
@@ -22,36 +23,58 @@ pub fn erased<A: ArgList>(list: &A, _: Token<A>) -> &[Arg] {
 /// Stands for arguments of the classes in the tuple `T`.
 pub struct Classes<T>(Infallible, PhantomData<T>);
 
-macro_rules! leaves {
-    ([$($class:ident)*]) => {};
-    ([$($class:ident)*] $name:ident $next:ident $($rest:ident)*) => {
-        leaves!(@one $name $($class)* $next);
-        leaves!([$($class)* $next] $($rest)*);
-    };
-    (@one $name:ident $($class:ident)+) => {
-        /// That many arguments.
-        #[repr(C)]
-        pub struct $name<'s, $($class),+>($(pub Leaf<'s, $class>),+);
+/// The `N` arguments of a site, in a temporary that outlives the launch.
+pub struct Held<T, const N: usize> {
+    tuple: T,
+    erase: fn(&mut T) -> [Arg; N],
+}
 
-        impl<$($class),+> $name<'_, $($class),+> {
-            /// What the launch gets. The token takes their classes.
-            #[inline(always)]
-            pub fn erased(&self, _: Token<Classes<($($class,)+)>>) -> &[Arg] {
-                // SAFETY: each leaf is one valid `Arg`, and `repr(C)` lays them out as an array.
-                unsafe { &*(self as *const Self as *const [Arg; [$(stringify!($class)),+].len()]) }
-            }
+impl<T, const N: usize> Held<T, N> {
+    /// What the launch gets.
+    #[inline(always)]
+    pub fn erased(&mut self) -> [Arg; N] {
+        (self.erase)(&mut self.tuple)
+    }
+}
+
+macro_rules! hold {
+    ($name:ident $count:literal: $($class:ident $mark:ident)+) => {
+        /// Holds that many arguments. The token takes their classes.
+        #[inline(always)]
+        #[allow(non_snake_case, clippy::too_many_arguments, reason = "each value is named for its type")]
+        pub fn $name<'s, $($mark, $class: KernelArg<'s, $mark>),+>(
+            $($class: $class,)+
+            _: Token<Classes<($($class::Class,)+)>>,
+        ) -> Held<($($class,)+), $count> {
+            Held { tuple: ($($class,)+), erase: |($($class,)+)| [$($class.erase()),+] }
         }
 
         // SAFETY: `Described` is an array of `Argument`s, and no value of `Self` exists.
         unsafe impl<$($class: Class),+> ArgList for Classes<($($class,)+)> {
-            type Described = [Argument; [$(stringify!($class)),+].len()];
+            type Described = [Argument; $count];
 
             const DESCRIBED: Option<Self::Described> = Some([$($class::ARGUMENT),+]);
+        }
+
+        impl<$($mark, $class: Class<Inner: Known<$mark>>),+> Classified<($($mark,)+)> for Classes<($($class,)+)> {
+            const CLASSIFIED: Option<Self::Described> = Some([$(classified::<$class, $mark>()),+]);
         }
     };
 }
 
-leaves! {
-    [] Leaves1 A Leaves2 B Leaves3 C Leaves4 D Leaves5 E Leaves6 F Leaves7 G Leaves8 H
-    Leaves9 I Leaves10 J Leaves11 K Leaves12 L Leaves13 M Leaves14 N Leaves15 O Leaves16 P
-}
+hold!(hold1 1: A MA);
+hold!(hold2 2: A MA B MB);
+hold!(hold3 3: A MA B MB C MC);
+hold!(hold4 4: A MA B MB C MC D MD);
+hold!(hold5 5: A MA B MB C MC D MD E ME);
+hold!(hold6 6: A MA B MB C MC D MD E ME F MF);
+hold!(hold7 7: A MA B MB C MC D MD E ME F MF G MG);
+hold!(hold8 8: A MA B MB C MC D MD E ME F MF G MG H MH);
+hold!(hold9 9: A MA B MB C MC D MD E ME F MF G MG H MH I MI);
+hold!(hold10 10: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ);
+hold!(hold11 11: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK);
+hold!(hold12 12: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML);
+hold!(hold13 13: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM);
+hold!(hold14 14: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM N MN);
+hold!(hold15 15: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM N MN O MO);
+hold!(hold16 16: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM N MN O MO P MP);

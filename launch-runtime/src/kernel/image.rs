@@ -103,8 +103,9 @@ pub(super) fn load(
     bytes: &[u8],
     embedded: Option<&'static [u8]>,
 ) -> Result<Arc<CudaModule>, Failure> {
-    let (driver, image) = (Driver::get().ok_or(Failure::NoDriver)?, Image::read(bytes, embedded));
     // The driver reads text up to a NUL. `Ptx::from_src` would panic on the one that NVRTC leaves.
+    let text = std::ffi::CStr::from_bytes_until_nul(bytes).map_or(bytes, std::ffi::CStr::to_bytes);
+    let (driver, image) = (Driver::get().ok_or(Failure::NoDriver)?, Image::read(text, embedded));
     let module = match context.load_module(Ptx::from_binary([&bytes[launch_ptx::text_start(bytes)..], &[0]].concat())) {
         Ok(module) => module,
         Err(error) => {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::route::Route;
 use super::site::Site;
+use crate::args::erased::Arg;
 use crate::args::storage::USUAL_LEN;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
@@ -53,7 +54,7 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
 
     // The PTX tells each parameter's kind and name, whereas the driver tells only sizes.
     let parameters = site.callee.declaration.and_then(|declared| declared.parameters).or(kernel.parameters.as_deref());
-    let given: SmallVec<[Argument; USUAL_LEN]> = site.args.iter().map(|arg| arg.ty.argument()).collect();
+    let given: SmallVec<[Argument; USUAL_LEN]> = site.args.iter().map(Arg::argument).collect();
     let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
     let mut arguments = ArgumentCheck::new(&given, parameters, bounds);
     if !case.is_legal() || !arguments.clone().is_legal() {

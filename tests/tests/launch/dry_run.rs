@@ -285,3 +285,32 @@ fn each_value_of_the_variable_is_obeyed() {
         assert!(printed.contains("ok. 1 passed"), "{value}: {printed}");
     }
 }
+
+#[test]
+fn a_rank_in_the_cluster_is_known() {
+    let (context, _, stream) = setup();
+    let f = known_kernel(&context, "u64", ".explicitcluster", &FILL.replace("%ctaid.x", "%cluster_ctarank"));
+    let fill = |y: &mut CudaSlice<f32>| unsafe {
+        launch!(f, grid = (4, 4), cluster = (2, 2), block = 1, dry_run = true, args = (y,))
+    };
+    fill(&mut zeros(&stream, 4)).unwrap();
+    refused(fill(&mut zeros(&stream, 3)), Rule::BufferOverrun, 16, 12);
+}
+
+#[test]
+fn an_empty_buffer_at_address_zero_is_no_none() {
+    let (context, _, stream) = setup();
+    let (f, mut empty) = (known_kernel(&context, "u64", "", FILL), unsafe { stream.upgrade_device_ptr::<f32>(0, 0) });
+    let words = violation(unsafe { launch!(f, grid = 1, block = 1, dry_run = true, args = (&mut empty,)) }).to_string();
+    assert!(words.contains("writes element 0 of argument 1, which has 0"), "{words}");
+}
+
+#[test]
+fn a_source_file_is_named_without_its_escapes() {
+    let (context, _, stream) = setup();
+    let file = r#".file 1 "C:\\src\\k\303\251.cu""#;
+    let ptx = format!(".version 8.0\n.target sm_75\n{file}\n.entry k(.param .u64 p0) {{\n.loc 1 7 1\n{FILL} }}");
+    let (f, mut y) = (load_module(&context, ptx).unwrap().load_function("k").unwrap(), zeros(&stream, 1));
+    let words = violation(unsafe { launch!(f, grid = 2, block = 1, dry_run = true, args = (&mut y,)) }).to_string();
+    assert!(words.ends_with(r"the access is at C:\src\ké.cu:7"), "{words}");
+}

@@ -12,7 +12,7 @@ const PTX: &str = include_str!("../../kernels/directives.ptx");
 fn the_required_block_is_known() {
     let context = context(Device::Sm90);
     let (k, name) = (ptx::load(&context).unwrap(), "exactly_128");
-    let saved = format!("\u{feff}{}\0", PTX.replace('\n', "\r\n"));
+    let saved = format!("\u{feff}{}\0the driver stops at the NUL", PTX.replace('\n', "\r\n"));
     let loaded = [PTX, &saved].map(|text| load_module(&context, text).unwrap().load_function(name).unwrap());
     let by_module = ptx::load(&context).unwrap().module().load_function(name).unwrap();
     for f in [k.exactly_128.function(), k.get(name).unwrap(), &by_module, &loaded[0], &loaded[1]] {

@@ -82,7 +82,7 @@ impl Inputs {
         }
         let Some(buffer) = arg.buffer() else { return self.0.push(NULL as u64) };
         match (buffer.access(stream).address, u32::try_from(size.max(1)), buffer.len().checked_mul(size)) {
-            (0, ..) => self.0.push(NULL as u64),
+            (0, _, Some(1..)) => self.0.push(NULL as u64),
             (address, Ok(element_size), Some(bytes)) => {
                 let low = u32::from_le_bytes([BUFFER, address as u8, 0, 0]);
                 self.0.extend_from_slice(&[pair(low, element_size), bytes as u64]);
