@@ -5,7 +5,7 @@ use std::error::Error;
 use launch_runtime::cudarc::driver::{CudaContext, DeviceRepr};
 use launch_runtime::{gpu, kernels, launch};
 
-kernels!(mod linalg = "kernels/matmul.ptx");
+kernels!(#[strict] mod linalg = "kernels/matmul.ptx");
 
 /// At 32, the build fails: the kernel's `__launch_bounds__` allow 256 threads.
 const TILE: usize = 16;

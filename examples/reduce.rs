@@ -5,7 +5,7 @@ use std::error::Error;
 use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::{gpu, kernels, launch};
 
-kernels!(mod reduce = "kernels/reduce.ptx");
+kernels!(#[strict] mod reduce = "kernels/reduce.ptx");
 
 const BLOCK: usize = 512;
 

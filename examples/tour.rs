@@ -5,7 +5,7 @@ use std::error::Error;
 use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::{Dim3, ErrorKind, Target, Usage, gpu, kernels, launch, launch_config, occupancy};
 
-kernels!(mod tour = "kernels/tour.ptx");
+kernels!(#[strict] mod tour = "kernels/tour.ptx");
 
 fn main() -> Result<(), Box<dyn Error>> {
     shapes()?;

@@ -1,13 +1,15 @@
-//! No bytes make the decoder or a dry run of their first kernel panic or hang, and a run gives the same twice.
+//! No bytes make the decoder, a signature or a dry run of their first kernel panic or hang, and a run gives the same twice.
 
 #![no_main]
 
 use launch_core::Dim3;
 use launch_dry_run::{Launch, Passed, Program};
-use launch_ptx::Outline;
+use launch_ptx::{Inferred, Outline};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let name = launch_ptx::scan(bytes).ok().and_then(|module| Some(module.entries.first()?.name.clone()));
+    let entry = launch_ptx::scan(bytes).ok().and_then(|module| module.entries.into_iter().next());
+    entry.iter().for_each(|entry| _ = Inferred::read(entry, bytes, Outline::read(bytes).ok().as_ref()).tuple(entry));
+    let name = entry.map(|entry| entry.name);
     let Ok(code) = Outline::read(bytes).and_then(|outline| outline.decode(bytes, name.as_deref().unwrap_or("k")))
     else {
         return;

@@ -1,7 +1,7 @@
 //! Checks the launch on each GPU, by the rules of `launch-core`.
 
 use launch_core::__private::{ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, Key, Plan, Request, place};
-use launch_core::{Capability, Gpu, Occupancy, Target, Violation};
+use launch_core::{Capability, Gpu, Occupancy, Rule, Target, Violation};
 
 use crate::arguments::{Arguments, Given};
 use crate::described::Described;
@@ -42,8 +42,10 @@ impl OnGpu {
     fn new(gpu: Gpu, name: Option<String>, case: &Case) -> Self {
         let case = case.on(&gpu);
         let violations: Vec<_> = case.violations().collect();
-        let block_fails =
-            violations.iter().any(|found| matches!(place(found).key, Key::Block | Key::Shared | Key::Target));
+        let block_fails = violations
+            .iter()
+            .filter(|found| !matches!(found.rule(), Rule::UnusedAxis | Rule::MissingShared))
+            .any(|found| matches!(place(found).key, Key::Block | Key::Shared | Key::Target));
         let occupancy = Some(case.occupancy(&gpu, case.plan().block.volume()));
         Self { gpu, name, violations, occupancy: occupancy.filter(|found| !block_fails && found.blocks_per_sm > 0) }
     }
@@ -126,10 +128,12 @@ impl Analysis {
     fn check_arguments(&mut self, arguments: &[Given], bounds: &Bounds) {
         let given: Vec<_> = arguments.iter().map(Given::argument).collect();
         let parameters = self.kernel.ptx.as_ref().and_then(FromPtx::parameters);
-        self.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds)));
+        let strict = self.kernel.ptx.as_ref().filter(|_| self.request.is_strict(false));
+        let roles = strict.map_or(&[][..], |ptx| &ptx.signature.roles);
+        self.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds)).strict(roles));
         for on in &mut self.gpus {
             let bounds = Bounds::of_gpu(&on.gpu, &self.kernel.facts);
-            on.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(&bounds)));
+            on.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(&bounds)).strict(roles));
         }
     }
 
@@ -161,7 +165,7 @@ impl Analysis {
     pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
         let is_required = self.kernel.facts.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
-        let request = Request { block, shared: self.request.shared, ..Request::NONE };
+        let request = Request { block, shared: self.request.shared, strict: Some(false), ..Request::NONE };
         let case = Case::new(request, Bounds::ANY_GPU, self.kernel.facts);
         self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, &case)).min_by_key(OnGpu::percent)
     }
@@ -172,10 +176,12 @@ fn request(flags: &Flags, kernel: &KernelFacts) -> Request {
         grid: flags.grid.unwrap_or(Choice::Omitted),
         elements: flags.elements,
         block: flags.block.unwrap_or(Choice::Auto),
-        shared: Extent::new([flags.shared, 1, 1]),
+        shared: flags.shared.map(|bytes| Extent::new([bytes, 1, 1])),
         cluster: flags.cluster,
         non_portable_cluster: flags.non_portable_cluster,
         cooperative: flags.cooperative,
+        dependent: flags.dependent,
+        strict: Some(flags.strict),
     };
     if flags.grid.is_none() && flags.elements.is_none() {
         // A wrong cluster is one mistake, so the grid that stands in for it has no zero.

@@ -62,15 +62,21 @@ pub(crate) struct Flags {
     /// Blocks of a cluster
     #[arg(long, value_name = "SIZE", value_parser = values::size, help_heading = "The launch")]
     pub(crate) cluster: Option<Extent>,
-    /// Dynamic shared memory of a block: 65536 or 64KiB
-    #[arg(long, value_name = "BYTES", value_parser = values::bytes::<u64>, default_value = "0", help_heading = "The launch")]
-    pub(crate) shared: u64,
+    /// Dynamic shared memory of a block: 65536 or 64KiB [default: 0]
+    #[arg(long, value_name = "BYTES", value_parser = values::bytes::<u64>, help_heading = "The launch")]
+    pub(crate) shared: Option<u64>,
     /// The kernel syncs across the grid
     #[arg(long, help_heading = "The launch")]
     pub(crate) cooperative: bool,
     /// Allow a cluster of more than 8 blocks
     #[arg(long, help_heading = "The launch")]
     pub(crate) non_portable_cluster: bool,
+    /// The launch may start before the one ahead of it has ended
+    #[arg(long, help_heading = "The launch")]
+    pub(crate) dependent: bool,
+    /// Also check element types, `&mut`, unused axes and a missing --shared against the kernel's signature
+    #[arg(long, requires = "ptx", help_heading = "The launch")]
+    pub(crate) strict: bool,
     /// The kernel's arguments as in Rust, to be checked and dry-run: buffers, views, numbers with a suffix, arrays, None
     #[arg(long, value_name = "LIST", value_parser = arguments::list, requires = "ptx", allow_hyphen_values = true, help_heading = "The launch")]
     pub(crate) args: Option<Arguments>,

@@ -7,6 +7,7 @@ use serde_json::{Number, Value, json};
 
 use crate::analysis::{Analysis, OnGpu};
 use crate::dry_run::DryRun;
+use crate::kernel::FromPtx;
 
 pub(crate) fn object(analysis: &Analysis) -> Value {
     let Analysis { plan, gpus, .. } = analysis;
@@ -52,12 +53,13 @@ fn gpu(on: &OnGpu, analysis: &Analysis) -> Value {
 }
 
 fn kernel(analysis: &Analysis) -> Option<Value> {
-    let entry = &analysis.kernel.ptx.as_ref()?.entry;
+    let FromPtx { entry, signature, .. } = analysis.kernel.ptx.as_ref()?;
     Some(json!({
         "name": entry.name,
         "registers": analysis.registers,
         "static_shared": analysis.kernel.facts.static_shared,
         "parameters": entry.params.as_ref().map(|params| params.iter().map(parameter).collect::<Value>()),
+        "signature": signature.arguments(entry),
     }))
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use launch_core::__private::{KernelFacts, Parameter};
-use launch_ptx::{Assumption, Entry, Param};
+use launch_ptx::{Assumption, Entry, Inferred, Outline, Param};
 
 use crate::BadInput;
 use crate::flags::Flags;
@@ -19,6 +19,7 @@ pub(crate) struct Gathered {
 pub(crate) struct FromPtx {
     pub(crate) text: Vec<u8>,
     pub(crate) entry: Entry,
+    pub(crate) signature: Inferred,
 }
 
 impl FromPtx {
@@ -43,6 +44,7 @@ pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
     let facts = KernelFacts {
         registers: flags.registers.unwrap_or(declared.registers),
         static_shared: flags.static_shared.unwrap_or(declared.static_shared),
+        habits: ptx.as_ref().map(|ptx| ptx.signature.habits),
         ..declared
     };
     let assumptions = ptx.iter().flat_map(|ptx| &ptx.entry.assumptions).filter_map(words).collect();
@@ -52,10 +54,16 @@ pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
 fn from_ptx(path: &Path, name: Option<&str>) -> Result<FromPtx, BadInput> {
     let text = launch_ptx::read(path)?;
     let mut module = launch_ptx::scan(&text)?;
+    let outline = Outline::read(&text).ok();
+    let signature = |entry: &Entry| Inferred::read(entry, &text, outline.as_ref());
     let at = match name {
         Some(name) => module.find(name)?,
         None if module.entries.len() == 1 => 0,
-        None => return Err(format!("it has several kernels; pick one with --kernel:{}", module.choices()).into()),
+        None => {
+            let choices = module.choices(|entry| signature(entry).tuple(entry));
+            return Err(format!("it has several kernels; pick one with --kernel:{choices}").into());
+        }
     };
-    Ok(FromPtx { entry: module.entries.swap_remove(at), text })
+    let entry = module.entries.swap_remove(at);
+    Ok(FromPtx { signature: signature(&entry), entry, text })
 }

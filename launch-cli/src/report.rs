@@ -7,6 +7,7 @@ use launch_core::{Occupancy, Resource};
 
 use crate::analysis::{Analysis, OnGpu};
 use crate::chart;
+use crate::kernel::FromPtx;
 use crate::style::{BAD, GOOD, HEADING, size};
 
 pub(crate) struct Report<'a>(pub(crate) &'a Analysis);
@@ -15,6 +16,11 @@ impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let analysis = self.0;
         verdict(f, analysis)?;
+        if let Some(FromPtx { entry, signature, .. }) = &analysis.kernel.ptx
+            && let Some(tuple) = signature.tuple(entry)
+        {
+            writeln!(f, "\n{HEADING}The kernel takes{HEADING:#}\n  {tuple}")?;
+        }
         match &analysis.gpus[..] {
             [only] => details(f, only, analysis)?,
             _ => table(f, analysis)?,

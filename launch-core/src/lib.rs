@@ -59,6 +59,7 @@ pub mod __private {
     pub use crate::model::plan::{Plan, units_covering};
     pub use crate::model::primitive::{Encoding, Primitive};
     pub use crate::model::request::{Choice, Request};
+    pub use crate::model::signature::{Access, Element, Habits, Reading, Role, Signature};
     pub use crate::model::targets::Rows;
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;

@@ -109,7 +109,7 @@ pub const fn message(violation: &Violation) -> Text {
     let mut text = Text::new();
     match &violation.evidence {
         Evidence::Shape(case) => wording::shape(&mut text, &violation.finding, case),
-        Evidence::Argument(mismatch) => wording::arguments::mismatch(&mut text, mismatch),
+        Evidence::Argument(mismatch) => wording::arguments::mismatch(&mut text, violation.rule(), mismatch),
         Evidence::Access(access, line) => wording::access::describe(&mut text, access, line.as_ref()),
         Evidence::None => wording::arguments::totals(&mut text, &violation.finding),
     }
@@ -121,6 +121,11 @@ pub const fn place(violation: &Violation) -> Place {
     let Finding { key, axis, .. } = violation.finding;
     let key = match (key, &violation.evidence) {
         (Key::Grid, Evidence::Shape(case)) if matches!(case.request.grid, Choice::Omitted) => Key::Elements,
+        (Key::Block, Evidence::Shape(case))
+            if matches!((violation.rule(), case.request.block), (Rule::UnusedAxis, Choice::Auto)) =>
+        {
+            Key::Elements
+        }
         _ => key,
     };
     let item = match axis {

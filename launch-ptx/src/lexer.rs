@@ -66,7 +66,7 @@ impl<'a> Lexer<'a> {
                     Token::Directive(self.lexeme())
                 }
                 (b'0'..=b'9', _) => {
-                    self.skip_while(|byte| IN_NAME[usize::from(byte)] || byte == b'.');
+                    self.skip_while(|byte| IN_NAME[byte as usize] || byte == b'.');
                     Token::Number(self.lexeme())
                 }
                 _ if IN_NAME[usize::from(first)] || first == b'%' => self.word(),
@@ -136,7 +136,7 @@ impl<'a> Lexer<'a> {
             self.skip_while(|byte| byte <= b' ' || matches!(byte, b',' | b'[' | b']' | b'+'));
             let Some(b'%' | b'0'..=b'9') = self.text.get(self.at) else { return };
             self.at += 1;
-            self.skip_while(|byte| IN_NAME[usize::from(byte)] || byte == b'.');
+            self.skip_while(|byte| IN_NAME[byte as usize] || byte == b'.');
         }
     }
 
@@ -199,7 +199,7 @@ impl<'a> Lexer<'a> {
         if self.text.get(self.at) != Some(&b'.') {
             return Token::Name(self.lexeme());
         }
-        self.skip_while(|byte| IN_NAME[usize::from(byte)] || byte == b'.' || byte == b':');
+        self.skip_while(|byte| IN_NAME[byte as usize] || byte == b'.' || byte == b':');
         Token::Dotted(self.lexeme())
     }
 
@@ -236,13 +236,17 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn skip_name(&mut self) {
-        self.skip_while(|byte| IN_NAME[usize::from(byte)]);
+        self.skip_while(|byte| IN_NAME[byte as usize]);
     }
 
-    #[inline]
+    /// It uses no iterator, since cargo does not optimise what a macro calls.
+    #[inline(always)]
     fn skip_while(&mut self, keep: impl Fn(u8) -> bool) {
-        let rest = &self.text[self.at..];
-        self.at += rest.iter().position(|&byte| !keep(byte)).unwrap_or(rest.len());
+        let (text, mut at) = (self.text, self.at);
+        while at < text.len() && keep(text[at]) {
+            at += 1;
+        }
+        self.at = at;
     }
 
     #[inline]

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::{Entry, Module};
 
 const MOST_LISTED: usize = 8;
+const MOST_DESCRIBED: usize = 1000;
 /// The bytes kept at each end of a long name. Instances of a template often differ only at the end.
 const KEPT: usize = 80;
 
@@ -66,8 +67,10 @@ impl fmt::Display for Choices {
 }
 
 impl Module {
-    /// Its kernels, as a list to choose from.
-    pub fn choices(&self) -> Choices {
-        Choices::first_of(self.entries.iter())
+    /// All of its kernels, each with what `describe` gives, as a list to choose from.
+    pub fn choices(&self, describe: impl Fn(&Entry) -> Option<String>) -> Choices {
+        let line = |entry| describe(entry).map_or_else(|| entry.to_string(), |words| format!("{entry}  {words}"));
+        let listed: Vec<_> = self.entries.iter().take(MOST_DESCRIBED).map(line).collect();
+        Choices { rest: self.entries.len() - listed.len(), listed }
     }
 }

@@ -37,7 +37,7 @@ impl Sizes {
 
     /// With this many bytes of dynamic shared memory.
     pub fn shared(mut self, bytes: impl Integer) -> Self {
-        self.request.shared = Extent::new([0, 1, 1]).with(Axis::X, number(bytes));
+        self.request.shared = Some(Extent::ONE.with(Axis::X, number(bytes)));
         self
     }
 

@@ -18,6 +18,7 @@
 //! | check a shape for cudarc's own builder | [`launch_config!`] |
 //! | check arguments and launch bounds at compile time, from PTX | [`kernels!`] |
 //! | check kernels that are found by name against their PTX | [`load_module`] |
+//! | check element types, `&mut` and axes too | `#[strict]` in [`kernels!`], [`load_module_strict`] |
 //! | name the GPUs that a program supports | [`targets!`] |
 //! | push arguments in a loop | [`Args`] |
 //! | ask how many threads run at once | [`occupancy`], [`Target::limits`], [`gpu`] |
@@ -52,7 +53,7 @@ pub use cudarc;
 pub use error::{ErrorKind, LaunchError};
 pub use gpu::gpu;
 pub use kernel::cache::clear_cache;
-pub use kernel::image::load_module;
+pub use kernel::image::{load_module, load_module_strict};
 pub use kernel::typed::Kernel;
 pub use launch::launched::Launched;
 pub use launch_core::{
@@ -67,7 +68,10 @@ pub mod __private {
     pub use std::option::Option::{None, Some};
 
     pub use launch_core::__private::Choice::{Auto, Sized};
-    pub use launch_core::__private::{Extent, KernelFacts, Kind, Parameter, Portability, PtxTarget, Request};
+    pub use launch_core::__private::{
+        Access, Element, Extent, Habits, KernelFacts, Kind, Parameter, Portability, Primitive, PtxTarget, Reading,
+        Request, Role,
+    };
     pub use launch_core::{Axis, Capability, Dim3, Number};
     pub use launch_macros::{kernels, launch, launch_config, targets};
 

@@ -5,7 +5,7 @@ use std::error::Error;
 use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::{gpu, kernels, launch};
 
-kernels!(mod image = concat!(env!("OUT_DIR"), "/image.ptx"));
+kernels!(#[strict] mod image = concat!(env!("OUT_DIR"), "/image.ptx"));
 
 fn main() -> Result<(), Box<dyn Error>> {
     if let Err(error) = gpu(0) {

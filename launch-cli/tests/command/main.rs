@@ -7,6 +7,7 @@ mod arguments;
 mod printouts;
 mod reader;
 mod reports;
+mod strict;
 mod verdicts;
 
 use std::io::Write;

@@ -81,7 +81,7 @@ fn bad_input_exits_2_with_its_cause() {
         ("--device-query missing.txt", "missing.txt: "),
         ("--target sm_90 --ptx Cargo.toml", "Cargo.toml: line 1: PTX starts with `.version`"),
         (&format!("--target sm_90 --ptx {PTX} --kernel axpi"), "no kernel `axpi`; it has:\n  axpy\n"),
-        (&format!("--target sm_90 --ptx {PTX}"), "pick one with --kernel:\n  axpy\n"),
+        (&format!("--target sm_90 --ptx {PTX}"), "pick one with --kernel:\n  axpy  (_, _, f32, _)\n"),
         ("--gpu 4096", if cfg!(feature = "gpu") { "cannot read GPU 4096: " } else { "`gpu` feature" }),
     ] {
         bad_input(flags, "", cause);

@@ -2,10 +2,12 @@
 
 use super::rule::{Finding, Rule};
 use super::shape::at_most;
+use super::strict;
 use crate::gpu::owner::Owner;
-use crate::model::argument::{Argument, Kind, Parameter};
+use crate::model::argument::{Argument, Kind, Parameter, Passing, Type};
 use crate::model::bounds::Bounds;
 use crate::model::key::Key;
+use crate::model::signature::Role;
 
 /// What is wrong with the arguments of a launch.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +23,7 @@ pub(crate) struct Mismatch {
     pub(crate) index: usize,
     pub(crate) given: Argument,
     pub(crate) parameter: Parameter,
+    pub(crate) role: Role,
 }
 
 /// Applies the rules to the arguments of a launch, one finding at a time.
@@ -29,6 +32,9 @@ pub struct ArgumentCheck<'a> {
     given: &'a [Argument],
     parameters: Option<&'a [Parameter]>,
     bounds: Option<&'a Bounds>,
+    /// None, unless the strict checks apply.
+    roles: &'a [Role],
+    /// Twice the position of the next argument, plus one for its borrow.
     next: usize,
 }
 
@@ -36,7 +42,12 @@ impl<'a> ArgumentCheck<'a> {
     /// Of `given` against the kernel's `parameters`, and of their bytes against `bounds`, as far as
     /// those are known.
     pub const fn new(given: &'a [Argument], parameters: Option<&'a [Parameter]>, bounds: Option<&'a Bounds>) -> Self {
-        Self { given, parameters, bounds, next: 0 }
+        Self { given, parameters, bounds, roles: &[], next: 0 }
+    }
+
+    /// With the strict checks against the `roles` of the parameters too.
+    pub const fn strict(self, roles: &'a [Role]) -> Self {
+        Self { roles, ..self }
     }
 
     /// Whether no rule is broken.
@@ -55,13 +66,16 @@ impl<'a> ArgumentCheck<'a> {
             return Some(ArgumentFinding { finding, mismatch: None });
         }
         while let Some(parameters) = self.parameters
-            && self.next < parameters.len()
+            && self.next < 2 * parameters.len()
         {
-            let (index, given, parameter) = (self.next, self.given[self.next], parameters[self.next]);
-            self.next += 1;
-            if let Some(rule) = broken_rule(&given, &parameter) {
-                let finding = Finding::new(rule, Key::Args, given.size as u128, parameter.size as u64, Owner::Kernel);
-                return Some(ArgumentFinding { finding, mismatch: Some(Mismatch { index, given, parameter }) });
+            let (index, is_of_borrow) = (self.next / 2, self.next % 2 == 1);
+            let role = if index < self.roles.len() { self.roles[index] } else { Role::Unknown };
+            let mismatch = Mismatch { index, given: self.given[index], parameter: parameters[index], role };
+            self.next += if matches!(role, Role::Pointer(..)) || is_of_borrow { 1 } else { 2 };
+            let rule =
+                if is_of_borrow { strict::written_borrow(&mismatch.given, role) } else { mismatch.broken_rule() };
+            if let Some(rule) = rule {
+                return Some(ArgumentFinding { finding: mismatch.finding(rule), mismatch: Some(mismatch) });
             }
         }
         let Some(bounds) = self.bounds.take() else { return None };
@@ -72,11 +86,34 @@ impl<'a> ArgumentCheck<'a> {
     }
 }
 
-const fn broken_rule(given: &Argument, parameter: &Parameter) -> Option<Rule> {
-    match (given.kind(), parameter.kind) {
-        _ if given.size != parameter.size as usize => Some(Rule::ArgumentSize),
-        (Kind::Float, Kind::Integer) | (Kind::Integer | Kind::Pointer, Kind::Float) => Some(Rule::ArgumentType),
-        _ => None,
+impl Mismatch {
+    const fn broken_rule(&self) -> Option<Rule> {
+        match self.role {
+            _ if self.given.size != self.parameter.size as usize => Some(Rule::ArgumentSize),
+            _ if self.is_shown_by_declaration() => Some(Rule::ArgumentType),
+            Role::Unknown => None,
+            role => strict::argument_type(&self.given, role),
+        }
+    }
+
+    /// Whether an integer or a buffer meets a declared float, or the reverse.
+    pub(crate) const fn is_shown_by_declaration(&self) -> bool {
+        matches!(
+            (self.given.kind(), self.parameter.kind),
+            (Kind::Float, Kind::Integer) | (Kind::Integer | Kind::Pointer, Kind::Float)
+        )
+    }
+
+    const fn finding(&self, rule: Rule) -> Finding {
+        let (given, taken) = match (rule, self.given.passing, self.role) {
+            (
+                Rule::ElementType,
+                Passing::Buffer { element: Type::Primitive(held), .. },
+                Role::Pointer(_, Some(element)),
+            ) => (held.size(), element.primitive.size()),
+            _ => (self.given.size, self.parameter.size as usize),
+        };
+        Finding::new(rule, Key::Args, given as u128, taken as u64, Owner::Kernel)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Applies the rules to a whole launch, in an order that gives one finding for one mistake.
 
 use super::rule::Finding;
-use super::shape as rules;
+use super::{shape as rules, strict};
 use crate::gpu::device::Gpu;
 use crate::gpu::occupancy::{Occupancy, Usage, amount, occupancy};
 use crate::model::bounds::{Bound, Bounds};
@@ -113,6 +113,13 @@ impl Case {
         self.check_number(Key::Shared, &mut found);
         if found.add(rules::static_shared(&self.kernel, &self.bounds)) {
             found.add(rules::shared(plan.shared, self.kernel.static_shared, &self.bounds));
+        }
+        if let (Some(habits), true) = (&self.kernel.habits, request.is_strict(true) && !plan.is_empty) {
+            if found.len == 0 {
+                found.add(strict::unused_axis(&plan, &self.kernel, habits));
+            }
+            found.add(strict::missing_shared(request, habits));
+            found.add(strict::missing_wait(request, habits));
         }
         if request.cooperative && found.add(rules::cooperative_supported(request, &self.bounds)) && found.len == 0 {
             found.add(rules::cooperative_fits(&plan, self.resident));

@@ -5,3 +5,4 @@ pub(crate) mod arguments;
 pub(crate) mod case;
 pub(crate) mod rule;
 pub(crate) mod shape;
+pub(crate) mod strict;

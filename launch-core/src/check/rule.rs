@@ -86,6 +86,19 @@ rules! {
     SharedOverrun = "shared_overrun",
     /// An address is no multiple of its access's size, which is the limit. The value is the remainder.
     Misaligned = "misaligned",
+    /// Strict: a `&` buffer meets a parameter that the kernel writes through. Value and limit are a pointer's bytes.
+    WrittenBorrow = "written_borrow",
+    /// Strict: a buffer has other elements than the kernel computes on. Value and limit are the bytes of each.
+    ElementType = "element_type",
+    /// Strict: a value that is no address meets a parameter that the kernel dereferences. Value and limit are
+    /// a pointer's bytes.
+    PointerExpected = "pointer_expected",
+    /// Strict: an axis of the block or of the grid that the kernel never reads is past the limit, which is 1.
+    UnusedAxis = "unused_axis",
+    /// Strict: the kernel uses dynamic shared memory, and the launch has no `shared`. The value is 0, the limit 1.
+    MissingShared = "missing_shared",
+    /// Strict: a dependent launch of a kernel that never waits. The value is 1, and the limit 0.
+    MissingWait = "missing_wait",
 }
 
 /// The outcome of one rule that failed.

@@ -49,7 +49,7 @@ pub enum Remedy {
 
 impl Case {
     /// One fix for all violations together, but for those that no other shape mends: a size that is no
-    /// size, too much shared memory, and PTX for another GPU. It is checked before it is offered.
+    /// size, too much shared memory, PTX for another GPU, and the strict checks. It is checked before it is offered.
     pub const fn fix(&self) -> Option<Fix> {
         let mut case = Self { resident: None, ..*self };
         case.chosen.grid = None;
@@ -85,7 +85,9 @@ impl Case {
 
     const fn forget_what_no_shape_mends(&mut self) {
         let Request { grid, elements, block, shared, cluster, .. } = &mut self.request;
-        shared.unfit = None;
+        if let Some(shared) = shared {
+            shared.unfit = None;
+        }
         if let Choice::Sized(size) = grid {
             forget(size, &Axis::ALL);
         }
@@ -103,9 +105,9 @@ impl Case {
             forget(size, &[]);
         }
         if rules::shared(self.request.shared_bytes(), self.kernel.static_shared, &self.bounds).is_some() {
-            self.request.shared = Extent::UNKNOWN;
+            self.request.shared = Some(Extent::UNKNOWN);
         }
-        (self.kernel.static_shared, self.bounds.cannot_run) = (0, None);
+        (self.kernel.static_shared, self.kernel.habits, self.bounds.cannot_run) = (0, None, None);
     }
 
     const fn has_blocks_of(&self, other: &Self) -> bool {

@@ -1,5 +1,6 @@
 //! What is known of a kernel, from its PTX or from the driver.
 
+use super::signature::Habits;
 use crate::gpu::capability::PtxTarget;
 use crate::gpu::limits::Limits;
 use crate::gpu::registers::RegisterFile;
@@ -31,6 +32,8 @@ pub struct KernelFacts {
     pub is_loaded: bool,
     /// The most shared memory of a block, where the program has set the kernel's shared memory mode.
     pub shared_by_mode: Option<u32>,
+    /// If the strict checks are asked for.
+    pub habits: Option<Habits>,
 }
 
 impl KernelFacts {
@@ -47,6 +50,7 @@ impl KernelFacts {
         built_for: None,
         is_loaded: false,
         shared_by_mode: None,
+        habits: None,
     };
 
     /// A loaded kernel. The driver's `max_threads` decides, and the registers only explain it: they

@@ -14,6 +14,8 @@ pub enum Takes {
         /// What it counts as until it is known: the value that refuses less.
         unknown: bool,
     },
+    /// A `bool` that decides in place of the kernel's module. It counts as `false` until it is known.
+    Override,
     /// A `bool` that concerns no rule of the shape, and so is no part of a `Request`.
     Switch,
     /// A set of targets.
@@ -71,6 +73,8 @@ keys! {
     Cluster = "cluster": Takes::Size, in_config: false;
     NonPortableCluster = "non_portable_cluster": Takes::Flag { unknown: true }, in_config: false;
     Cooperative = "cooperative": Takes::Flag { unknown: false }, in_config: false;
+    Dependent = "dependent": Takes::Flag { unknown: false }, in_config: false;
+    Strict = "strict": Takes::Override, in_config: false;
     DryRun = "dry_run": Takes::Switch, in_config: false;
 }
 

@@ -8,4 +8,5 @@ pub(crate) mod names;
 pub(crate) mod plan;
 pub(crate) mod primitive;
 pub(crate) mod request;
+pub(crate) mod signature;
 pub(crate) mod targets;

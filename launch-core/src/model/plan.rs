@@ -127,7 +127,10 @@ impl Request {
     /// Bytes of dynamic shared memory; 0 if not known.
     #[inline]
     pub(crate) const fn shared_bytes(&self) -> u64 {
-        if self.shared.known[0] { self.shared.axes[0] } else { 0 }
+        match &self.shared {
+            Some(shared) if shared.known[0] => shared.axes[0],
+            _ => 0,
+        }
     }
 
     /// The cluster, the launch's or the kernel's own.

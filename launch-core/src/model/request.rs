@@ -26,13 +26,17 @@ pub struct Request {
     /// `block`.
     pub block: Choice,
     /// `shared`, on x.
-    pub shared: Extent,
+    pub shared: Option<Extent>,
     /// `cluster`.
     pub cluster: Option<Extent>,
     /// `non_portable_cluster`.
     pub non_portable_cluster: bool,
     /// `cooperative`.
     pub cooperative: bool,
+    /// `dependent`.
+    pub dependent: bool,
+    /// `strict`.
+    pub strict: Option<bool>,
 }
 
 impl Request {
@@ -41,10 +45,12 @@ impl Request {
         grid: Choice::Omitted,
         elements: None,
         block: Choice::Omitted,
-        shared: Extent::new([0, 1, 1]),
+        shared: None,
         cluster: None,
         non_portable_cluster: false,
         cooperative: false,
+        dependent: false,
+        strict: None,
     };
 
     /// With this `grid`.
@@ -62,6 +68,14 @@ impl Request {
         Self { block: Choice::Sized(size), ..self }
     }
 
+    /// Whether the strict checks apply, to a kernel whose module has `asked` for them or not.
+    pub const fn is_strict(&self, asked: bool) -> bool {
+        match self.strict {
+            Some(is_strict) => is_strict,
+            None => asked,
+        }
+    }
+
     /// The size that was given for `key`.
     #[inline]
     pub const fn size(&self, key: Key) -> Option<&Extent> {
@@ -70,7 +84,7 @@ impl Request {
             | (Key::Block, Self { block: Choice::Sized(size), .. })
             | (Key::Elements, Self { elements: Some(size), .. })
             | (Key::Cluster, Self { cluster: Some(size), .. })
-            | (Key::Shared, Self { shared: size, .. }) => Some(size),
+            | (Key::Shared, Self { shared: Some(size), .. }) => Some(size),
             _ => None,
         }
     }

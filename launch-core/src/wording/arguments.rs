@@ -1,23 +1,30 @@
 //! Messages about arguments.
 
+use super::strict;
 use super::text::Text;
 use crate::check::arguments::Mismatch;
 use crate::check::rule::{Finding, Rule};
 use crate::model::argument::Kind;
+use crate::model::signature::Role;
 
 /// A longer name of a parameter is a mangled one, which would bury a message.
 const LONGEST_NAME: usize = 100;
 
-pub(crate) const fn mismatch(text: &mut Text, mismatch: &Mismatch) {
-    let Mismatch { index, given, parameter } = *mismatch;
-    describe(text.str("argument ").num(index as u64 + 1).str(" is "), given.kind(), given.size as u64);
+pub(crate) const fn mismatch(text: &mut Text, rule: Rule, mismatch: &Mismatch) {
+    let Mismatch { index, given, parameter, role } = *mismatch;
+    if strict::argument(text.str("argument ").num(index as u64 + 1).str(" is "), rule, mismatch) {
+        return;
+    }
+    describe(text, given.kind(), given.size as u64);
     if parameter.name.is_empty() || parameter.name.len() > LONGEST_NAME {
         text.str(", but the kernel's parameter ").num(index as u64 + 1);
     } else {
         text.str(", but the kernel's parameter `").str(parameter.name).str("`");
     }
-    describe(text.str(" takes "), parameter.kind, parameter.size as u64).help();
-    match (parameter.kind, parameter.size) {
+    let kind = if matches!(role, Role::Pointer(..)) { Kind::Pointer } else { parameter.kind };
+    describe(text.str(" takes "), kind, parameter.size as u64).help();
+    match (kind, parameter.size) {
+        (Kind::Pointer, _) => text.str("pass a buffer; a raw address is a `u64`"),
         (Kind::Float, 4) => text.str("pass an `f32`; a literal needs its suffix, as in `2.0f32`"),
         (Kind::Float, 8) => text.str("pass an `f64`"),
         (_, 1) => text.str("pass a `u8`, an `i8` or a `bool`"),

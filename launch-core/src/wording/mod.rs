@@ -6,6 +6,7 @@ pub(crate) mod arguments;
 mod fix;
 pub(crate) mod line;
 mod shape;
+mod strict;
 pub(crate) mod text;
 
 use self::text::Text;
@@ -13,6 +14,9 @@ use crate::check::case::Case;
 use crate::check::rule::Finding;
 
 pub(crate) const fn shape(text: &mut Text, finding: &Finding, case: &Case) {
+    if strict::shape(text, finding, case) {
+        return;
+    }
     shape::state(text, finding, case);
     advice::explain(text, finding, case);
     advice::suggest(text, finding, case);

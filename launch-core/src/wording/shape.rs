@@ -113,6 +113,8 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
         Rule::PtxTarget => ptx_target(text, case, owner),
         Rule::ArgumentCount | Rule::ArgumentSize | Rule::ArgumentType | Rule::ArgumentBytes => {}
         Rule::BufferOverrun | Rule::SharedOverrun | Rule::Misaligned => {}
+        Rule::WrittenBorrow | Rule::ElementType | Rule::PointerExpected => {}
+        Rule::UnusedAxis | Rule::MissingShared | Rule::MissingWait => {}
     }
 }
 
@@ -123,7 +125,7 @@ const fn lone_number<'t>(text: &'t mut Text, finding: &Finding, axis: &str) -> &
 }
 
 /// `block (32, 32, 1)`, and where the size came from if the program did not write it.
-const fn subject<'t>(text: &'t mut Text, key: Key, case: &Case, plan: &Plan) -> &'t mut Text {
+pub(super) const fn subject<'t>(text: &'t mut Text, key: Key, case: &Case, plan: &Plan) -> &'t mut Text {
     let request = &case.request;
     match (key, &request.elements, &plan.cluster) {
         (Key::Grid, Some(elements), _) if matches!(request.grid, Choice::Omitted) => {

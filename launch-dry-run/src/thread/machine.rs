@@ -212,7 +212,7 @@ impl<'a> Machine<'a> {
                 Special::DynamicShared => self.launch.shared,
                 // Kernels only test it against null. Like any number, it is an address of no buffer.
                 Special::Workspace if self.launch.cooperative => 1,
-                Special::Workspace => continue,
+                Special::Workspace | Special::LaneMask | Special::AllShared | Special::Placement => continue,
             };
             self.values[slot as usize] = Value::number(value as u64);
         }

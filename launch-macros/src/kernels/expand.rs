@@ -3,15 +3,16 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
-use super::facts::{code, declaration, docs, target};
+use super::constants::Constants;
+use super::docs::{code, docs};
 use super::parse::Syntax;
 use super::source::{LOADED, Source};
 use crate::errors::Errors;
 use crate::syntax::Crate;
 
 pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenStream {
-    let Syntax { attributes, visibility, name, path, .. } = syntax;
-    let Source { given, absolute, text_start, module, fields: field_names, synonyms } = source;
+    let Syntax { attributes, visibility, name, path, is_strict, .. } = syntax;
+    let Source { given, absolute, text_start, module, fields: field_names, synonyms, signatures } = source;
     // A raw identifier serves for the keywords of every edition.
     let raw = |name: &String| Ident::new_raw(name, Span::call_site());
     let fields: Vec<Ident> = field_names.iter().map(raw).collect();
@@ -21,8 +22,12 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
     // `get` looks names up in this list, so the synonyms follow the kernels in it.
     let names = field_names.iter().enumerate().chain(synonyms.iter().map(|synonym| (synonym.of, &synonym.name)));
     let (ptx_names, field_names): (Vec<_>, Vec<_>) = names.map(|(at, name)| (&module.entries[at].name, name)).unzip();
-    let (docs, declarations) = (module.entries.iter().map(docs), module.entries.iter().map(declaration));
-    let (ptx_target, indexes) = (target(module.target), 0..fields.len());
+    let kernels =
+        || module.entries.iter().enumerate().map(|(at, entry)| (entry, signatures.as_ref().map(|all| &all[at])));
+    let (docs, mut constants) = (kernels().map(|(entry, signature)| docs(entry, signature)), Constants::default());
+    let declarations: Vec<_> =
+        kernels().map(|(entry, signature)| constants.declaration(entry, signature.filter(|_| *is_strict))).collect();
+    let indexes = 0..fields.len();
     let about = format!("The kernels of {}, built for {}.", code(given), module.target);
     let loaded = Ident::new(LOADED, Span::call_site());
     quote! {
@@ -37,12 +42,14 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             const _: &str = #path;
             static PTX: &[u8] = ::core::include_bytes!(#absolute);
 
-            const TARGET: __launch::PtxTarget = #ptx_target;
             static MODULE: __launch::Embedded = __launch::Embedded {
                 path: #given,
                 ptx: PTX.split_at(#text_start).1,
+                is_strict: #is_strict,
                 kernels: &[#(__launch::Names { ptx: #ptx_names, field: #field_names }),*],
             };
+
+            #constants
 
             /// A type for each kernel, which carries its facts to `launch!`.
             pub mod kernel {
@@ -78,6 +85,8 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
                 __launch::LoadedModule::new(context, &MODULE).map(typed)
             }
 
+            #[cold]
+            #[inline(never)]
             fn typed(loaded: __launch::LoadedModule) -> Kernels {
                 Kernels {
                     #(#fields: loaded.kernel(#indexes),)*

@@ -1,22 +1,30 @@
 //! `kernels!`: parse, read the PTX, name its kernels, expand.
 
+mod constants;
+mod docs;
 mod expand;
-mod facts;
 mod parse;
 mod source;
 
 use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 use syn::parse::ParseStream;
 
 use crate::errors::Errors;
 use crate::syntax::Crate;
 
 pub(crate) fn expand(krate: &Crate, input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let written: TokenStream = input.fork().parse()?;
     let syntax: parse::Syntax = input.parse()?;
     let mut errors = Errors::default();
     let source = source::Source::read(&syntax, &mut errors);
     Ok(match errors.keep(source) {
-        Some(source) if errors.len() == 0 => expand::module(krate, &syntax, &source),
+        Some(source) if errors.len() == 0 && source.signatures.is_some() => expand::module(krate, &syntax, &source),
+        // The signatures of a large file are worth their time only to rustdoc.
+        Some(source) if errors.len() == 0 => {
+            let (module, mark) = (expand::module(krate, &syntax, &source), format_ident!("{}", parse::FOR_DOCS));
+            quote!(#[cfg(doc)] #krate::kernels! { #[#mark] #written } #[cfg(not(doc))] #module)
+        }
         _ => expand::stand_in(krate, &syntax, errors),
     })
 }

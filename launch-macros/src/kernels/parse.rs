@@ -4,8 +4,14 @@ use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Ident, LitStr, Token, Visibility, braced, token};
 
+pub(super) const FOR_DOCS: &str = "__launch_for_docs";
+
 pub(super) struct Syntax {
     pub(super) attributes: Vec<Attribute>,
+    /// Whether `#[strict]` was among them.
+    pub(super) is_strict: bool,
+    /// Whether this is the expansion for rustdoc, which can take its time.
+    pub(super) is_for_docs: bool,
     pub(super) visibility: Visibility,
     pub(super) name: Ident,
     pub(super) path: Expr,
@@ -19,7 +25,8 @@ pub(super) struct Alias {
 
 impl Parse for Syntax {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (attributes, visibility) = (Attribute::parse_outer(input)?, input.parse()?);
+        let (mut attributes, visibility) = (Attribute::parse_outer(input)?, input.parse()?);
+        let (is_strict, is_for_docs) = (take(&mut attributes, "strict")?, take(&mut attributes, FOR_DOCS)?);
         if !input.peek(Token![mod]) {
             return Err(input.error("expected `mod`, as in `kernels!(mod blas = \"kernels/blas.ptx\")`"));
         }
@@ -35,7 +42,16 @@ impl Parse for Syntax {
         }
         input.parse::<Option<Token![;]>>()?;
         input.parse::<Option<Token![,]>>()?;
-        Ok(Self { attributes, visibility, name, path, aliases })
+        Ok(Self { attributes, is_strict, is_for_docs, visibility, name, path, aliases })
+    }
+}
+
+/// Whether `attributes` had the bare word `name`.
+fn take(attributes: &mut Vec<Attribute>, name: &str) -> syn::Result<bool> {
+    let found: Vec<_> = attributes.extract_if(.., |attribute| attribute.path().is_ident(name)).collect();
+    match found.iter().find(|attribute| attribute.meta.require_path_only().is_err()) {
+        Some(wrong) => Err(syn::Error::new_spanned(wrong, format!("write `#[{name}]` with no value"))),
+        None => Ok(!found.is_empty()),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use launch_ptx::Module;
+use launch_ptx::{Inferred, Module};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprLit, Lit, Token};
@@ -18,6 +18,9 @@ pub(super) const LOADED: &str = "__loaded";
 /// Names that no field can have, even as a raw identifier.
 const RESERVED: &[&str] = &["self", "Self", "super", "crate", "_", LOADED];
 
+/// The largest PTX whose signatures are read for its docs alone, by the compiler and not only by rustdoc.
+const QUICKLY_READ: usize = 512 << 10;
+
 pub(super) struct Source {
     /// The path as the program gave it.
     pub(super) given: String,
@@ -27,6 +30,8 @@ pub(super) struct Source {
     /// One for each of the module's entries.
     pub(super) fields: Vec<String>,
     pub(super) synonyms: Vec<Synonym>,
+    /// One for each of the module's entries, if they were read.
+    pub(super) signatures: Option<Vec<Inferred>>,
 }
 
 /// A second field for a Rust kernel, whose name has the hash in it.
@@ -53,7 +58,9 @@ impl Source {
         let full = launch_ptx::full_field_names(&module.entries, RESERVED);
         let mut fields = with_aliases(full.clone(), syntax, &module, errors);
         let synonyms = drop_hashes(&mut fields, &full, &module);
-        Ok(Self { fields, synonyms, given, absolute, text_start, module })
+        let are_wanted = syntax.is_strict || syntax.is_for_docs || bytes.len() <= QUICKLY_READ;
+        let signatures = are_wanted.then(|| Inferred::read_all(&module.entries, &bytes));
+        Ok(Self { fields, synonyms, signatures, given, absolute, text_start, module })
     }
 }
 

@@ -59,7 +59,8 @@ pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenS
         let verdict = quote!(__launch::check_shape(#inferred, #request, #targets, #has_consts));
         checked = evaluate(verdict, blames, kernel, Inferred::Kernel(types));
         if checks_arguments {
-            let verdict = quote!(__launch::check_arguments(#inferred, #marks, #targets));
+            let strict = site.get(Key::Strict).map_or_else(|| quote!(__launch::None), |key| key.field(Stage::Const));
+            let verdict = quote!(__launch::check_arguments(#inferred, #marks, #strict, #targets));
             checked.extend([evaluate(verdict, argument_blames, kernel, Inferred::Both(types))]);
         }
     }

@@ -160,7 +160,7 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
     match key.takes() {
         Takes::Stream | Takes::Arguments => Value::Expression,
         Takes::Targets => Value::Target(Target::read(written, errors)),
-        Takes::Flag { .. } | Takes::Switch => Value::Flag(Term::flag(written, errors)),
+        Takes::Flag { .. } | Takes::Override | Takes::Switch => Value::Flag(Term::flag(written, errors)),
         Takes::SizeOrAuto if is_auto && kind == Macro::Launch => Value::Auto,
         Takes::SizeOrAuto if is_auto => {
             errors

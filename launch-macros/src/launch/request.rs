@@ -53,12 +53,12 @@ impl Setting {
                 quote!(__launch::sized(#x, #y, #z))
             }
             (Takes::SizeOrAuto, _) => wrapped("Sized", self.value(stage)),
-            (Takes::Size, _) => {
+            (Takes::Size | Takes::Bytes, _) => {
                 self.value(stage).map_or_else(|| quote!(__launch::SOME_UNKNOWN), |size| wrapped("Some", Some(size)))
             }
             (Takes::Flag { unknown }, _) => self.value(stage).unwrap_or_else(|| unknown.into_token_stream()),
-            (Takes::Switch, _) => self.value(stage).unwrap_or_else(|| quote!(false)),
-            _ => self.value(stage).unwrap_or_else(unknown),
+            (Takes::Override, _) => wrapped("Some", self.value(stage).or_else(|| Some(quote!(false)))),
+            _ => self.value(stage).unwrap_or_else(|| quote!(false)),
         }
     }
 
@@ -133,7 +133,7 @@ fn number(value: Number) -> TokenStream {
 
 /// Whether `key` is a field of a `Request`.
 pub(super) fn is_field(key: Key) -> bool {
-    matches!(key.takes(), Takes::Size | Takes::SizeOrAuto | Takes::Bytes | Takes::Flag { .. })
+    matches!(key.takes(), Takes::Size | Takes::SizeOrAuto | Takes::Bytes | Takes::Flag { .. } | Takes::Override)
 }
 
 /// The `Request` of `site`, with each value written by `value`.

@@ -55,10 +55,12 @@ fn request(site: &Site) -> Request {
         grid: choice(Key::Grid),
         elements: site.get(Key::Elements).map(extent),
         block: choice(Key::Block),
-        shared: site.get(Key::Shared).map_or(Request::NONE.shared, extent),
+        shared: site.get(Key::Shared).map(extent),
         cluster: site.get(Key::Cluster).map(extent),
         non_portable_cluster: flag(Key::NonPortableCluster),
         cooperative: flag(Key::Cooperative),
+        dependent: flag(Key::Dependent),
+        strict: site.get(Key::Strict).map(|_| flag(Key::Strict)),
     }
 }
 

@@ -28,7 +28,8 @@ struct Decoder<'a> {
     starts: Vec<usize>,
     positions: HashMap<usize, usize>,
     lines: Lines<'a>,
-    ops: HashMap<&'a [u8], Op>,
+    /// Each mnemonic's position in `code.mnemonics`, and what it does.
+    ops: HashMap<&'a [u8], (usize, Op)>,
     /// What a pragma has told of the next load.
     used_bytes: Option<u32>,
     jumps: Vec<Jump<'a>>,
@@ -47,7 +48,7 @@ pub(super) fn decode(text: &[u8], definitions: &Definitions, start: usize) -> Re
         lexer: Lexer::new(text),
         definitions,
         scopes: Scopes::new(definitions),
-        code: Code::default(),
+        code: Code { mnemonics: vec![String::new()], ..Code::default() },
         starts: vec![start],
         positions: HashMap::default(),
         lines: Lines::new(&definitions.files),
@@ -216,12 +217,17 @@ impl<'a> Decoder<'a> {
                 self.push_jump(guard, Op::Switch(Vec::new()), list.name, vec![index.operand]);
             }
             _ => {
-                let mut op = self.ops.entry(mnemonic).or_insert_with(|| op(&text)).clone();
+                let new = || {
+                    self.code.mnemonics.push(text.clone().into_owned());
+                    (self.code.mnemonics.len() - 1, op(&text))
+                };
+                let (position, mut op) = self.ops.entry(mnemonic).or_insert_with(new).clone();
                 if let Op::Load { used_bytes, .. } = &mut op {
                     *used_bytes = self.used_bytes.take().unwrap_or(u32::MAX);
                 }
                 self.push(guard, op, Vec::new());
                 if let Some(instruction) = self.code.instructions.last_mut() {
+                    instruction.mnemonic = position;
                     fill(instruction, &text, &written);
                 }
             }
@@ -233,6 +239,7 @@ impl<'a> Decoder<'a> {
         self.code.instructions.push(Instruction {
             guard,
             op,
+            mnemonic: 0,
             results: Vec::new(),
             operands,
             addresses: Vec::new(),

@@ -26,6 +26,8 @@ pub struct Code {
     pub variables: Vec<Variable>,
     /// The source files that [`Line`]s refer to.
     pub files: Vec<String>,
+    /// The names of instructions with their modifiers, such as `ld.global.f32`. The first is empty.
+    pub mnemonics: Vec<String>,
 }
 
 /// A `.entry` or a `.func`.
@@ -91,6 +93,8 @@ pub struct Instruction {
     pub guard: Option<Operand>,
     /// What it does.
     pub op: Op,
+    /// A position in [`Code::mnemonics`]; 0 for a branch or a call.
+    pub mnemonic: usize,
     /// The lanes of its first operand, or `p|q`. `None` is `_`, or a register that is not tracked.
     pub results: Vec<Option<Register>>,
     /// Its other operands but addresses, with each lane of a vector alone.
@@ -151,6 +155,12 @@ pub enum Special {
     DynamicShared,
     /// `%envreg1` or `%envreg2`: half the address at which a cooperative grid syncs, which is not null.
     Workspace,
+    /// `%lanemask_eq` and the like.
+    LaneMask,
+    /// `%total_smem_size` and the like.
+    AllShared,
+    /// `%warpid`, `%smid` or a whole `%tid`: it tells threads apart on any axis.
+    Placement,
 }
 
 /// `[base + offset]`.

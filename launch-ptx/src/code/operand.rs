@@ -173,6 +173,9 @@ fn special(name: &[u8], part: &[u8]) -> Operand {
         (b"%cluster_nctaid", Some(axis)) => Special::BlocksInCluster(axis),
         (b"%clusterid", Some(axis)) => Special::Cluster(axis),
         (b"%nclusterid", Some(axis)) => Special::Clusters(axis),
+        (b"%total_smem_size" | b"%aggr_smem_size", None) => Special::AllShared,
+        (b"%warpid" | b"%smid" | b"%tid" | b"%ctaid" | b"%clusterid" | b"%cluster_ctaid", None) => Special::Placement,
+        _ if name.starts_with(b"%lanemask_") => Special::LaneMask,
         _ => return Operand::Unknown,
     })
 }

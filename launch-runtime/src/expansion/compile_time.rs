@@ -85,7 +85,7 @@ pub trait Takes<A: ArgList, Marks>: Declared {
 impl<A: ArgList, Marks> Takes<A, Marks> for CudaFunction {
     const ARGUMENTS: Option<A::Described> = A::DESCRIBED;
 
-    const ARE_PLAIN: bool = Verdict(None).with_arguments::<Self, A, Marks>(Some(&EVERY_TARGET)).0.is_none();
+    const ARE_PLAIN: bool = Verdict(None).with_arguments::<Self, A, Marks>(None, Some(&EVERY_TARGET)).0.is_none();
 }
 
 impl<K: Declared, A: Classified<Marks>, Marks> Takes<A, Marks> for Kernel<K> {
@@ -130,13 +130,19 @@ impl Verdict {
         }
     }
 
-    const fn with_arguments<K: Takes<A, M>, A: ArgList, M>(mut self, targets: Option<&Targets>) -> Self {
+    const fn with_arguments<K: Takes<A, M>, A: ArgList, M>(
+        mut self,
+        strict: Option<bool>,
+        targets: Option<&Targets>,
+    ) -> Self {
         let Some(arguments) = &K::ARGUMENTS else { return self };
-        let parameters = match K::DECLARATION {
-            Some(declaration) => declaration.parameters,
-            None => None,
+        let (parameters, roles) = match (K::DECLARATION, strict) {
+            (Some(declaration), Some(false)) => (declaration.parameters, &[] as &[_]),
+            (Some(declaration), _) => (declaration.parameters, declaration.roles),
+            (None, _) => (None, &[] as &[_]),
         };
-        let mut check = ArgumentCheck::new(described::<A>(arguments), parameters, Some(Bounds::of_targets(targets)));
+        let bounds = Some(Bounds::of_targets(targets));
+        let mut check = ArgumentCheck::new(described::<A>(arguments), parameters, bounds).strict(roles);
         while let Some(violation) = check.pop() {
             self.add(Some(violation));
         }
@@ -230,10 +236,11 @@ pub const fn check_config(_: Token<()>, request: Request, targets: Option<&Targe
 pub const fn check_arguments<K: Takes<A, M>, A: ArgList, M>(
     _: Types<K, A>,
     marks: M,
+    strict: Option<bool>,
     targets: Option<&Targets>,
 ) -> Verdict {
     std::mem::forget(marks);
-    if K::ARE_PLAIN { Verdict(None) } else { Verdict(None).with_arguments::<K, A, M>(targets) }
+    if K::ARE_PLAIN { Verdict(None) } else { Verdict(None).with_arguments::<K, A, M>(strict, targets) }
 }
 
 /// Checks both, for a `launch!` that has no consts.
@@ -247,5 +254,5 @@ pub const fn check_launch<K: Takes<A, M>, A: ArgList, M>(
     if K::ARE_PLAIN {
         return Verdict(None);
     }
-    check_shape(types.kernel, request, targets, false).with_arguments::<K, A, M>(targets)
+    check_shape(types.kernel, request, targets, false).with_arguments::<K, A, M>(request.strict, targets)
 }

@@ -8,9 +8,9 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
 use cudarc::nvrtc::Ptx;
 use foldhash::HashMap;
-use launch_core::__private::{Bounds, Case, KernelFacts, Request};
+use launch_core::__private::{Bounds, Case, KernelFacts, Parameter, Request};
 use launch_dry_run::Program;
-use launch_ptx::{Entry, Outline};
+use launch_ptx::{Entry, Inferred, Outline, Param};
 
 use crate::driver::device;
 use crate::driver::entry_points::Driver;
@@ -42,11 +42,21 @@ pub(crate) struct KnownKernel {
     pub(crate) image: Arc<Image>,
     pub(crate) position: usize,
     pub(crate) module: Weak<CudaModule>,
+    /// Whether its module asks for the strict checks.
+    pub(crate) is_strict: bool,
+}
+
+/// What the strict checks need of a kernel.
+pub(crate) struct Strict {
+    /// With their kinds, which the driver does not tell.
+    pub(crate) parameters: Option<Vec<Parameter>>,
+    pub(crate) signature: Inferred,
 }
 
 struct Registered {
     module: Weak<CudaModule>,
     image: Arc<Image>,
+    is_strict: bool,
 }
 
 #[derive(Default)]
@@ -94,7 +104,22 @@ fn registry() -> MutexGuard<'static, Registry> {
 #[track_caller]
 pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
     let location = Location::caller();
-    load(context, image.as_ref(), None).map_err(|failure| LaunchError::new(failure, Subject::Module(None), location))
+    load(context, image.as_ref(), None, false)
+        .map_err(|failure| LaunchError::new(failure, Subject::Module(None), location))
+}
+
+/// [`load_module`], with the [strict checks](crate::launch#strict-checks) on each launch of its kernels.
+///
+/// A kernel's signature is read from its PTX at its first launch. `strict = false` exempts one launch.
+///
+/// # Errors
+///
+/// As for [`load_module`].
+#[track_caller]
+pub fn load_module_strict(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
+    let location = Location::caller();
+    load(context, image.as_ref(), None, true)
+        .map_err(|failure| LaunchError::new(failure, Subject::Module(None), location))
 }
 
 /// Loads `bytes`. If they are `embedded` in the program, no copy of them is kept.
@@ -102,6 +127,7 @@ pub(super) fn load(
     context: &Arc<CudaContext>,
     bytes: &[u8],
     embedded: Option<&'static [u8]>,
+    is_strict: bool,
 ) -> Result<Arc<CudaModule>, Failure> {
     // The driver reads text up to a NUL. `Ptx::from_src` would panic on the one that NVRTC leaves.
     let text = std::ffi::CStr::from_bytes_until_nul(bytes).map_or(bytes, std::ffi::CStr::to_bytes);
@@ -121,7 +147,7 @@ pub(super) fn load(
         && let Ok(first) = module.load_function(&image.ptx.entries[0].name)
         && let Some(handle) = driver.module(&first)
     {
-        registry().insert(handle, Registered { module: Arc::downgrade(&module), image });
+        registry().insert(handle, Registered { module: Arc::downgrade(&module), image, is_strict });
         LOADS.fetch_add(1, Ordering::Relaxed);
     }
     Ok(module)
@@ -174,23 +200,35 @@ impl Image {
         Some(Arc::clone(&registry().modules.get(&handle)?.image)).filter(|image| image.number == entry.image)
     }
 
+    fn outline(&self) -> Option<&Outline> {
+        self.outline.get_or_init(|| Outline::read(&self.text).ok()).as_ref()
+    }
+
+    /// What the strict checks need of the kernel at `position`.
+    pub(crate) fn strict(&self, position: usize) -> Strict {
+        let entry = &self.ptx.entries[position];
+        let unnamed = |param: &Param| Parameter { size: param.size, kind: param.kind, name: "" };
+        Strict {
+            parameters: entry.params.as_ref().map(|params| params.iter().map(unnamed).collect()),
+            signature: Inferred::read(entry, &self.text, self.outline()),
+        }
+    }
+
     /// The kernel at `position`, which is decoded when it is first needed.
     pub(crate) fn program(&self, position: usize) -> Option<&Program> {
-        let decode = || {
-            let outline = self.outline.get_or_init(|| Outline::read(&self.text).ok()).as_ref()?;
-            Some(Box::new(Program::new(outline.decode(&self.text, &self.ptx.entries[position].name).ok()?)))
-        };
+        let decode =
+            || Some(Box::new(Program::new(self.outline()?.decode(&self.text, &self.ptx.entries[position].name).ok()?)));
         self.programs[position].get_or_init(decode).as_deref()
     }
 }
 
 impl KnownKernel {
     pub(crate) fn of(driver: &Driver, function: &CudaFunction) -> Option<Self> {
-        let (module, image) = {
+        let (module, image, is_strict) = {
             let (handle, registry) = (driver.module(function)?, registry());
             let registered = registry.modules.get(&handle)?;
             // If it is alive it is the module of `function`, which outlives this reference.
-            (registered.module.upgrade()?, Arc::clone(&registered.image))
+            (registered.module.upgrade()?, Arc::clone(&registered.image), registered.is_strict)
         };
         let position = match driver.name(function) {
             Some(name) => *image.by_name.get(&name)?,
@@ -199,7 +237,7 @@ impl KnownKernel {
                 module.load_function(&entry.name).is_ok_and(|named| named.cu_function() == function.cu_function())
             })?,
         };
-        Some(Self { image, position, module: Arc::downgrade(&module) })
+        Some(Self { image, position, module: Arc::downgrade(&module), is_strict })
     }
 
     pub(crate) fn id(&self) -> EntryId {

@@ -1,15 +1,15 @@
 //! A kernel on its GPU: what the driver and its image say of it, merged.
 
 use std::ptr::null_mut;
-use std::sync::Weak;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{OnceLock, Weak};
 
 use cudarc::driver::sys::{self, CUdevice};
 use cudarc::driver::{CudaFunction, CudaModule, result};
 use launch_core::__private::{Bound, Bounds, KernelFacts, Kind, Parameter};
 use launch_core::{Dim3, Gpu, Owner, Target};
 
-use super::image::{self, EntryId, KnownKernel};
+use super::image::{self, EntryId, Image, KnownKernel, Strict};
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::device;
@@ -111,6 +111,9 @@ pub(crate) struct LoadedKernel {
     pub(crate) parameters: Option<Vec<Parameter>>,
     /// The most dynamic shared memory that surely takes no opt-in.
     pub(crate) shared_as_is: u32,
+    /// Whether its module asks for the strict checks.
+    pub(crate) is_strict: bool,
+    strict: OnceLock<Option<Strict>>,
     /// The blocks of the largest cluster that the driver has accepted.
     accepted_cluster: AtomicU32,
 }
@@ -185,8 +188,16 @@ impl LoadedKernel {
                 Some(_) => u32::MAX,
                 None => get(FunctionAttribute::MaxDynamicShared)?.min(by_default),
             },
+            is_strict: known.as_ref().is_some_and(|known| known.is_strict),
+            strict: OnceLock::new(),
             accepted_cluster: AtomicU32::new(1),
         })
+    }
+
+    /// What the strict checks need, which is read when it is first asked for. `None` for a plain function.
+    pub(crate) fn strict(&self, driver: &Driver, function: &CudaFunction) -> Option<&Strict> {
+        let read = |entry: EntryId| Some(Image::of(driver, function, entry)?.strict(entry.position));
+        self.strict.get_or_init(|| self.entry.and_then(read)).as_ref()
     }
 
     /// The limit that a cluster of `blocks` is past although no attribute shows it: `.maxclusterrank`, or

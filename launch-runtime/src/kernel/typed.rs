@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
-use launch_core::__private::{KernelFacts, Parameter};
+use launch_core::__private::{KernelFacts, Parameter, Role};
 
 use super::image;
 use crate::error::failure::Failure;
@@ -15,8 +16,34 @@ use crate::error::{LaunchError, Subject};
 /// A kernel from [`kernels!`](crate::kernels). `K` carries its parameters and its bounds to
 /// [`launch!`](crate::launch), which checks them at compile time.
 pub struct Kernel<K> {
-    function: CudaFunction,
+    function: Handle,
     declared: PhantomData<fn() -> K>,
+}
+
+/// A function that is made and dropped by one call that cannot unwind. A struct of thousands of kernels
+/// would otherwise get a path of cleanup for each, which takes the optimiser quadratic time.
+#[derive(Clone)]
+struct Handle(ManuallyDrop<CudaFunction>);
+
+impl Handle {
+    #[inline(never)]
+    #[expect(improper_ctypes_definitions, reason = "only Rust calls it")]
+    extern "C" fn of(module: &LoadedModule, index: usize) -> Self {
+        Self(ManuallyDrop::new(module.functions[index].clone()))
+    }
+
+    #[inline(never)]
+    extern "C" fn release(&mut self) {
+        // SAFETY: it is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.0) }
+    }
+}
+
+impl Drop for Handle {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.release();
+    }
 }
 
 impl<K> Kernel<K> {
@@ -24,7 +51,7 @@ impl<K> Kernel<K> {
     #[inline]
     #[must_use]
     pub fn function(&self) -> &CudaFunction {
-        &self.function
+        &self.function.0
     }
 }
 
@@ -36,19 +63,19 @@ impl<K> Clone for Kernel<K> {
 
 impl<K> fmt::Debug for Kernel<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Kernel").field(&self.function.cu_function()).finish()
+        f.debug_tuple("Kernel").field(&self.function().cu_function()).finish()
     }
 }
 
 /// What a kernel's PTX says of it.
 #[derive(Debug)]
 pub struct Declaration {
-    /// Its name in the PTX.
-    pub name: &'static str,
     /// Its directives and its static shared memory.
     pub facts: KernelFacts,
     /// Its parameters, if they are certain.
     pub parameters: Option<&'static [Parameter]>,
+    /// What it does with each; none unless its module is strict.
+    pub roles: &'static [Role],
 }
 
 /// A type that stands for a kernel.
@@ -72,6 +99,8 @@ pub struct Embedded {
     pub path: &'static str,
     /// Its text.
     pub ptx: &'static [u8],
+    /// Whether it has `#[strict]`.
+    pub is_strict: bool,
     /// Its kernels.
     pub kernels: &'static [Names],
 }
@@ -100,7 +129,7 @@ impl LoadedModule {
     pub fn new(context: &Arc<CudaContext>, source: &'static Embedded) -> Result<Self, LaunchError> {
         let location = Location::caller();
         let load = || -> Result<Self, Failure> {
-            let module = image::load(context, source.ptx, Some(source.ptx))?;
+            let module = image::load(context, source.ptx, Some(source.ptx), source.is_strict)?;
             let functions =
                 source.kernels.iter().map(|names| module.load_function(names.ptx)).collect::<Result<_, _>>()?;
             Ok(Self { source, module, functions })
@@ -109,8 +138,9 @@ impl LoadedModule {
     }
 
     /// The kernel at `index`, which `K` stands for.
+    #[inline(always)]
     pub fn kernel<K>(&self, index: usize) -> Kernel<K> {
-        Kernel { function: self.functions[index].clone(), declared: PhantomData }
+        Kernel { function: Handle::of(self, index), declared: PhantomData }
     }
 
     /// cudarc's module.

@@ -1,7 +1,9 @@
 //! The first step: checks a launch against its targets, its device and its kernel, and settles what is
 //! `auto`. It changes nothing.
 
-use launch_core::__private::{Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Plan, Request};
+use launch_core::__private::{
+    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Habits, KernelFacts, Parameter, Plan, Request, Role,
+};
 use launch_core::{Dim3, Gpu};
 use smallvec::SmallVec;
 
@@ -35,8 +37,37 @@ pub(super) struct Checked<'a> {
     pub(super) case: Case,
     /// That of `case`.
     pub(super) plan: Plan,
+    pub(super) habits: Option<Habits>,
     pub(super) opt_ins: OptIns,
     pub(super) route: Route<'a>,
+}
+
+/// What a kernel expects of the launches of one site.
+struct Expected<'k> {
+    parameters: Option<&'k [Parameter]>,
+    /// Like `habits`, none without the strict checks.
+    roles: &'k [Role],
+    habits: Option<Habits>,
+}
+
+impl<'k> Expected<'k> {
+    /// A declaration tells each parameter's kind and name, the PTX its kind, and the driver only its size.
+    fn of(driver: &Driver, site: &Site<'_>, kernel: &'k LoadedKernel) -> Self {
+        let (declaration, by_driver) = (site.callee.declaration, kernel.parameters.as_deref());
+        let declared = declaration.and_then(|declaration| declaration.parameters);
+        let lenient = Self { parameters: declared.or(by_driver), roles: &[], habits: None };
+        match declaration {
+            _ if !site.request.is_strict(kernel.is_strict) => lenient,
+            Some(declaration) if kernel.is_strict => {
+                Self { roles: declaration.roles, habits: declaration.facts.habits, ..lenient }
+            }
+            _ => kernel.strict(driver, site.callee.function).map_or(lenient, |strict| Self {
+                parameters: declared.or(strict.parameters.as_deref()).or(by_driver),
+                roles: &strict.signature.roles,
+                habits: Some(strict.signature.habits),
+            }),
+        }
+    }
 }
 
 pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel) -> Outcome<Checked<'a>> {
@@ -45,18 +76,17 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
     if let (true, Ok(route)) = (asks_for_resident(&site.request), route) {
         gpu.sms = route.green_sms(driver, function)?.or(gpu.sms);
     }
-    let mut case = case(site, site.request, kernel, &gpu);
+    let expected = Expected::of(driver, site, kernel);
+    let mut case = case(site, site.request, kernel, expected.habits, &gpu);
     if let Some(blocks) = case.cluster_to_confirm(gpu.limits.max_portable_cluster)
         && let Some(limit) = kernel.hidden_cluster_limit(driver, function, blocks)?
     {
         case = case.with_cluster(limit);
     }
 
-    // The PTX tells each parameter's kind and name, whereas the driver tells only sizes.
-    let parameters = site.callee.declaration.and_then(|declared| declared.parameters).or(kernel.parameters.as_deref());
     let given: SmallVec<[Argument; USUAL_LEN]> = site.args.iter().map(Arg::argument).collect();
     let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
-    let mut arguments = ArgumentCheck::new(&given, parameters, bounds);
+    let mut arguments = ArgumentCheck::new(&given, expected.parameters, bounds).strict(expected.roles);
     if !case.is_legal() || !arguments.clone().is_legal() {
         return Err(Failure::Illegal(case.violations().chain(&mut arguments).collect()).into());
     }
@@ -64,7 +94,7 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
     let (route, plan) = (route?, case.plan());
     route.check_kernel(driver, site, kernel.home)?;
     if plan.is_empty {
-        return Ok(Checked { case, plan, opt_ins: OptIns::default(), route });
+        return Ok(Checked { case, plan, habits: expected.habits, opt_ins: OptIns::default(), route });
     }
     let opt_ins = OptIns {
         shared: (plan.shared > kernel.shared_as_is.into())
@@ -73,7 +103,7 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
             .cluster
             .is_some_and(|size| size.volume() > gpu.limits.max_portable_cluster.max(1).into()),
     };
-    let mut checked = Checked { case, plan, opt_ins, route };
+    let mut checked = Checked { case, plan, habits: expected.habits, opt_ins, route };
     if asks_for_resident(&site.request) {
         // Until the kernel has opted in, arithmetic tells the most that can be resident.
         checked.narrow(match opt_ins.are_none() {
@@ -85,10 +115,17 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
 }
 
 /// `request` against the targets of `site`, and against `kernel` on `gpu`.
-pub(super) fn case(site: &Site<'_>, request: Request, kernel: &LoadedKernel, gpu: &Gpu) -> Case {
+pub(super) fn case(
+    site: &Site<'_>,
+    request: Request,
+    kernel: &LoadedKernel,
+    habits: Option<Habits>,
+    gpu: &Gpu,
+) -> Case {
     // With no target named, the device alone decides: it may be newer than the table.
     let bounds = site.targets.map_or(kernel.bounds, |targets| Bounds::of_targets(Some(targets)).meet(&kernel.bounds));
-    let (mut case, gpus) = (Case::new(request, bounds, kernel.facts), std::slice::from_ref(gpu));
+    let (mut case, gpus) =
+        (Case::new(request, bounds, KernelFacts { habits, ..kernel.facts }), std::slice::from_ref(gpu));
     if matches!(request.block, Choice::Auto) {
         case = case.with_auto_block(gpus);
     }

@@ -9,10 +9,10 @@ use std::hint::cold_path;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use launch_core::__private::{Choice, Extent, Plan, Request, Rows, units_covering};
+use launch_core::__private::{Choice, Extent, Request, Rows, units_covering};
 use launch_core::Dim3;
 
-use super::check::{self, OptIns};
+use super::check::{self, Checked, OptIns};
 use super::dry_run::Subject;
 use super::site::{Callee, DryRun, Site};
 use crate::args::erased::ArgType;
@@ -62,10 +62,12 @@ struct Keys {
     /// That beside `elements`.
     grid: Given,
     block: Given,
-    shared: u32,
+    shared: Option<u32>,
     cluster: Given,
     non_portable_cluster: bool,
     cooperative: bool,
+    dependent: bool,
+    strict: Option<bool>,
     is_typed: bool,
     dry_run: DryRun,
 }
@@ -155,8 +157,14 @@ pub(super) fn kernel(driver: &Driver, site: &Site<'_>) -> Option<Arc<LoadedKerne
     Some(Arc::clone(&seen(&mut borrow(site)?.kernels, driver, site)?.kernel))
 }
 
-/// Notes that `site` passed with `plan`, or gives `None`. One that asks the driver what is resident must ask each time.
-pub(super) fn remember(site: &Site<'_>, kernel: &Arc<LoadedKernel>, plan: &Plan, verdict: Verdict) -> Option<()> {
+/// Notes that `site` passed as `checked`, or gives `None`. One that asks the driver what is resident must ask each time.
+pub(super) fn remember(
+    site: &Site<'_>,
+    kernel: &Arc<LoadedKernel>,
+    checked: &Checked<'_>,
+    verdict: Verdict,
+) -> Option<()> {
+    let plan = &checked.plan;
     let kernels = &mut borrow(site)?.kernels;
     let function = site.callee.function;
     if !kernels.get(function).is_some_and(|seen| Arc::ptr_eq(&seen.kernel, kernel)) {
@@ -171,7 +179,7 @@ pub(super) fn remember(site: &Site<'_>, kernel: &Arc<LoadedKernel>, plan: &Plan,
     let block = verdict.dispatch.shape.block;
     let is_like = |passed: &Passed| passed.verdict.dispatch.shape.block == block && passed.is_like(site);
     let has_like = seen.latest.iter().chain(&seen.earlier).any(is_like);
-    let [least, most] = has_like.then(|| span(site, kernel, plan, work)).flatten().unwrap_or([work; 2]);
+    let [least, most] = has_like.then(|| span(site, kernel, checked, work)).flatten().unwrap_or([work; 2]);
     let each = |axis| NonZeroU32::new(site.request.elements.map_or(1, |_| plan.stride(axis)).try_into().ok()?);
     let work_per_unit = if least == most { None } else { Some([each(0)?, each(1)?, each(2)?]) };
 
@@ -203,8 +211,8 @@ fn work(request: &Request) -> Option<&Extent> {
 }
 
 /// The least and the most work around `work` that pass too, with the same block.
-fn span(site: &Site<'_>, kernel: &LoadedKernel, plan: &Plan, work: [u64; 3]) -> Option<[[u64; 3]; 2]> {
-    let request = site.request;
+fn span(site: &Site<'_>, kernel: &LoadedKernel, checked: &Checked<'_>, work: [u64; 3]) -> Option<[[u64; 3]; 2]> {
+    let (request, plan) = (site.request, &checked.plan);
     // A cluster must divide the grid, and a grid beside `elements` changes with them.
     if plan.cluster.is_some() || (request.elements.is_some() && !matches!(request.grid, Choice::Omitted)) {
         return None;
@@ -215,7 +223,7 @@ fn span(site: &Site<'_>, kernel: &LoadedKernel, plan: &Plan, work: [u64; 3]) -> 
         } else {
             request.grid(Extent::new(*work))
         };
-        let case = check::case(site, request, kernel, &kernel.gpu);
+        let case = check::case(site, request, kernel, checked.habits, &kernel.gpu);
         case.is_legal() && case.plan().block == plan.block
     };
     let most = work.map(|axis| axis.checked_next_power_of_two().unwrap_or(axis));
@@ -295,10 +303,15 @@ impl Passed {
     fn is_like(&self, site: &Site<'_>) -> bool {
         // The function has found this memo, and the stream is checked on every launch.
         let Site { callee: Callee { function: _, declaration }, request, targets, stream: _, dry_run, args } = site;
-        let Request { grid, elements, block, shared, cluster, non_portable_cluster, cooperative } = request;
+        let Request { grid, elements, block, shared, cluster, non_portable_cluster, cooperative, dependent, strict } =
+            request;
         let (ours, types, mut at) = (&self.keys, self.types.as_slice(), 0);
         let has_our_keys = args.len() == types.len()
-            && shared.is(&[ours.shared as u64, 1, 1])
+            && match (shared, &ours.shared) {
+                (None, None) => true,
+                (Some(theirs), Some(ours)) => theirs.is(&[*ours as u64, 1, 1]),
+                _ => false,
+            }
             && ours.block.is(block)
             && elements.is_some() == ours.has_elements
             && (!ours.has_elements || ours.grid.is(grid))
@@ -311,6 +324,8 @@ impl Passed {
             }
             && *non_portable_cluster == ours.non_portable_cluster
             && *cooperative == ours.cooperative
+            && *dependent == ours.dependent
+            && matches!((strict, &ours.strict), (None, None) | (Some(true), Some(true)) | (Some(false), Some(false)))
             && Rows::of_targets(*targets).0 == ours.targets.0
             && matches!(
                 (dry_run, &ours.dry_run),
@@ -336,10 +351,12 @@ impl Keys {
             has_elements: request.elements.is_some(),
             grid: Given::of(&request.grid)?,
             block: Given::of(&request.block)?,
-            shared: request.shared.dim3()?.x,
+            shared: request.shared.map_or(Some(None), |bytes| Some(Some(bytes.dim3()?.x)))?,
             cluster: Given::of(&request.cluster.map_or(Choice::Omitted, Choice::Sized))?,
             non_portable_cluster: request.non_portable_cluster,
             cooperative: request.cooperative,
+            dependent: request.dependent,
+            strict: request.strict,
             is_typed: site.callee.declaration.is_some(),
             dry_run: site.dry_run,
         })

@@ -186,7 +186,7 @@ fn check_and_prepare<'a>(driver: &Driver, site: &Site<'a>, kernel: &Arc<LoadedKe
     }
     let dispatch = checked.dispatch(kernel)?;
     let verdict = Verdict { dispatch, opt_ins: checked.opt_ins, home: kernel.home, to_follow };
-    memo::remember(site, kernel, &checked.plan, verdict);
+    memo::remember(site, kernel, &checked, verdict);
     Ok(Ready { route, ordering, dispatch, attributes })
 }
 

@@ -12,6 +12,7 @@ mod ordering;
 mod public_names;
 mod refusals;
 mod shapes;
+mod strict;
 mod tensor;
 mod typed;
 

@@ -5,6 +5,7 @@ mod assumptions;
 mod bad_input;
 mod facts;
 mod names;
+mod signatures;
 
 use launch_ptx::{Entry, Module, scan};
 

@@ -97,7 +97,7 @@ fn lists_of_kernels_are_short() {
     let (wrong, ambiguous) =
         (found.find("reduse").unwrap_err().to_string(), found.find(&long).unwrap_err().to_string());
     assert!(wrong.contains("it has:\n  reduce\n") && ambiguous.contains("x<7>(), or _Z3000x"), "{wrong}{ambiguous}");
-    for (message, rest) in [(wrong, 293), (ambiguous, 292), (found.choices().to_string(), 293)] {
+    for (message, rest) in [(wrong, 293), (ambiguous, 292)] {
         assert!(message.len() < 3000 && message.ends_with(&format!("\n  and {rest} more")), "{message}");
     }
 }

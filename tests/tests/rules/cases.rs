@@ -128,7 +128,7 @@ fn shared_memory() {
     let with = |targets, bytes| {
         on_targets(
             targets,
-            Request { shared: Extent::new([bytes, 1, 1]), ..sized([1; 3], [1024, 1, 1]) },
+            Request { shared: Some(Extent::new([bytes, 1, 1])), ..sized([1; 3], [1024, 1, 1]) },
             KernelFacts::UNKNOWN,
         )
     };

@@ -31,7 +31,7 @@ fn request(rng: &mut Rng) -> Request {
         request.elements = Some(Extent::new(size(rng, &[0, 1000, 1 << 26, 1 << 40, u64::MAX])));
         request.grid = pick(rng, &[request.grid, Choice::Omitted]);
     }
-    request.shared = Extent::new([pick(rng, &[0, 0, 0, 49152, 101_377, u64::MAX]), 1, 1]);
+    request.shared = Some(Extent::new([pick(rng, &[0, 0, 0, 49152, 101_377, u64::MAX]), 1, 1]));
     request.cluster = (rng.u8(..5) == 0).then(|| Extent::new(size(rng, &[0, 1, 2, 2, 4, 16, u64::MAX])));
     request.non_portable_cluster = rng.u8(..4) == 0;
     request.cooperative = rng.u8(..10) == 0;

@@ -29,7 +29,7 @@ fn all_launches_of_the_h100_agree() {
     for row in rows {
         let size = |column| row.size(column).map(Extent::of);
         let request = Request {
-            shared: Extent::new([row.number("shared").into(), 1, 1]),
+            shared: Some(Extent::new([row.number("shared").into(), 1, 1])),
             cluster: size("cluster"),
             cooperative: row.number("cooperative") == 1,
             ..sized(size("grid").unwrap().axes(), size("block").unwrap().axes())

@@ -1,0 +1,109 @@
+//! The strict rules: slips that the driver accepts, and that a kernel's signature shows.
+
+use super::rule::{Finding, Rule};
+use crate::gpu::limits::WARP;
+use crate::gpu::owner::Owner;
+use crate::model::argument::{Argument, Passing, Type};
+use crate::model::kernel::KernelFacts;
+use crate::model::key::Key;
+use crate::model::plan::Plan;
+use crate::model::primitive::{Encoding, Primitive};
+use crate::model::request::Request;
+use crate::model::signature::{Access, Element, Habits, Reading, Role};
+use crate::size::extent::Extent;
+use crate::size::shape::Axis;
+
+/// What is wrong with an argument of the right size, if anything. `written_borrow` is independent of it.
+pub(crate) const fn argument_type(given: &Argument, role: Role) -> Option<Rule> {
+    match (given.passing, role) {
+        (Passing::Buffer { element: Type::Primitive(held), .. }, Role::Pointer(_, Some(element)))
+            if !holds(held, element) =>
+        {
+            Some(Rule::ElementType)
+        }
+        (Passing::Value(Type::Primitive(Primitive::U64) | Type::Other), Role::Pointer(..)) => None,
+        (Passing::Value(_), Role::Pointer(..)) => Some(Rule::PointerExpected),
+        (Passing::Value(Type::Primitive(given)), Role::Value(taken)) if !stands_for(given, taken) => {
+            Some(Rule::ArgumentType)
+        }
+        (Passing::Buffer { .. } | Passing::Null, Role::Value(Primitive::F64)) => Some(Rule::ArgumentType),
+        _ => None,
+    }
+}
+
+pub(crate) const fn written_borrow(given: &Argument, role: Role) -> Option<Rule> {
+    match (given.passing, role) {
+        (Passing::Buffer { is_mut: false, .. }, Role::Pointer(Access::Written, _)) => Some(Rule::WrittenBorrow),
+        _ => None,
+    }
+}
+
+/// Whether a number of the same size serves for `taken`. Both Rust and C++ keep 16-bit floats in integers.
+const fn stands_for(given: Primitive, taken: Primitive) -> bool {
+    match (given.is_float(), taken.is_float()) {
+        (true, true) => given as u8 == taken as u8,
+        (false, false) => true,
+        _ => given.size() == 2,
+    }
+}
+
+/// Whether a buffer of `held` serves a kernel that computes on `element`.
+const fn holds(held: Primitive, Element { primitive: taken, may_be_part }: Element) -> bool {
+    match (held.size(), taken.size()) {
+        (1, _) => true,
+        // Pixels and quantized weights are kept in words, and read as bytes.
+        (size, 1) => !held.is_float() || size == 2,
+        (ours, theirs) if ours == theirs => stands_for(held, taken),
+        (ours, theirs) if taken.is_float() => {
+            may_be_part && ours == 2 * theirs && matches!(held.encoding(), Encoding::Unsigned)
+        }
+        (ours, theirs) => may_be_part && ours > theirs && !held.is_float(),
+    }
+}
+
+/// The first axis on which threads or blocks would only repeat each other's work.
+pub(crate) const fn unused_axis(plan: &Plan, kernel: &KernelFacts, habits: &Habits) -> Option<Finding> {
+    let mut at = 0;
+    while at < 3 {
+        // The rows of a block that is within one warp differ in their lanes.
+        let by_lanes = habits.tells_lanes_apart && (at == 0 || plan.block.volume() <= WARP as u128);
+        if kernel.required_block.is_none()
+            && !by_lanes
+            && let Some(finding) = unread(Key::Block, &plan.block, habits.block, habits.grid, at)
+        {
+            return Some(finding);
+        }
+        // A kernel that requires a cluster gets a grid of at least that.
+        let is_required = matches!(kernel.required_cluster, Some(cluster) if Extent::of(cluster).axes[at] > 1);
+        if !is_required && let Some(finding) = unread(Key::Grid, &plan.grid, habits.grid, habits.block, at) {
+            return Some(finding);
+        }
+        at += 1;
+    }
+    None
+}
+
+/// A kernel that reads no position in its `own` level, as one that takes its work from a queue, is held to the
+/// axes of the `other`.
+const fn unread(key: Key, size: &Extent, own: Reading, other: Reading, at: usize) -> Option<Finding> {
+    let positions = if own.positions == 0 { other.positions } else { own.positions };
+    if size.axes[at] > 1 && positions != 0 && (positions | own.sizes) & 1 << at == 0 {
+        Some(Finding::new(Rule::UnusedAxis, key, size.axes[at] as u128, 1, Owner::Kernel).on(Axis::ALL[at]))
+    } else {
+        None
+    }
+}
+
+pub(crate) const fn missing_shared(request: &Request, habits: &Habits) -> Option<Finding> {
+    match habits.needs_dynamic_shared && request.shared.is_none() {
+        true => Some(Finding::new(Rule::MissingShared, Key::Shared, 0, 1, Owner::Kernel)),
+        false => None,
+    }
+}
+
+pub(crate) const fn missing_wait(request: &Request, habits: &Habits) -> Option<Finding> {
+    match request.dependent && !habits.may_wait {
+        true => Some(Finding::new(Rule::MissingWait, Key::Dependent, 1, 0, Owner::Kernel)),
+        false => None,
+    }
+}

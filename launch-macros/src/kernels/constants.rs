@@ -1,0 +1,134 @@
+//! Writes what is known of kernels as constants, for the checks.
+
+use std::collections::HashMap;
+use std::fmt::Debug;
+
+use launch_core::__private::{Element, Habits, KernelFacts, PtxTarget, Reading, Role};
+use launch_core::Dim3;
+use launch_ptx::{Entry, Inferred, Param};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+
+/// The constants of a module. Kernels have much in common, and rustc pays for each token, so each
+/// distinct value is written once.
+#[derive(Default)]
+pub(super) struct Constants {
+    /// By the value's `Debug`.
+    names: HashMap<String, Ident>,
+    items: TokenStream,
+}
+
+impl ToTokens for Constants {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.items.to_tokens(tokens);
+    }
+}
+
+impl Constants {
+    /// The `Declaration` of `entry`, which has a `signature` if it is strict.
+    pub(super) fn declaration(&mut self, entry: &Entry, signature: Option<&Inferred>) -> TokenStream {
+        let facts = KernelFacts { habits: signature.map(|signature| signature.habits), ..entry.facts };
+        let facts = self.named(&facts, || (quote!(__launch::KernelFacts), self::facts(&facts)));
+        let roles = signature.map_or(&[][..], |signature| &signature.roles);
+        let roles = self.named(&roles, || {
+            let roles = roles.iter().map(role);
+            (quote!(&[__launch::Role]), quote!(&[#(#roles),*]))
+        });
+        let parameters = option(entry.params.as_ref().map(|params| {
+            let params = params.iter().map(parameter);
+            quote!(&[#(#params),*])
+        }));
+        quote!(__launch::Declaration { facts: #facts, parameters: #parameters, roles: #roles })
+    }
+
+    /// The name of the constant for `value`. `write` gives its type and its expression.
+    fn named(&mut self, value: &impl Debug, write: impl FnOnce() -> (TokenStream, TokenStream)) -> Ident {
+        let count = self.names.len();
+        let define = || {
+            let (name, (ty, value)) = (format_ident!("KNOWN_{count}"), write());
+            self.items.extend([quote!(const #name: #ty = #value;)]);
+            name
+        };
+        self.names.entry(format!("{value:?}")).or_insert_with(define).clone()
+    }
+}
+
+fn facts(facts: &KernelFacts) -> TokenStream {
+    let KernelFacts { static_shared, needs_cluster, grid_counts_clusters, .. } = facts;
+    let (max_threads, max_cluster) = (option(facts.max_threads), option(facts.max_cluster));
+    let (block, cluster) = (option(facts.required_block.map(size)), option(facts.required_cluster.map(size)));
+    let (built_for, habits) = (option(facts.built_for.map(target)), option(facts.habits.map(habits)));
+    quote! {
+        __launch::KernelFacts {
+            static_shared: #static_shared,
+            max_threads: #max_threads,
+            required_block: #block,
+            required_cluster: #cluster,
+            needs_cluster: #needs_cluster,
+            max_cluster: #max_cluster,
+            grid_counts_clusters: #grid_counts_clusters,
+            built_for: #built_for,
+            habits: #habits,
+            ..__launch::KernelFacts::UNKNOWN
+        }
+    }
+}
+
+fn habits(Habits { block, grid, tells_lanes_apart, needs_dynamic_shared, may_wait }: Habits) -> TokenStream {
+    let [block, grid] = [block, grid]
+        .map(|Reading { positions, sizes }| quote!(__launch::Reading { positions: #positions, sizes: #sizes }));
+    quote! {
+        __launch::Habits {
+            block: #block,
+            grid: #grid,
+            tells_lanes_apart: #tells_lanes_apart,
+            needs_dynamic_shared: #needs_dynamic_shared,
+            may_wait: #may_wait,
+        }
+    }
+}
+
+fn role(role: &Role) -> TokenStream {
+    match *role {
+        Role::Unknown => quote!(__launch::Role::Unknown),
+        Role::Value(primitive) => {
+            let primitive = variant(primitive);
+            quote!(__launch::Role::Value(__launch::Primitive::#primitive))
+        }
+        Role::Pointer(access, element) => {
+            let element = option(element.map(|Element { primitive, may_be_part }| {
+                let primitive = variant(primitive);
+                quote!(__launch::Element { primitive: __launch::Primitive::#primitive, may_be_part: #may_be_part })
+            }));
+            let access = variant(access);
+            quote!(__launch::Role::Pointer(__launch::Access::#access, #element))
+        }
+    }
+}
+
+fn target(target: PtxTarget) -> TokenStream {
+    let (major, minor, portability) = (target.capability.major, target.capability.minor, variant(target.portability));
+    quote! {
+        __launch::PtxTarget {
+            capability: __launch::Capability::new(#major, #minor),
+            portability: __launch::Portability::#portability,
+        }
+    }
+}
+
+fn parameter(param: &Param) -> TokenStream {
+    let (size, kind, name) = (param.size, variant(param.kind), &param.name);
+    quote!(__launch::Parameter { size: #size, kind: __launch::Kind::#kind, name: #name })
+}
+
+fn size(Dim3 { x, y, z }: Dim3) -> TokenStream {
+    quote!(__launch::Dim3::new(#x, #y, #z))
+}
+
+fn option(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or_else(|| quote!(__launch::None), |value| quote!(__launch::Some(#value)))
+}
+
+fn variant(value: impl Debug) -> Ident {
+    Ident::new(&format!("{value:?}"), Span::call_site())
+}

@@ -1,0 +1,42 @@
+//! Writes the docs of a kernel's field.
+
+use std::fmt::Write;
+
+use launch_core::__private::Kind;
+use launch_ptx::{Entry, Inferred, Param};
+
+/// `text` as Markdown code that nothing in it can end.
+pub(super) fn code(text: &str) -> String {
+    let fence = "`".repeat(text.matches('`').count() + 1);
+    format!("{fence} {} {fence}", text.replace(char::is_control, " "))
+}
+
+/// The docs of `entry`'s field.
+pub(super) fn docs(entry: &Entry, signature: Option<&Inferred>) -> String {
+    let mut docs = format!("The kernel {}", code(&entry.signature().unwrap_or_else(|| entry.name.clone())));
+    let tuple = signature.and_then(|signature| signature.tuple(entry));
+    docs += &tuple.as_ref().map_or(".\n\n".to_owned(), |tuple| format!(", which takes `{tuple}`.\n\n"));
+    for (at, Param { size, kind, .. }) in entry.params.iter().flatten().enumerate().filter(|_| tuple.is_none()) {
+        let takes = match (kind, size) {
+            (Kind::Float, _) => format!("an `f{}`", u64::from(*size) * 8),
+            (Kind::Integer, 8) => "a buffer, or an integer of 8 bytes".to_owned(),
+            (Kind::Integer, _) => format!("an integer of {size} bytes"),
+            _ => format!("a value of {size} bytes"),
+        };
+        _ = writeln!(docs, "{}. {takes}", at + 1);
+    }
+    let facts = &entry.facts;
+    let notes = [
+        signature
+            .filter(|signature| signature.habits.needs_dynamic_shared)
+            .map(|_| "It uses dynamic shared memory.".to_owned()),
+        facts.max_threads.map(|most| format!("A block has at most {most} threads.")),
+        facts.required_block.map(|block| format!("The block is {block}.")),
+        facts.required_cluster.map(|cluster| format!("The cluster is {cluster}.")),
+        facts.max_cluster.map(|most| format!("A cluster has at most {most} blocks.")),
+        (facts.static_shared > 0)
+            .then(|| format!("It has at least {} bytes of static shared memory.", facts.static_shared)),
+    ];
+    let assumed = entry.assumptions.iter().map(|assumption| format!("Assumed: {assumption}."));
+    notes.into_iter().flatten().chain(assumed).fold(docs, |docs, note| format!("{docs}\n{note}"))
+}

@@ -1,0 +1,183 @@
+//! Gathers how each value is computed on, under any of its names.
+
+use foldhash::HashMap;
+
+use super::graph::{Access, Direction, Graph, Id, Node, Packing};
+use super::pointers::{Origins, Pointers, VARIES};
+use super::uses::{BF16, BITS, COMPUTED, F16, F32, FLOAT, INTEGER, SIGNED, UNSIGNED, Uses};
+use crate::code::Storage;
+
+/// How often a type is handed on through shared memory or a change of width.
+const ROUNDS: usize = 4;
+
+/// The values that are copies of each other, as classes.
+pub(super) struct Types {
+    /// The class of each node.
+    classes: Vec<Id>,
+    /// For each class.
+    uses: Vec<Uses>,
+}
+
+impl Types {
+    #[inline(always)]
+    pub(super) fn of(&self, id: Id) -> Uses {
+        self.uses[self.classes[id]]
+    }
+
+    /// Gives `uses` to a value that is only copied.
+    fn hand_to(&mut self, id: Id, uses: Uses) {
+        if self.of(id) & COMPUTED == 0 {
+            self.uses[self.classes[id]] |= uses;
+        }
+    }
+
+    fn unpack(&mut self, graph: &Graph, &Packing { whole, parts: [low, high], bits }: &Packing, is_last: bool) {
+        let (outer, halves) = (self.of(whole) & FLOAT, if bits == 32 { F16 | BF16 } else { F32 });
+        let inner = if bits == 32 { self.of(low) | self.of(high) } else { self.of(low) & self.of(high) };
+        if outer == F32 && bits == 32 && matches!(graph.nodes[low], Node::Constant(0)) {
+            // That is how a `bf16` becomes an `f32` where no instruction does it.
+            self.hand_to(high, BF16);
+        } else if outer & halves != 0 {
+            self.hand_to(low, outer & halves);
+            self.hand_to(high, outer & halves);
+        } else if inner & halves != 0 {
+            self.hand_to(whole, inner & halves);
+        } else if is_last && self.of(whole) & COMPUTED != 0 {
+            self.hand_to(low, BITS);
+            self.hand_to(high, BITS);
+        }
+    }
+}
+
+/// Accesses of shared memory that take their types from each other.
+struct Exchange {
+    from: Vec<Id>,
+    to: Vec<Id>,
+    /// Whether each of `from` must be computed on.
+    needs_all: bool,
+}
+
+pub(super) fn infer(graph: &Graph, pointers: &Pointers) -> Types {
+    let classes = classes(graph, pointers);
+    let mut types = Types { uses: vec![0; classes.len()], classes };
+    for (&class, uses) in types.classes.iter().zip(&graph.uses) {
+        types.uses[class] |= uses;
+    }
+    let exchanges = exchanges(graph, pointers, &types);
+    let resized = |(to, node): (Id, &Node)| if let Node::Resized(from) = *node { Some([from, to]) } else { None };
+    let resized: Vec<_> = graph.nodes.iter().enumerate().filter_map(resized).collect();
+    for round in 1..=ROUNDS {
+        graph.packings.iter().for_each(|packing| types.unpack(graph, packing, round == ROUNDS));
+        for &[from, to] in &resized {
+            if types.of(from) & FLOAT == 0 {
+                types.hand_to(to, kind(types.of(from)));
+            }
+            match types.of(to) & COMPUTED {
+                0 => {}
+                INTEGER => types.hand_to(from, INTEGER),
+                _ => types.hand_to(from, BITS),
+            }
+        }
+        for Exchange { from, to, needs_all } in &exchanges {
+            let mut kinds = from.iter().map(|&id| kind(types.of(id))).filter(|&kind| *needs_all || kind != 0);
+            if let Some(first @ 1..) = kinds.next()
+                && kinds.all(|kind| kind == first)
+            {
+                let signs = from.iter().fold(0, |signs, &id| signs | types.of(id)) & (SIGNED | UNSIGNED);
+                to.iter().for_each(|&id| types.hand_to(id, first | signs));
+            }
+        }
+    }
+    types
+}
+
+/// The use that counts: the bits of a float may be taken for an integer, and either may be masked.
+pub(super) fn kind(uses: Uses) -> Uses {
+    [uses & FLOAT, uses & INTEGER, uses & COMPUTED].into_iter().find(|&uses| uses != 0).unwrap_or(0)
+}
+
+/// A constant is in no other value's class, since one zero may serve as a float and as an integer.
+fn classes(graph: &Graph, pointers: &Pointers) -> Vec<Id> {
+    fn root(parents: &mut [Id], mut id: Id) -> Id {
+        while parents[id] != id {
+            parents[id] = parents[parents[id]];
+            id = parents[id];
+        }
+        id
+    }
+    let (mut classes, traits) = (Vec::from_iter(0..graph.nodes.len()), &pointers.traits[..]);
+    let parents = &mut classes[..];
+    for (id, node) in graph.nodes.iter().enumerate() {
+        if let Node::Copy(_) | Node::Choice(_) | Node::Cell(_) = node {
+            node.for_each_input(|input| {
+                if traits[input] & VARIES != 0 {
+                    let (ours, theirs) = (root(parents, id), root(parents, input));
+                    parents[ours] = theirs;
+                }
+            });
+        }
+    }
+    (0..parents.len()).for_each(|id| parents[id] = root(parents, id));
+    classes
+}
+
+/// One array may hold several types, side by side or in turn. So what is stored gets a type only if all
+/// loads agree on it, and the reverse. Where one parameter alone feeds them, accesses by one address share
+/// their type, and so do those before anything computed is stored.
+fn exchanges(graph: &Graph, pointers: &Pointers, types: &Types) -> Vec<Exchange> {
+    let (mut arrays, mut cells) = (vec![Vec::new(); graph.objects.len()], HashMap::<_, Vec<&Access>>::default());
+    let mut feeders = HashMap::<Id, Origins>::default();
+    for (access, _) in graph.accesses.iter().zip(&pointers.is_of_cell).filter(|(_, is_of_cell)| !**is_of_cell) {
+        match pointers.places[access.address].object().map(|object| (object, graph.objects[object])) {
+            Some((object, Storage::Shared | Storage::DynamicShared | Storage::Stack(_))) => {
+                arrays[object].push(access);
+                cells.entry((types.classes[access.address], access.offset, access.bytes)).or_default().push(access);
+            }
+            _ if access.direction == Direction::Load => {
+                *feeders.entry(types.classes[access.value]).or_default() |= pointers.origins[access.address];
+            }
+            _ => {}
+        }
+    }
+    let varies = |access: &&&Access| pointers.traits[access.value] & VARIES != 0;
+    let values = |accesses: &[&Access], unless: Option<Direction>| -> Vec<Id> {
+        accesses
+            .iter()
+            .filter(varies)
+            .filter(|access| Some(access.direction) != unless)
+            .map(|access| access.value)
+            .collect()
+    };
+    let mut exchanges = Vec::new();
+    for accesses in arrays.iter().filter(|accesses| !accesses.is_empty()) {
+        let (loaded, stored) = (values(accesses, Some(Direction::Store)), values(accesses, Some(Direction::Load)));
+        let widest = accesses.iter().map(|access| access.bytes).max();
+        // The width of an integer is that of its access, so it is handed on only between equal ones.
+        let is_even = accesses.iter().all(|access| Some(access.bytes) == widest);
+        let is_float = |all: &[Id]| all.iter().any(|&id| types.of(id) & FLOAT != 0);
+        if is_even || is_float(&loaded) || is_float(&stored) {
+            exchanges.push(Exchange { from: loaded.clone(), to: stored.clone(), needs_all: true });
+            exchanges.push(Exchange { from: stored, to: loaded, needs_all: true });
+
+            let feeder = |id: &Id| feeders.get(&types.classes[*id]).copied();
+            let is_copy = |access: &&&Access| {
+                access.direction == Direction::Load || !varies(access) || types.of(access.value) & COMPUTED == 0
+            };
+            let filling = &accesses[..accesses.iter().take_while(is_copy).count()];
+            let (loaded, stored) = (values(filling, Some(Direction::Store)), values(filling, Some(Direction::Load)));
+            if stored.iter().try_fold(0, |all, id| Some(all | feeder(id)?)).is_some_and(Origins::is_power_of_two) {
+                exchanges.push(Exchange { from: loaded, to: stored, needs_all: false });
+            }
+        }
+    }
+    let mut cells: Vec<_> = cells.into_iter().filter(|(_, accesses)| accesses.len() > 1).collect();
+    cells.sort_unstable_by_key(|(key, _)| *key);
+    for (_, accesses) in cells {
+        let all = values(&accesses, None);
+        let feeders = all.iter().filter_map(|&id| feeders.get(&types.classes[id])).fold(0, |all, one| all | one);
+        if feeders.count_ones() <= 1 {
+            exchanges.push(Exchange { from: all.clone(), to: all, needs_all: false });
+        }
+    }
+    exchanges
+}

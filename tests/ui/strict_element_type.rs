@@ -1,0 +1,11 @@
+use launch_runtime::cudarc::driver::CudaSlice;
+use launch_runtime::{kernels, launch};
+
+kernels!(#[strict] mod ptx = concat!(env!("FIXTURES"), "/slips.ptx"));
+
+pub fn run(k: &ptx::Kernels, y: &mut CudaSlice<f32>, x: &CudaSlice<f64>, index: &CudaSlice<i64>) {
+    _ = unsafe { launch!(k.scale, grid = 1, block = 32, args = (y, x, 2f32, 32)) };
+    _ = unsafe { launch!(k.gather, grid = 1, block = 32, args = (y, None, index)) };
+}
+
+fn main() {}

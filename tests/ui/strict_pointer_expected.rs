@@ -1,0 +1,12 @@
+use launch_runtime::cudarc::driver::CudaSlice;
+use launch_runtime::{kernels, launch};
+
+kernels!(#[strict] mod ptx = concat!(env!("FIXTURES"), "/slips.ptx"));
+
+pub fn run(k: &ptx::Kernels, y: &mut CudaSlice<f32>, x: &CudaSlice<f32>) {
+    _ = unsafe { launch!(k.scale, grid = 1, block = 32, args = (y, x.len(), 2f32, 32)) };
+    _ = unsafe { launch!(k.scale, grid = 1, block = 32, args = (y, [1f32, 2.0], 2f32, 32)) };
+    _ = unsafe { launch!(k.scale, grid = 1, block = 32, args = (y, [1f32; 32], 2f32, 32)) };
+}
+
+fn main() {}
