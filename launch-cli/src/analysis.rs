@@ -1,13 +1,17 @@
 //! Checks the launch on each GPU, by the rules of `launch-core`.
 
-use launch_core::__private::{ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, Key, Plan, Request, place};
+use std::rc::Rc;
+
+use launch_core::__private::{
+    ArgumentCheck, Bounds, Case, Choice, Demands, Extent, KernelFacts, Key, Plan, Request, place,
+};
 use launch_core::{Capability, Gpu, Occupancy, Rule, Target, Violation};
 
 use crate::arguments::{Arguments, Given};
 use crate::described::Described;
 use crate::dry_run::DryRun;
 use crate::flags::Flags;
-use crate::kernel::{FromPtx, Gathered};
+use crate::kernel::{Code, Gathered};
 use crate::style::size;
 
 pub(crate) struct Analysis {
@@ -23,9 +27,8 @@ pub(crate) struct Analysis {
     pub(crate) assumptions: Vec<String>,
     /// `None` with no `--args`.
     pub(crate) dry_run: Option<DryRun>,
-    pub(crate) kernel: Gathered,
-    /// The kernel's, if the flags give them.
-    pub(crate) registers: Option<u32>,
+    /// Of the code that has the least room.
+    pub(crate) facts: KernelFacts,
     request: Request,
 }
 
@@ -33,21 +36,39 @@ pub(crate) struct Analysis {
 pub(crate) struct OnGpu {
     pub(crate) gpu: Gpu,
     pub(crate) name: Option<String>,
+    /// Of the kernel on this GPU.
+    pub(crate) facts: KernelFacts,
+    /// `None` with no image, or none for this GPU.
+    pub(crate) code: Option<Rc<Code>>,
+    given_registers: Option<u32>,
     pub(crate) violations: Vec<Violation>,
     /// `None` if such a block cannot launch there.
     pub(crate) occupancy: Option<Occupancy>,
 }
 
 impl OnGpu {
-    fn new(gpu: Gpu, name: Option<String>, case: &Case) -> Self {
-        let case = case.on(&gpu);
+    fn new(gpu: Gpu, facts: KernelFacts, case: &Case) -> Self {
+        let case = case.on(&gpu, &facts);
         let violations: Vec<_> = case.violations().collect();
         let block_fails = violations
             .iter()
             .filter(|found| !matches!(found.rule(), Rule::UnusedAxis | Rule::MissingShared))
             .any(|found| matches!(place(found).key, Key::Block | Key::Shared | Key::Target));
         let occupancy = Some(case.occupancy(&gpu, case.plan().block.volume()));
-        Self { gpu, name, violations, occupancy: occupancy.filter(|found| !block_fails && found.blocks_per_sm > 0) }
+        Self {
+            gpu,
+            name: None,
+            facts,
+            code: None,
+            given_registers: None,
+            violations,
+            occupancy: occupancy.filter(|found| !block_fails && found.blocks_per_sm > 0),
+        }
+    }
+
+    /// The kernel's, if a cubin or the flags tell them.
+    pub(crate) fn registers(&self) -> Option<u32> {
+        self.given_registers.or(self.facts.is_cubin.then_some(self.facts.registers))
     }
 
     pub(crate) fn blocks_per_sm(&self) -> u32 {
@@ -81,10 +102,10 @@ impl OnGpu {
 
 impl Analysis {
     pub(crate) fn new(flags: &Flags, described: Vec<Described>, gathered: Gathered) -> Self {
-        let kernel = gathered.facts;
         let gpus: Vec<Gpu> = described.iter().map(|described| described.gpu).collect();
-        let bounds = gpus.iter().map(|gpu| Bounds::of_gpu(gpu, &kernel)).reduce(|all, one| all.meet(&one));
-        let bounds = bounds.unwrap_or(Bounds::ANY_GPU);
+        let demands = gpus.iter().map(|gpu| gathered.demands(gpu)).reduce(|all, one| all.meet(&one));
+        let Demands { bounds, facts: kernel } =
+            demands.unwrap_or(Demands { bounds: Bounds::ANY_GPU, facts: KernelFacts::UNKNOWN });
         let settle = |request| Case::new(request, bounds, kernel).with_auto_block(&gpus);
 
         let asked = request(flags, &kernel);
@@ -97,24 +118,32 @@ impl Analysis {
             _ => asked,
         };
 
-        let mut assumptions = assumptions(flags, &gpus, &kernel, &case.plan());
-        for assumption in described.iter().flat_map(|described| &described.assumptions) {
-            if !assumptions.contains(assumption) {
-                assumptions.push(assumption.clone());
-            }
+        let on_gpu = |Described { gpu, name, .. }: &Described| OnGpu {
+            name: name.clone(),
+            code: gathered.code(gpu),
+            given_registers: flags.registers,
+            ..OnGpu::new(*gpu, gathered.demands(gpu).facts, &case)
+        };
+        let each: Vec<_> = described.iter().map(on_gpu).collect();
+        let mut assumptions = assumptions(flags, &each, &case.plan());
+        let of_codes = each.iter().filter_map(|on| on.code.as_ref()).flat_map(|code| code.assumptions(flags));
+        add_new(&mut assumptions, described.into_iter().flat_map(|described| described.assumptions).chain(of_codes));
+        let mut violations: Vec<_> = case.violations().collect();
+        // Codes may differ in what they require, which is no limit to take the least of.
+        if violations.is_empty() {
+            violations
+                .extend(each.iter().map(|on| &on.violations).find(|found| !found.is_empty()).into_iter().flatten());
         }
-        assumptions.extend_from_slice(&gathered.assumptions);
         let mut analysis = Self {
-            violations: case.violations().collect(),
+            violations,
             plan: case.plan(),
             recommended: settle(Request { block: Choice::Auto, ..open }).plan().block,
             block_is_ours: asked.block == Choice::Auto,
             has_grid: flags.grid.is_some() || flags.elements.is_some(),
-            gpus: described.into_iter().map(|Described { gpu, name, .. }| OnGpu::new(gpu, name, &case)).collect(),
+            gpus: each,
             assumptions,
             dry_run: None,
-            kernel: gathered,
-            registers: flags.registers,
+            facts: kernel,
             request: case.request,
         };
         if let Some(Arguments(arguments)) = &flags.args {
@@ -127,32 +156,41 @@ impl Analysis {
     /// Against the kernel's parameters, and against the `bounds` of all the GPUs and of each.
     fn check_arguments(&mut self, arguments: &[Given], bounds: &Bounds) {
         let given: Vec<_> = arguments.iter().map(Given::argument).collect();
-        let parameters = self.kernel.ptx.as_ref().and_then(FromPtx::parameters);
-        let strict = self.kernel.ptx.as_ref().filter(|_| self.request.is_strict(false));
-        let roles = strict.map_or(&[][..], |ptx| &ptx.signature.roles);
-        self.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds)).strict(roles));
+        let is_strict = self.request.is_strict(false);
+        let check = |code: Option<&Code>, bounds: &Bounds| -> Vec<Violation> {
+            let ptx = code.and_then(|code| code.ptx.as_ref()).filter(|_| is_strict);
+            let parameters = code.and_then(Code::parameters);
+            ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds))
+                .strict(ptx.map_or(&[], |ptx| &ptx.signature.roles))
+                .collect()
+        };
+        let of_all = self.gpus.iter().map(|on| check(on.code.as_deref(), bounds)).find(|found| !found.is_empty());
+        self.violations.extend(of_all.into_iter().flatten());
         for on in &mut self.gpus {
-            let bounds = Bounds::of_gpu(&on.gpu, &self.kernel.facts);
-            on.violations.extend(ArgumentCheck::new(&given, parameters.as_deref(), Some(&bounds)).strict(roles));
+            on.violations.extend(check(on.code.as_deref(), &Bounds::of_gpu(&on.gpu, &on.facts)));
         }
     }
 
-    /// Its verdict holds for each GPU that would get that far.
+    /// One for each code that a GPU would get that far with. The first to find a fault is kept.
     fn make_dry_run(&mut self, arguments: &[Given]) {
-        let Some(ptx) = &self.kernel.ptx else { return };
-        let legal: Vec<_> = self.gpus.iter_mut().filter(|on| on.violations.is_empty()).collect();
-        let dry_run = match legal.is_empty() {
-            true => DryRun::Skipped("the launch is illegal without it".into()),
-            false => DryRun::of(ptx, &self.request, &self.plan, arguments),
-        };
+        let mut made = Vec::<(Rc<Code>, DryRun)>::new();
+        for on in self.gpus.iter_mut().filter(|on| on.violations.is_empty()) {
+            let Some(code) = &on.code else { continue };
+            let at = made.iter().position(|(other, _)| Rc::ptr_eq(code, other)).unwrap_or_else(|| {
+                made.push((Rc::clone(code), DryRun::of(code, &self.request, &self.plan, arguments)));
+                made.len() - 1
+            });
+            on.violations.extend(made[at].1.violation());
+        }
+        let kept = made.into_iter().map(|(_, dry_run)| dry_run).min_by_key(|dry_run| dry_run.violation().is_none());
+        let dry_run = kept.unwrap_or_else(|| DryRun::Skipped("the launch is illegal without it".into()));
         self.violations.extend(dry_run.violation());
-        legal.into_iter().for_each(|on| on.violations.extend(dry_run.violation()));
         if matches!(dry_run, DryRun::Made(_)) {
             let block = size(&self.plan.block);
             let open = [
                 (!self.has_grid)
                     .then(|| "the dry run has the least grid; give the real one with --grid or --elements".into()),
-                (self.block_is_ours && self.kernel.facts.required_block.is_none())
+                (self.block_is_ours && self.facts.required_block.is_none())
                     .then(|| format!("the dry run has the recommended block, {block}; give another with --block")),
             ];
             self.assumptions.extend(open.into_iter().flatten());
@@ -163,11 +201,11 @@ impl Analysis {
 
     /// The same kernel and shared memory with a block of `threads`, on the GPU that it fills least.
     pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
-        let is_required = self.kernel.facts.required_block.filter(|block| block.volume() == threads.into());
+        let is_required = self.facts.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
         let request = Request { block, shared: self.request.shared, strict: Some(false), ..Request::NONE };
-        let case = Case::new(request, Bounds::ANY_GPU, self.kernel.facts);
-        self.gpus.iter().map(|on| OnGpu::new(on.gpu, None, &case)).min_by_key(OnGpu::percent)
+        let case = Case::new(request, Bounds::ANY_GPU, self.facts);
+        self.gpus.iter().map(|on| OnGpu::new(on.gpu, on.facts, &case)).min_by_key(OnGpu::percent)
     }
 }
 
@@ -191,15 +229,25 @@ fn request(flags: &Flags, kernel: &KernelFacts) -> Request {
     request
 }
 
-fn assumptions(flags: &Flags, gpus: &[Gpu], kernel: &KernelFacts, plan: &Plan) -> Vec<String> {
+fn add_new(all: &mut Vec<String>, more: impl Iterator<Item = String>) {
+    for one in more {
+        if !all.contains(&one) {
+            all.push(one);
+        }
+    }
+}
+
+fn assumptions(flags: &Flags, each: &[OnGpu], plan: &Plan) -> Vec<String> {
+    let gpus: Vec<_> = each.iter().map(|on| on.gpu).collect();
     let lacks_sms = gpus.iter().any(|gpu| gpu.sms.is_none());
     let from = |major, minor| gpus.iter().any(|gpu| gpu.capability >= Capability::new(major, minor));
     let may_be_oversized =
         |gpu: &Gpu| gpu.capability == Capability::new(10, 7) || Target::new(gpu.capability).is_none();
-    let is_past_default = gpus.iter().any(|gpu| kernel.static_shared > gpu.limits.shared_per_block);
+    let is_past_default =
+        each.iter().any(|on| !on.facts.is_cubin && on.facts.static_shared > on.gpu.limits.shared_per_block);
     let applying = [
         (
-            flags.registers.is_none(),
+            flags.registers.is_none() && each.iter().any(|on| !on.facts.is_cubin),
             "registers do not limit the kernel; `nvcc -Xptxas -v` prints the number for --registers",
         ),
         (

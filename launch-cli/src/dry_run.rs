@@ -6,7 +6,7 @@ use launch_dry_run::{Launch, Program, Report};
 use launch_ptx::Outline;
 
 use crate::arguments::Given;
-use crate::kernel::FromPtx;
+use crate::kernel::Code;
 
 /// What came of `--args`.
 pub(crate) enum DryRun {
@@ -17,8 +17,8 @@ pub(crate) enum DryRun {
 
 impl DryRun {
     /// That of a launch whose shape and arguments are legal.
-    pub(crate) fn of(ptx: &FromPtx, request: &Request, plan: &Plan, arguments: &[Given]) -> Self {
-        run(ptx, request, plan, arguments).map_or_else(Self::Skipped, Self::Made)
+    pub(crate) fn of(code: &Code, request: &Request, plan: &Plan, arguments: &[Given]) -> Self {
+        run(code, request, plan, arguments).map_or_else(Self::Skipped, Self::Made)
     }
 
     pub(crate) fn violation(&self) -> Option<Violation> {
@@ -42,8 +42,9 @@ impl DryRun {
     }
 }
 
-fn run(ptx: &FromPtx, request: &Request, plan: &Plan, arguments: &[Given]) -> Result<Report, String> {
-    if ptx.entry.params.is_none() {
+fn run(code: &Code, request: &Request, plan: &Plan, arguments: &[Given]) -> Result<Report, String> {
+    let ptx = code.ptx.as_ref().ok_or("the image has no PTX of the kernel")?;
+    if code.entry.params.is_none() {
         return Err("the kernel's parameters are not certain".into());
     }
     if plan.is_empty {
@@ -52,7 +53,7 @@ fn run(ptx: &FromPtx, request: &Request, plan: &Plan, arguments: &[Given]) -> Re
     let (shape, unit) = plan.shape().zip(plan.unit.dim3()).ok_or("the grid is not known; `auto` needs --sms")?;
     let blocks = |units: u32, each| units.checked_mul(each).ok_or("an axis of the grid has 2^32 blocks or more");
     let grid = Dim3::new(blocks(shape.grid.x, unit.x)?, blocks(shape.grid.y, unit.y)?, blocks(shape.grid.z, unit.z)?);
-    let code = Outline::read(&ptx.text).and_then(|outline| outline.decode(&ptx.text, &ptx.entry.name));
+    let code = Outline::read(&ptx.text).and_then(|outline| outline.decode(&ptx.text, &code.entry.name));
     let program = Program::new(code.map_err(|error| format!("the PTX cannot be decoded: {error}"))?);
     Ok(program.run(&Launch {
         grid,

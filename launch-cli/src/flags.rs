@@ -81,14 +81,14 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "LIST", value_parser = arguments::list, requires = "ptx", allow_hyphen_values = true, help_heading = "The launch")]
     pub(crate) args: Option<Arguments>,
 
-    /// Registers of a thread, as `nvcc -Xptxas -v` prints them
+    /// Registers of a thread, as `nvcc -Xptxas -v` prints them; it replaces the figure of a cubin
     #[arg(long, value_name = "N", help_heading = "The kernel")]
     pub(crate) registers: Option<u32>,
     /// Static shared memory of a block; it replaces the figure of --ptx
     #[arg(long, value_name = "BYTES", value_parser = values::bytes::<u32>, help_heading = "The kernel")]
     pub(crate) static_shared: Option<u32>,
-    /// A PTX file, for the kernel's launch bounds, cluster, shared memory, parameters and code
-    #[arg(long, value_name = "FILE", help_heading = "The kernel")]
+    /// PTX, a cubin or a fatbin, for the kernel's launch bounds, cluster, shared memory, registers, parameters and code
+    #[arg(long, visible_alias = "image", value_name = "FILE", help_heading = "The kernel")]
     pub(crate) ptx: Option<PathBuf>,
     /// The kernel in that file, if it has several
     #[arg(long, value_name = "NAME", requires = "ptx", help_heading = "The kernel")]

@@ -7,7 +7,7 @@ use serde_json::{Number, Value, json};
 
 use crate::analysis::{Analysis, OnGpu};
 use crate::dry_run::DryRun;
-use crate::kernel::FromPtx;
+use crate::kernel::Code;
 
 pub(crate) fn object(analysis: &Analysis) -> Value {
     let Analysis { plan, gpus, .. } = analysis;
@@ -24,7 +24,7 @@ pub(crate) fn object(analysis: &Analysis) -> Value {
         "grid": if plan.is_empty { json!([0, 0, 0]) } else { size(&plan.grid) },
         "block": size(&plan.block),
         "recommended_block": size(&analysis.recommended),
-        "kernel": kernel(analysis),
+        "kernel": gpus.iter().filter(|on| on.code.is_some()).max_by_key(|on| on.facts.registers).and_then(kernel),
         "dry_run": analysis.dry_run.as_ref().map(dry_run),
         "assumptions": analysis.assumptions,
         "gpus": gpus.iter().map(|on| gpu(on, analysis)).collect::<Value>(),
@@ -48,18 +48,18 @@ fn gpu(on: &OnGpu, analysis: &Analysis) -> Value {
         "max_resident_threads": on.gpu.max_resident_threads(),
         "resident_threads": on.resident_threads(),
         "waves": on.waves(&analysis.plan).map(wide),
-        "kernel": kernel(analysis),
+        "kernel": kernel(on),
     })
 }
 
-fn kernel(analysis: &Analysis) -> Option<Value> {
-    let FromPtx { entry, signature, .. } = analysis.kernel.ptx.as_ref()?;
+fn kernel(on: &OnGpu) -> Option<Value> {
+    let Code { entry, ptx } = on.code.as_deref()?;
     Some(json!({
         "name": entry.name,
-        "registers": analysis.registers,
-        "static_shared": analysis.kernel.facts.static_shared,
+        "registers": on.registers(),
+        "static_shared": on.facts.static_shared,
         "parameters": entry.params.as_ref().map(|params| params.iter().map(parameter).collect::<Value>()),
-        "signature": signature.arguments(entry),
+        "signature": ptx.as_ref().and_then(|ptx| ptx.signature.arguments(entry)),
     }))
 }
 

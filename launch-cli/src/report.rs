@@ -7,7 +7,6 @@ use launch_core::{Occupancy, Resource};
 
 use crate::analysis::{Analysis, OnGpu};
 use crate::chart;
-use crate::kernel::FromPtx;
 use crate::style::{BAD, GOOD, HEADING, size};
 
 pub(crate) struct Report<'a>(pub(crate) &'a Analysis);
@@ -16,11 +15,7 @@ impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let analysis = self.0;
         verdict(f, analysis)?;
-        if let Some(FromPtx { entry, signature, .. }) = &analysis.kernel.ptx
-            && let Some(tuple) = signature.tuple(entry)
-        {
-            writeln!(f, "\n{HEADING}The kernel takes{HEADING:#}\n  {tuple}")?;
-        }
+        kernel(f, analysis)?;
         match &analysis.gpus[..] {
             [only] => details(f, only, analysis)?,
             _ => table(f, analysis)?,
@@ -66,6 +61,25 @@ fn verdict(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
     violations
         .iter()
         .try_for_each(|found| writeln!(f, "\n{BAD}error:{BAD:#} {}", found.to_string().replace('\n', "\n       ")))
+}
+
+/// Its signature, and what each cubin takes.
+fn kernel(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
+    let codes = || analysis.gpus.iter().filter_map(|on| on.code.as_deref());
+    let cubins = codes().map(|code| &code.entry.facts).filter(|facts| facts.is_cubin).filter_map(|facts| {
+        let (registers, shared) = (counted(facts.registers, "register"), counted(facts.static_shared, "byte"));
+        Some(format!(
+            "{registers} a thread and {shared} of static shared memory, in the cubin for {}",
+            facts.built_for?
+        ))
+    });
+    let signature = codes().find_map(|code| code.ptx.as_ref()?.signature.tuple(&code.entry));
+    let mut lines: Vec<_> = signature.into_iter().chain(cubins).collect();
+    lines.dedup();
+    if !lines.is_empty() {
+        writeln!(f, "\n{HEADING}The kernel takes{HEADING:#}")?;
+    }
+    lines.iter().try_for_each(|line| writeln!(f, "  {line}"))
 }
 
 fn details(f: &mut Formatter<'_>, on: &OnGpu, analysis: &Analysis) -> fmt::Result {

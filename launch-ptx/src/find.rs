@@ -20,7 +20,7 @@ impl fmt::Display for NameError {
         let (name, choices) = (Shortened(&self.name), &self.choices);
         match self.is_ambiguous {
             true => write!(f, "`{name}` names several kernels; pick one of:{choices}"),
-            false => write!(f, "the PTX has no kernel `{name}`; it has:{choices}"),
+            false => write!(f, "the file has no kernel `{name}`; it has:{choices}"),
         }
     }
 }
@@ -28,9 +28,16 @@ impl fmt::Display for NameError {
 impl std::error::Error for NameError {}
 
 impl Module {
-    /// The position of the kernel called `name`: in the PTX, in C++ or Rust with or without its template
-    /// arguments and parameters, or as a field. A closer match wins over a looser one.
+    /// [`Entry::find`] among its own.
     pub fn find(&self, name: &str) -> Result<usize, NameError> {
+        Entry::find(&self.entries, name)
+    }
+}
+
+impl Entry {
+    /// The position among `entries` of the kernel called `name`: in the PTX, in C++ or Rust with or without its template
+    /// arguments and parameters, or as a field. A closer match wins over a looser one.
+    pub fn find(entries: &[Self], name: &str) -> Result<usize, NameError> {
         let plain = |text: &str| text.replace(char::is_whitespace, "").replace("::", "_");
         let (plain_name, spelling) = (plain(name), Spelling::of(name));
         let is_among = |known: &[Option<String>]| known.iter().flatten().any(|known| plain(known) == plain_name);
@@ -45,16 +52,16 @@ impl Module {
             },
         ];
         for is_called in closest_first {
-            let found: Vec<usize> = (0..self.entries.len()).filter(|&at| is_called(&self.entries[at])).collect();
+            let found: Vec<usize> = (0..entries.len()).filter(|&at| is_called(&entries[at])).collect();
             match found[..] {
                 [] => {}
                 [only] => return Ok(only),
                 _ => {
-                    let choices = Choices::first_of(found.iter().map(|&at| &self.entries[at]));
+                    let choices = Choices::first_of(found.iter().map(|&at| &entries[at]));
                     return Err(NameError { name: name.into(), is_ambiguous: true, choices });
                 }
             }
         }
-        Err(NameError { name: name.into(), is_ambiguous: false, choices: Choices::nearest(&self.entries, name) })
+        Err(NameError { name: name.into(), is_ambiguous: false, choices: Choices::nearest(entries, name) })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Entry, Module};
+use crate::Entry;
 
 const MOST_LISTED: usize = 8;
 const MOST_DESCRIBED: usize = 1000;
@@ -66,11 +66,11 @@ impl fmt::Display for Choices {
     }
 }
 
-impl Module {
-    /// All of its kernels, each with what `describe` gives, as a list to choose from.
-    pub fn choices(&self, describe: impl Fn(&Entry) -> Option<String>) -> Choices {
+impl Choices {
+    /// All of `entries`, each with what `describe` gives.
+    pub fn described(entries: &[Entry], describe: impl Fn(&Entry) -> Option<String>) -> Self {
         let line = |entry| describe(entry).map_or_else(|| entry.to_string(), |words| format!("{entry}  {words}"));
-        let listed: Vec<_> = self.entries.iter().take(MOST_DESCRIBED).map(line).collect();
-        Choices { rest: self.entries.len() - listed.len(), listed }
+        let listed: Vec<_> = entries.iter().take(MOST_DESCRIBED).map(line).collect();
+        Self { rest: entries.len() - listed.len(), listed }
     }
 }

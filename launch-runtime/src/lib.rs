@@ -27,6 +27,9 @@
 //!
 //! `detect-cuda`, on by default, builds cudarc for the CUDA version of `nvcc`, or for the latest if
 //! there is none. A version or a link mode that the program picks on its own cudarc dependency wins.
+//!
+//! `cubin`, on by default, reads cubins and fatbins. Without it, `kernels!` takes only PTX, and the kernels of
+//! any other image are plain functions.
 
 #![deny(unsafe_op_in_unsafe_fn)]
 

@@ -1,11 +1,11 @@
-//! Launches a kernel that `build.rs` compiled. The launch is checked against that very PTX.
+//! Launches a kernel that `build.rs` compiled. The launch is checked against the code for each target.
 
 use std::error::Error;
 
 use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::{gpu, kernels, launch};
 
-kernels!(#[strict] mod image = concat!(env!("OUT_DIR"), "/image.ptx"));
+kernels!(#[strict] mod image = concat!(env!("OUT_DIR"), "/image.fatbin"));
 
 fn main() -> Result<(), Box<dyn Error>> {
     if let Err(error) = gpu(0) {

@@ -3,6 +3,7 @@
 pub(crate) mod access;
 pub(crate) mod arguments;
 pub(crate) mod case;
+mod image;
 pub(crate) mod rule;
 pub(crate) mod shape;
 pub(crate) mod strict;

@@ -77,7 +77,7 @@ rules! {
     ArgumentType = "argument_type",
     /// The bytes of all arguments are past the limit.
     ArgumentBytes = "argument_bytes",
-    /// The GPU cannot run the kernel's PTX. The value is the PTX's `sm_` number, the limit the GPU's.
+    /// The GPU can run none of the image's code. The value is an `sm_` number of that, the limit the GPU's.
     PtxTarget = "ptx_target",
     /// A thread goes outside a buffer, or through `None`. The value is the byte at which its access ends, or
     /// starts if that is negative, and the limit is the buffer's bytes.

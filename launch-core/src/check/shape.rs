@@ -86,7 +86,7 @@ pub(crate) const fn shared(dynamic: u64, static_shared: u32, bounds: &Bounds) ->
 /// ptxas refuses a kernel with more, so no key of the launch is at fault.
 #[inline]
 pub(crate) const fn static_shared(kernel: &KernelFacts, bounds: &Bounds) -> Option<Finding> {
-    if kernel.is_loaded {
+    if kernel.is_loaded || kernel.is_cubin {
         return None;
     }
     at_most(Rule::SharedMemory, Key::Target, kernel.static_shared as u128, bounds.static_shared)

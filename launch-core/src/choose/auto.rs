@@ -5,6 +5,7 @@ use crate::gpu::device::Gpu;
 use crate::gpu::limits::WARP;
 use crate::gpu::occupancy::amount;
 use crate::model::bounds::{Bound, Bounds};
+use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
 use crate::model::request::{Choice, Request};
 use crate::size::extent::Extent;
@@ -140,9 +141,9 @@ impl Case {
         }
     }
 
-    /// The same launch, with the same choices for `auto`, checked against `gpu` alone.
-    pub const fn on(&self, gpu: &Gpu) -> Self {
-        let mut alone = Self::new(self.request, Bounds::of_gpu(gpu, &self.kernel), self.kernel);
+    /// The same launch, with the same choices for `auto`, checked against `gpu` alone and the `kernel` there.
+    pub const fn on(&self, gpu: &Gpu, kernel: &KernelFacts) -> Self {
+        let mut alone = Self::new(self.request, Bounds::of_gpu(gpu, kernel), *kernel);
         alone.chosen = self.chosen;
         alone = alone.with_resident_on(core::slice::from_ref(gpu));
         if self.chosen.grid.is_some() {

@@ -42,6 +42,10 @@ impl Capability {
         self.chip().major == other.chip().major && self.chip().minor == other.chip().minor
     }
 
+    pub(crate) const fn is_earlier_minor_of(self, other: Self) -> bool {
+        self.major == other.major && self.minor <= other.minor
+    }
+
     /// Whether it has a target with the suffix `a`.
     pub(crate) const fn has_exact_target(self) -> bool {
         self.major >= 9
@@ -97,6 +101,11 @@ impl PtxTarget {
             return None;
         }
         Some(Self { capability: Capability::from_number(digits.parse().ok()?)?, portability })
+    }
+
+    /// That with the number of its `sm_` name.
+    pub fn numbered(number: u32, portability: Portability) -> Option<Self> {
+        Some(Self { capability: Capability::from_number(number).filter(|_| number >= 10)?, portability })
     }
 
     /// Whether the driver can compile the PTX for a GPU of `capability`.

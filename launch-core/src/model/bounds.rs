@@ -48,7 +48,9 @@ pub struct Bounds {
     pub(crate) cooperative: Bound,
     /// Set when `threads` is as low as it is for the kernel's registers.
     pub(crate) out_of_registers: Option<RegisterFile>,
-    /// A GPU that cannot run the kernel's PTX.
+    /// Those registers of a thread, which differ from target to target.
+    pub(crate) registers: u32,
+    /// A GPU that cannot run the kernel's code.
     pub(crate) cannot_run: Option<Owner>,
 }
 
@@ -116,10 +118,8 @@ impl Bounds {
             cluster: Bound { limit: limits.max_cluster, owner },
             cooperative: Bound { limit: limits.cooperative_launch as u32, owner },
             out_of_registers: if out_of_registers { Some(file) } else { None },
-            cannot_run: match kernel.built_for {
-                Some(ptx) if !ptx.runs_on(gpu.capability) => Some(owner),
-                _ => None,
-            },
+            registers: kernel.registers,
+            cannot_run: if kernel.runs_on(gpu.capability) { None } else { Some(owner) },
         }
     }
 
@@ -128,6 +128,7 @@ impl Bounds {
         let stricter = if other.threads.limit < self.threads.limit { other } else { self };
         Self {
             out_of_registers: stricter.out_of_registers,
+            registers: stricter.registers,
             cannot_run: if self.cannot_run.is_some() { self.cannot_run } else { other.cannot_run },
             ..combine!(self, other, meet)
         }

@@ -1,7 +1,7 @@
-//! What is known of a kernel, from its PTX or from the driver.
+//! What is known of a kernel, from its image or from the driver.
 
 use super::signature::Habits;
-use crate::gpu::capability::PtxTarget;
+use crate::gpu::capability::{Capability, Portability, PtxTarget};
 use crate::gpu::limits::Limits;
 use crate::gpu::registers::RegisterFile;
 use crate::size::extent::Extent;
@@ -26,8 +26,12 @@ pub struct KernelFacts {
     pub max_cluster: Option<u32>,
     /// `.blocksareclusters`: the grid counts clusters, so each of its units has a cluster's threads.
     pub grid_counts_clusters: bool,
-    /// The module's `.target`.
+    /// The module's `.target`, or the target of a cubin.
     pub built_for: Option<PtxTarget>,
+    /// Whether its code is a cubin, whose registers and static shared memory ptxas has settled.
+    pub is_cubin: bool,
+    /// All the code of its image in words, unless that is one PTX file.
+    pub contents: &'static str,
     /// Whether a driver has loaded it, and so has accepted its static shared memory.
     pub is_loaded: bool,
     /// The most shared memory of a block, where the program has set the kernel's shared memory mode.
@@ -48,6 +52,8 @@ impl KernelFacts {
         max_cluster: None,
         grid_counts_clusters: false,
         built_for: None,
+        is_cubin: false,
+        contents: "",
         is_loaded: false,
         shared_by_mode: None,
         habits: None,
@@ -60,6 +66,37 @@ impl KernelFacts {
             && registers <= limits.max_registers_per_thread;
         let registers = if explains { registers } else { 0 };
         Self { registers, max_threads: Some(max_threads), is_loaded: true, ..Self::UNKNOWN }
+    }
+
+    /// Whether a GPU of `capability` runs this code. A cubin serves its own major version alone.
+    pub const fn runs_on(&self, capability: Capability) -> bool {
+        match self.built_for {
+            Some(target @ PtxTarget { portability: Portability::Later, .. }) if self.is_cubin => {
+                target.capability.family_includes(capability) || target.capability.is_earlier_minor_of(capability)
+            }
+            Some(target) => target.runs_on(capability),
+            None => true,
+        }
+    }
+
+    /// The position of the one among `codes` that the driver takes for a GPU of `capability`: the newest cubin
+    /// that it runs, or else the newest PTX.
+    pub const fn pick(codes: &[Self], capability: Capability) -> Option<usize> {
+        let (mut best, mut at) = (None::<usize>, 0);
+        while at < codes.len() {
+            if codes[at].runs_on(capability) && !matches!(best, Some(best) if codes[best].rank() >= codes[at].rank()) {
+                best = Some(at);
+            }
+            at += 1;
+        }
+        best
+    }
+
+    const fn rank(&self) -> u32 {
+        match self.built_for {
+            Some(target) => (self.is_cubin as u32) << 16 | target.capability.number() << 2 | target.portability as u32,
+            None => 0,
+        }
     }
 
     /// The blocks that one unit of its grid stands for.

@@ -2,6 +2,7 @@
 
 pub(crate) mod argument;
 pub(crate) mod bounds;
+pub(crate) mod demands;
 pub(crate) mod kernel;
 pub(crate) mod key;
 pub(crate) mod names;

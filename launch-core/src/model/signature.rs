@@ -5,15 +5,6 @@ use core::fmt;
 use super::argument::{Kind, Parameter};
 use super::primitive::Primitive;
 
-/// What the strict checks know of a kernel. What is uncertain is left out, and refuses nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Signature<'a> {
-    /// One for each parameter.
-    pub roles: &'a [Role],
-    /// The rest.
-    pub habits: Habits,
-}
-
 /// What a kernel does with one parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -68,6 +59,16 @@ pub struct Reading {
     pub positions: u8,
     /// Those on which it reads the size.
     pub sizes: u8,
+}
+
+impl Element {
+    /// Whether the same buffers suit `other`.
+    pub fn is_like(self, other: Self) -> bool {
+        let are_integers = !self.primitive.is_float() && !other.primitive.is_float();
+        self == other
+            || (are_integers
+                && (self.primitive.size(), self.may_be_part) == (other.primitive.size(), other.may_be_part))
+    }
 }
 
 impl Reading {

@@ -3,9 +3,7 @@
 use core::fmt;
 
 use super::bounds::Bounds;
-use super::kernel::KernelFacts;
 use crate::gpu::capability::Portability;
-use crate::gpu::owner::Owner;
 use crate::gpu::table::{FIRST_RELEASE, TABLE};
 use crate::gpu::target::Target;
 
@@ -56,22 +54,6 @@ impl Bounds {
             Some(targets) => &targets.bounds,
             None => &Self::ANY_GPU,
         }
-    }
-
-    /// [`Self::of_targets`] for `kernel`. Its registers do not count: each target compiles it anew.
-    pub const fn of_targets_for(targets: Option<&Targets>, kernel: &KernelFacts) -> Self {
-        let mut bounds = *Self::of_targets(targets);
-        if let (Some(targets), Some(ptx)) = (targets, kernel.built_for) {
-            let mut row = 0;
-            while row < TABLE.len() && bounds.cannot_run.is_none() {
-                let target = Target::at(row);
-                if targets.contains(target) && !ptx.runs_on(target.capability()) {
-                    bounds.cannot_run = Some(Owner::Target(target));
-                }
-                row += 1;
-            }
-        }
-        bounds
     }
 }
 

@@ -72,7 +72,7 @@ const fn may_be_oversized(finding: &Finding) -> bool {
 
 const fn registers(text: &mut Text, threads: u64, case: &Case) {
     let Some(file) = &case.bounds.out_of_registers else { return };
-    let (registers, warps) = (case.kernel.registers, file.charged_warps(threads));
+    let (registers, warps) = (case.bounds.registers, file.charged_warps(threads));
     let unit = match file.allocation {
         RegisterAllocation::PerWarp => "",
         RegisterAllocation::PerBlock => " in all",

@@ -44,7 +44,7 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
             has(subject(text, key, case, &plan), &plan.block).count(value, "thread");
             text.but_allows(owner, limit).str(" per block");
             if matches!(rule, Rule::Registers) {
-                text.str(" for a kernel of ").count(case.kernel.registers as u128, "register").str(" a thread");
+                text.str(" for a kernel of ").count(case.bounds.registers as u128, "register").str(" a thread");
             }
         }
         Rule::RegistersPerThread => {
@@ -159,6 +159,13 @@ const fn has<'t>(text: &'t mut Text, size: &Extent) -> &'t mut Text {
 }
 
 const fn ptx_target(text: &mut Text, case: &Case, owner: Owner) {
+    if let (Some(capability), false) = (owner.capability(), case.kernel.contents.is_empty()) {
+        let number = capability.number() as u64;
+        text.str("the image has ").str(case.kernel.contents).str(", but ").owner(owner).str(" can run none of that");
+        text.help().str("build it for that GPU too, with `-gencode arch=compute_").num(number);
+        text.str(",code=sm_").num(number).str("` for `nvcc -fatbin`");
+        return;
+    }
     let Some(ptx) = case.kernel.built_for else { return };
     text.str("the PTX is built for ").capability(ptx.capability).str(ptx.suffix());
     text.str(", but ").owner(owner).str(" cannot run that").help().str("it runs on ").capability(ptx.capability);

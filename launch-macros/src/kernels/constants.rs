@@ -5,9 +5,11 @@ use std::fmt::Debug;
 
 use launch_core::__private::{Element, Habits, KernelFacts, PtxTarget, Reading, Role};
 use launch_core::Dim3;
-use launch_ptx::{Entry, Inferred, Param};
+use launch_ptx::Param;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
+
+use super::source::Kernel;
 
 /// The constants of a module. Kernels have much in common, and rustc pays for each token, so each
 /// distinct value is written once.
@@ -25,20 +27,30 @@ impl ToTokens for Constants {
 }
 
 impl Constants {
-    /// The `Declaration` of `entry`, which has a `signature` if it is strict.
-    pub(super) fn declaration(&mut self, entry: &Entry, signature: Option<&Inferred>) -> TokenStream {
-        let facts = KernelFacts { habits: signature.map(|signature| signature.habits), ..entry.facts };
-        let facts = self.named(&facts, || (quote!(__launch::KernelFacts), self::facts(&facts)));
+    /// The `Declaration` of `kernel`.
+    pub(super) fn declaration(&mut self, kernel: &Kernel, is_strict: bool) -> TokenStream {
+        let signature = kernel.signature.as_ref().filter(|_| is_strict);
+        let habits = signature.map(|signature| signature.habits);
+        let codes: Vec<_> = kernel.codes.iter().map(|code| KernelFacts { habits, ..code.facts }).collect();
+        let codes = self.named(&codes, || {
+            let codes = codes.iter().map(facts);
+            (quote!(&[__launch::KernelFacts]), quote!(&[#(#codes),*]))
+        });
         let roles = signature.map_or(&[][..], |signature| &signature.roles);
         let roles = self.named(&roles, || {
             let roles = roles.iter().map(role);
             (quote!(&[__launch::Role]), quote!(&[#(#roles),*]))
         });
-        let parameters = option(entry.params.as_ref().map(|params| {
-            let params = params.iter().map(parameter);
-            quote!(&[#(#params),*])
-        }));
-        quote!(__launch::Declaration { facts: #facts, parameters: #parameters, roles: #roles })
+        let lists: Option<Vec<_>> = kernel.codes.iter().map(|code| code.params.as_ref()).collect();
+        let mut lists = lists.unwrap_or_default();
+        if lists.iter().all(|list| *list == lists[0]) {
+            lists.truncate(1);
+        }
+        let lists = lists.into_iter().map(|list| {
+            let list = list.iter().map(parameter);
+            quote!(&[#(#list),*])
+        });
+        quote!(__launch::Declaration { codes: #codes, parameters: &[#(#lists),*], roles: #roles })
     }
 
     /// The name of the constant for `value`. `write` gives its type and its expression.
@@ -54,12 +66,13 @@ impl Constants {
 }
 
 fn facts(facts: &KernelFacts) -> TokenStream {
-    let KernelFacts { static_shared, needs_cluster, grid_counts_clusters, .. } = facts;
+    let KernelFacts { registers, static_shared, needs_cluster, grid_counts_clusters, is_cubin, contents, .. } = facts;
     let (max_threads, max_cluster) = (option(facts.max_threads), option(facts.max_cluster));
     let (block, cluster) = (option(facts.required_block.map(size)), option(facts.required_cluster.map(size)));
     let (built_for, habits) = (option(facts.built_for.map(target)), option(facts.habits.map(habits)));
     quote! {
         __launch::KernelFacts {
+            registers: #registers,
             static_shared: #static_shared,
             max_threads: #max_threads,
             required_block: #block,
@@ -68,6 +81,8 @@ fn facts(facts: &KernelFacts) -> TokenStream {
             max_cluster: #max_cluster,
             grid_counts_clusters: #grid_counts_clusters,
             built_for: #built_for,
+            is_cubin: #is_cubin,
+            contents: #contents,
             habits: #habits,
             ..__launch::KernelFacts::UNKNOWN
         }

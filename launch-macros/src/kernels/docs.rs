@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use launch_core::__private::Kind;
-use launch_ptx::{Entry, Inferred, Param};
+use launch_ptx::{Entry, Param};
+
+use super::source::Kernel;
 
 /// `text` as Markdown code that nothing in it can end.
 pub(super) fn code(text: &str) -> String {
@@ -11,8 +13,16 @@ pub(super) fn code(text: &str) -> String {
     format!("{fence} {} {fence}", text.replace(char::is_control, " "))
 }
 
-/// The docs of `entry`'s field.
-pub(super) fn docs(entry: &Entry, signature: Option<&Inferred>) -> String {
+/// What the cubin of `entry` has settled.
+fn resources(Entry { facts, .. }: &Entry) -> Option<String> {
+    let (target, registers, shared) =
+        (facts.built_for.filter(|_| facts.is_cubin)?, facts.registers, facts.static_shared);
+    Some(format!("For {target} it has {registers} registers and {shared} bytes of static shared memory."))
+}
+
+/// The docs of `kernel`'s field.
+pub(super) fn docs(kernel: &Kernel) -> String {
+    let (entry, signature) = (&kernel.codes[0], kernel.signature.as_ref());
     let mut docs = format!("The kernel {}", code(&entry.signature().unwrap_or_else(|| entry.name.clone())));
     let tuple = signature.and_then(|signature| signature.tuple(entry));
     docs += &tuple.as_ref().map_or(".\n\n".to_owned(), |tuple| format!(", which takes `{tuple}`.\n\n"));
@@ -34,9 +44,17 @@ pub(super) fn docs(entry: &Entry, signature: Option<&Inferred>) -> String {
         facts.required_block.map(|block| format!("The block is {block}.")),
         facts.required_cluster.map(|cluster| format!("The cluster is {cluster}.")),
         facts.max_cluster.map(|most| format!("A cluster has at most {most} blocks.")),
-        (facts.static_shared > 0)
+        (facts.static_shared > 0 && !facts.is_cubin)
             .then(|| format!("It has at least {} bytes of static shared memory.", facts.static_shared)),
+        (!kernel.has_ptx).then(|| {
+            "Where the image has no PTX of it, there is no dry run, no strict check, and an integer passes for a float.".into()
+        }),
     ];
     let assumed = entry.assumptions.iter().map(|assumption| format!("Assumed: {assumption}."));
-    notes.into_iter().flatten().chain(assumed).fold(docs, |docs, note| format!("{docs}\n{note}"))
+    notes
+        .into_iter()
+        .flatten()
+        .chain(kernel.codes.iter().filter_map(resources))
+        .chain(assumed)
+        .fold(docs, |docs, note| format!("{docs}\n{note}"))
 }

@@ -12,7 +12,7 @@ use crate::syntax::Crate;
 
 pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenStream {
     let Syntax { attributes, visibility, name, path, is_strict, .. } = syntax;
-    let Source { given, absolute, text_start, module, fields: field_names, synonyms, signatures } = source;
+    let Source { given, absolute, text_start, targets, kernels, fields: field_names, synonyms, .. } = source;
     // A raw identifier serves for the keywords of every edition.
     let raw = |name: &String| Ident::new_raw(name, Span::call_site());
     let fields: Vec<Ident> = field_names.iter().map(raw).collect();
@@ -21,14 +21,11 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
     let unhashed = synonyms.iter().map(|synonym| &fields[synonym.of]);
     // `get` looks names up in this list, so the synonyms follow the kernels in it.
     let names = field_names.iter().enumerate().chain(synonyms.iter().map(|synonym| (synonym.of, &synonym.name)));
-    let (ptx_names, field_names): (Vec<_>, Vec<_>) = names.map(|(at, name)| (&module.entries[at].name, name)).unzip();
-    let kernels =
-        || module.entries.iter().enumerate().map(|(at, entry)| (entry, signatures.as_ref().map(|all| &all[at])));
-    let (docs, mut constants) = (kernels().map(|(entry, signature)| docs(entry, signature)), Constants::default());
-    let declarations: Vec<_> =
-        kernels().map(|(entry, signature)| constants.declaration(entry, signature.filter(|_| *is_strict))).collect();
+    let (ptx_names, field_names): (Vec<_>, Vec<_>) = names.map(|(at, name)| (&kernels[at].codes[0].name, name)).unzip();
+    let (docs, mut constants) = (kernels.iter().map(docs), Constants::default());
+    let declarations: Vec<_> = kernels.iter().map(|kernel| constants.declaration(kernel, *is_strict)).collect();
     let indexes = 0..fields.len();
-    let about = format!("The kernels of {}, built for {}.", code(given), module.target);
+    let about = format!("The kernels of {}, {targets}.", code(given));
     let loaded = Ident::new(LOADED, Span::call_site());
     quote! {
         #(#attributes)*
@@ -40,11 +37,11 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
 
             // These two tell cargo what to watch: the variables of the path, and the file.
             const _: &str = #path;
-            static PTX: &[u8] = ::core::include_bytes!(#absolute);
+            static IMAGE: &[u8] = ::core::include_bytes!(#absolute);
 
             static MODULE: __launch::Embedded = __launch::Embedded {
                 path: #given,
-                ptx: PTX.split_at(#text_start).1,
+                image: IMAGE.split_at(#text_start).1,
                 is_strict: #is_strict,
                 kernels: &[#(__launch::Names { ptx: #ptx_names, field: #field_names }),*],
             };
@@ -77,7 +74,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             ///
             /// # Errors
             ///
-            /// If the GPU cannot run the PTX, or the driver refuses it.
+            /// If the GPU cannot run the image, or the driver refuses it.
             #[track_caller]
             pub fn load(
                 context: &::std::sync::Arc<__driver::CudaContext>,

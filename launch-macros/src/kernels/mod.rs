@@ -1,4 +1,4 @@
-//! `kernels!`: parse, read the PTX, name its kernels, expand.
+//! `kernels!`: parse, read the image, name its kernels, expand.
 
 mod constants;
 mod docs;
@@ -19,7 +19,7 @@ pub(crate) fn expand(krate: &Crate, input: ParseStream<'_>) -> syn::Result<Token
     let mut errors = Errors::default();
     let source = source::Source::read(&syntax, &mut errors);
     Ok(match errors.keep(source) {
-        Some(source) if errors.len() == 0 && source.signatures.is_some() => expand::module(krate, &syntax, &source),
+        Some(source) if errors.len() == 0 && source.has_signatures => expand::module(krate, &syntax, &source),
         // The signatures of a large file are worth their time only to rustdoc.
         Some(source) if errors.len() == 0 => {
             let (module, mark) = (expand::module(krate, &syntax, &source), format_ident!("{}", parse::FOR_DOCS));

@@ -1,9 +1,10 @@
-//! Finds and reads the PTX of a `kernels!`, and names its fields.
+//! Finds and reads the image of a `kernels!`, and names its fields.
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use launch_ptx::{Inferred, Module};
+use launch_image::{Format, Image};
+use launch_ptx::{Entry, Inferred};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprLit, Lit, Token};
@@ -26,12 +27,22 @@ pub(super) struct Source {
     pub(super) given: String,
     pub(super) absolute: String,
     pub(super) text_start: usize,
-    pub(super) module: Module,
-    /// One for each of the module's entries.
+    /// What the image is built for, in words.
+    pub(super) targets: String,
+    pub(super) kernels: Vec<Kernel>,
+    /// Whether the kernels have the signatures that can be read.
+    pub(super) has_signatures: bool,
+    /// One for each kernel.
     pub(super) fields: Vec<String>,
     pub(super) synonyms: Vec<Synonym>,
-    /// One for each of the module's entries, if they were read.
-    pub(super) signatures: Option<Vec<Inferred>>,
+}
+
+pub(super) struct Kernel {
+    /// As each member of the image has it.
+    pub(super) codes: Vec<Entry>,
+    /// Whether each of those has PTX.
+    pub(super) has_ptx: bool,
+    pub(super) signature: Option<Inferred>,
 }
 
 /// A second field for a Rust kernel, whose name has the hash in it.
@@ -53,14 +64,32 @@ impl Source {
                 false => fail(&format_args!("{error}\nhelp: the path starts at the crate's root, beside `Cargo.toml`")),
             }
         })?;
-        let module = launch_ptx::scan(&bytes).map_err(|error| fail(&error))?;
+        let image = Image::read(&bytes).map_err(|error| fail(&error))?;
         let (absolute, text_start) = (absolute.to_string_lossy().into_owned(), launch_ptx::text_start(&bytes));
-        let full = launch_ptx::full_field_names(&module.entries, RESERVED);
-        let mut fields = with_aliases(full.clone(), syntax, &module, errors);
-        let synonyms = drop_hashes(&mut fields, &full, &module);
-        let are_wanted = syntax.is_strict || syntax.is_for_docs || bytes.len() <= QUICKLY_READ;
-        let signatures = are_wanted.then(|| Inferred::read_all(&module.entries, &bytes));
-        Ok(Self { fields, synonyms, signatures, given, absolute, text_start, module })
+        let entries = image.kernels();
+        let full = launch_ptx::full_field_names(&entries, RESERVED);
+        let mut fields = with_aliases(full.clone(), syntax, &entries, errors);
+        let synonyms = drop_hashes(&mut fields, &full, &entries);
+
+        let text: usize = image.members.iter().filter_map(|member| Some(member.ptx.as_ref()?.text.len())).sum();
+        let has_signatures = syntax.is_strict || syntax.is_for_docs || text <= QUICKLY_READ;
+        let signatures = if has_signatures { image.signatures(&entries) } else { vec![None; entries.len()] };
+        let (members, contents) = (0..image.members.len(), image.contents());
+        let kernel = |(entry, signature): (&Entry, _)| {
+            let mut codes: Vec<_> = members.clone().filter_map(|member| image.entry(member, &entry.name)).collect();
+            codes.iter_mut().for_each(|code| code.facts.contents = contents);
+            Kernel {
+                codes,
+                has_ptx: members.clone().all(|member| image.source(member, &entry.name).is_some()),
+                signature,
+            }
+        };
+        let kernels = entries.iter().zip(signatures).map(kernel).collect();
+        let targets = match image.format {
+            Format::Text => format!("built for {}", image.members[0].target),
+            _ => format!("which has {contents}"),
+        };
+        Ok(Self { given, absolute, text_start, targets, kernels, has_signatures, fields, synonyms })
     }
 }
 
@@ -85,10 +114,10 @@ fn evaluate(expr: &Expr) -> syn::Result<String> {
     }
 }
 
-fn with_aliases(mut fields: Vec<String>, syntax: &Syntax, module: &Module, errors: &mut Errors) -> Vec<String> {
+fn with_aliases(mut fields: Vec<String>, syntax: &Syntax, entries: &[Entry], errors: &mut Errors) -> Vec<String> {
     let (mut renamed, mut aliases) = (HashSet::new(), Vec::new());
     for alias in &syntax.aliases {
-        match module.find(&alias.kernel.value()) {
+        match Entry::find(entries, &alias.kernel.value()) {
             Ok(at) if renamed.insert(at) => aliases.push((at, alias)),
             Ok(_) => errors.add(&alias.kernel, "this kernel has an alias already"),
             Err(error) => errors.add(&alias.kernel, error),
@@ -108,10 +137,10 @@ fn with_aliases(mut fields: Vec<String>, syntax: &Syntax, module: &Module, error
 }
 
 /// Shortens the field of each Rust kernel that has no alias, unless an alias has taken the short name.
-fn drop_hashes(fields: &mut [String], full: &[String], module: &Module) -> Vec<Synonym> {
+fn drop_hashes(fields: &mut [String], full: &[String], entries: &[Entry]) -> Vec<Synonym> {
     let mut taken: HashSet<String> = fields.iter().cloned().collect();
     let mut synonyms = Vec::new();
-    for (of, short) in launch_ptx::field_names(&module.entries, RESERVED).into_iter().enumerate() {
+    for (of, short) in launch_ptx::field_names(entries, RESERVED).into_iter().enumerate() {
         if fields[of] == full[of] && taken.insert(short.clone()) {
             synonyms.push(Synonym { name: std::mem::replace(&mut fields[of], short), of });
         }

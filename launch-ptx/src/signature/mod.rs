@@ -12,11 +12,11 @@ mod types;
 mod uses;
 mod walk;
 
-use launch_core::__private::{Habits, Parameter, Role, Signature};
+use launch_core::__private::{Access, Habits, Parameter, Role};
 
 use crate::{Code, Entry, Outline};
 
-/// A [`Signature`] that owns its roles.
+/// What the strict checks know of a kernel. What is uncertain is left out, and refuses nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inferred {
     /// One for each parameter, or none if those are not certain.
@@ -69,9 +69,21 @@ impl Inferred {
         inferred
     }
 
-    /// As the rules take it.
-    pub fn signature(&self) -> Signature<'_> {
-        Signature { roles: &self.roles, habits: self.habits }
+    /// Keeps what holds for `other` too, which is the same kernel for another target.
+    pub fn keep_common(&mut self, other: &Self) {
+        for (at, role) in self.roles.iter_mut().enumerate() {
+            *role = match (*role, other.roles.get(at)) {
+                (ours, Some(&theirs)) if ours == theirs => ours,
+                (Role::Pointer(ours, element), Some(&Role::Pointer(theirs, other))) => {
+                    let access = if ours == theirs { ours } else { Access::Uncertain };
+                    Role::Pointer(access, element.filter(|ours| other.is_some_and(|other| ours.is_like(other))))
+                }
+                _ => Role::Unknown,
+            };
+        }
+        if self.habits != other.habits {
+            self.habits = Habits::UNKNOWN;
+        }
     }
 
     /// The arguments of `entry` as Rust would write them, such as `&mut [f32]` and `i32`, if it has a list.

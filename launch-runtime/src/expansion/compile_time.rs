@@ -14,7 +14,7 @@ use launch_core::__private::{
 use launch_core::{Targets, Violation};
 
 use crate::args::tuple::{ArgList, Classified, described};
-use crate::kernel::typed::{Declared, Kernel};
+use crate::kernel::typed::{Declaration, Declared, Kernel};
 
 /// A set of targets that a macro spelled out. rustc folds each distinct set once for a crate.
 pub struct Named<const ROWS: u64>;
@@ -136,13 +136,20 @@ impl Verdict {
         targets: Option<&Targets>,
     ) -> Self {
         let Some(arguments) = &K::ARGUMENTS else { return self };
-        let (parameters, roles) = match (K::DECLARATION, strict) {
-            (Some(declaration), Some(false)) => (declaration.parameters, &[] as &[_]),
-            (Some(declaration), _) => (declaration.parameters, declaration.roles),
-            (None, _) => (None, &[] as &[_]),
+        let given = described::<A>(arguments);
+        let parameters = match K::DECLARATION {
+            None | Some(Declaration { parameters: [], .. }) => None,
+            Some(Declaration { parameters: [only], .. }) => Some(*only),
+            Some(Declaration { parameters, codes, .. }) => {
+                ArgumentCheck::deciding_list(given, parameters, codes, targets)
+            }
+        };
+        let roles = match (K::DECLARATION, strict) {
+            (None, _) | (_, Some(false)) => &[],
+            (Some(declaration), _) => declaration.roles,
         };
         let bounds = Some(Bounds::of_targets(targets));
-        let mut check = ArgumentCheck::new(described::<A>(arguments), parameters, bounds).strict(roles);
+        let mut check = ArgumentCheck::new(given, parameters, bounds).strict(roles);
         while let Some(violation) = check.pop() {
             self.add(Some(violation));
         }
@@ -209,18 +216,20 @@ pub const fn check_shape<K: Declared>(
     has_consts: bool,
 ) -> Verdict {
     let mut verdict = Verdict(None);
-    let kernel = match K::DECLARATION {
-        Some(declaration) => &declaration.facts,
-        None => &KernelFacts::UNKNOWN,
+    let codes = match K::DECLARATION {
+        Some(declaration) => declaration.codes,
+        None => &[KernelFacts::UNKNOWN],
     };
-    if matches!(request.block, Choice::Omitted) && kernel.required_block.is_none() {
+    if matches!(request.block, Choice::Omitted) && codes[0].required_block.is_none() {
         verdict.add_text(
             "missing key `block`\nhelp: add `block = 256`, or `block = auto`; only a kernel from `kernels!` that has `.reqntid` needs none",
             Place { key: Key::Block, item: None },
         );
     }
-    if has_consts || K::DECLARATION.is_some() {
-        verdict.add_all(&Case::new(request, Bounds::of_targets_for(targets, kernel), *kernel));
+    if K::DECLARATION.is_some() {
+        verdict.add_all(&Case::of_image(request, codes, targets));
+    } else if has_consts {
+        verdict.add_all(&Case::new(request, *Bounds::of_targets(targets), KernelFacts::UNKNOWN));
     }
     verdict
 }

@@ -1,6 +1,5 @@
 //! The images that modules were loaded from.
 
-use std::borrow::Cow;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
@@ -8,8 +7,10 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
 use cudarc::nvrtc::Ptx;
 use foldhash::HashMap;
-use launch_core::__private::{Bounds, Case, KernelFacts, Parameter, Request};
+use launch_core::__private::{Case, Demands, Parameter, Request};
+use launch_core::Capability;
 use launch_dry_run::Program;
+use launch_image::{Format, Member, Source};
 use launch_ptx::{Entry, Inferred, Outline, Param};
 
 use crate::driver::device;
@@ -17,16 +18,16 @@ use crate::driver::entry_points::Driver;
 use crate::error::failure::Failure;
 use crate::error::{LaunchError, Subject};
 
-/// PTX that was read.
+/// An image that was read, for one kind of GPU.
 pub(crate) struct Image {
     /// No other image has it, ever.
     number: u64,
-    text: Cow<'static, [u8]>,
-    ptx: launch_ptx::Module,
-    /// Positions in `ptx.entries`.
-    by_name: HashMap<String, usize>,
+    read: launch_image::Image<'static>,
+    /// The position of the member that the GPU runs.
+    code: usize,
+    /// Of its one member that is PTX, if any.
     outline: OnceLock<Option<Outline>>,
-    /// One for each of `ptx.entries`. `None` is PTX that cannot be decoded.
+    /// One for each of its entries. `None` is one with no PTX that can be decoded.
     programs: Vec<OnceLock<Option<Box<Program>>>>,
 }
 
@@ -84,7 +85,7 @@ fn registry() -> MutexGuard<'static, Registry> {
 /// Loads a module as cudarc's `load_module` does, and remembers its image.
 ///
 /// `image` is PTX, a cubin or a fatbin. Each `CudaFunction` of the module, however it is obtained, is then
-/// a kernel of a *known image*: [`launch!`](crate::launch) also checks it against what only its PTX
+/// a kernel of a *known image*: [`launch!`](crate::launch) also checks it against what only the image
 /// tells, such as `.reqntid`, and asks the driver nothing to recognise it. An image that the driver loads
 /// and this crate cannot read still loads, and its kernels are plain functions.
 ///
@@ -100,7 +101,7 @@ fn registry() -> MutexGuard<'static, Registry> {
 ///
 /// # Errors
 ///
-/// If the GPU cannot run the PTX, or the driver refuses the image.
+/// If the driver refuses the image. Where the GPU can run none of its code, the error says so.
 #[track_caller]
 pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
     let location = Location::caller();
@@ -129,22 +130,24 @@ pub(super) fn load(
     embedded: Option<&'static [u8]>,
     is_strict: bool,
 ) -> Result<Arc<CudaModule>, Failure> {
-    // The driver reads text up to a NUL. `Ptx::from_src` would panic on the one that NVRTC leaves.
-    let text = std::ffi::CStr::from_bytes_until_nul(bytes).map_or(bytes, std::ffi::CStr::to_bytes);
-    let (driver, image) = (Driver::get().ok_or(Failure::NoDriver)?, Image::read(text, embedded));
+    let driver = Driver::get().ok_or(Failure::NoDriver)?;
+    let gpu = device::limits(driver, context.cu_device())?;
+    let image = Image::read(bytes, embedded, gpu.capability);
+    // `Ptx::from_src` would panic on the NUL that NVRTC leaves.
     let module = match context.load_module(Ptx::from_binary([&bytes[launch_ptx::text_start(bytes)..], &[0]].concat())) {
         Ok(module) => module,
         Err(error) => {
-            let ptx = image.as_ref().map(|image| &image.ptx);
-            let facts = KernelFacts { built_for: ptx.map(|ptx| ptx.target), ..KernelFacts::UNKNOWN };
-            let bounds = Bounds::of_gpu(&device::limits(driver, context.cu_device())?, &facts);
-            Failure::unless_legal(Case::new(Request::NONE, bounds, facts).violations())?;
-            return Err(Failure::Load { error: error.into(), version: ptx.map(|ptx| ptx.version) });
+            if let Some(image) = &image {
+                let Demands { bounds, facts } = Demands::of_gpu(&gpu, &image.read.targets());
+                Failure::unless_legal(Case::new(Request::NONE, bounds, facts).violations())?;
+            }
+            let version = image.and_then(|image| Some(image.member().ptx.as_ref()?.version));
+            return Err(Failure::Load { error: error.into(), version });
         }
     };
     // A `CudaModule` does not give its handle, but the driver gives that of a function.
     if let Some(image) = image
-        && let Ok(first) = module.load_function(&image.ptx.entries[0].name)
+        && let Ok(first) = module.load_function(&image.member().entries[0].name)
         && let Some(handle) = driver.module(&first)
     {
         registry().insert(handle, Registered { module: Arc::downgrade(&module), image, is_strict });
@@ -175,23 +178,36 @@ pub(super) fn sweep() {
 }
 
 impl Image {
-    /// A program that loads one image into several contexts gets one copy of it, unless it has very many.
-    fn read(bytes: &[u8], embedded: Option<&'static [u8]>) -> Option<Arc<Self>> {
+    /// A program that loads one PTX file into several contexts gets one copy of it, unless it has very many. Of
+    /// any other image, only the PTX within is kept.
+    fn read(mut bytes: &[u8], embedded: Option<&'static [u8]>, capability: Capability) -> Option<Arc<Self>> {
         static IMAGES: AtomicU64 = AtomicU64::new(0);
-        let is_same = |registered: &&Registered| *registered.image.text == *bytes;
-        if let Some(registered) = registry().modules.values().take(1024).find(is_same) {
-            return Some(Arc::clone(&registered.image));
+        if Format::of(bytes) == Format::Text {
+            // The driver reads text up to a NUL.
+            bytes = std::ffi::CStr::from_bytes_until_nul(bytes).map_or(bytes, std::ffi::CStr::to_bytes);
+            let has_it = |image: &Self| image.member().ptx.as_ref().is_some_and(|ptx| *ptx.text == *bytes);
+            let is_same =
+                |registered: &&Registered| registered.image.read.format == Format::Text && has_it(&registered.image);
+            if let Some(registered) = registry().modules.values().take(1024).find(is_same) {
+                return Some(Arc::clone(&registered.image));
+            }
         }
-        let ptx = launch_ptx::scan(bytes).ok()?;
-        let by_name = ptx.entries.iter().enumerate().map(|(position, entry)| (entry.name.clone(), position)).collect();
+        let read = match embedded {
+            Some(embedded) => launch_image::Image::read_for(&embedded[..bytes.len()], capability).ok()?,
+            None => launch_image::Image::read_for(bytes, capability).ok()?.with_texts(|text| text.into_owned().into()),
+        };
+        let code = read.pick(capability).unwrap_or(0);
         Some(Arc::new(Self {
             number: IMAGES.fetch_add(1, Ordering::Relaxed),
-            text: embedded.map_or_else(|| bytes.to_vec().into(), Cow::Borrowed),
             outline: OnceLock::new(),
-            programs: ptx.entries.iter().map(|_| OnceLock::new()).collect(),
-            ptx,
-            by_name,
+            programs: read.members[code].entries.iter().map(|_| OnceLock::new()).collect(),
+            read,
+            code,
         }))
+    }
+
+    fn member(&self) -> &Member<'static> {
+        &self.read.members[self.code]
     }
 
     /// That of `function`, if `entry` is still its name.
@@ -200,24 +216,28 @@ impl Image {
         Some(Arc::clone(&registry().modules.get(&handle)?.image)).filter(|image| image.number == entry.image)
     }
 
-    fn outline(&self) -> Option<&Outline> {
-        self.outline.get_or_init(|| Outline::read(&self.text).ok()).as_ref()
+    /// The PTX of the kernel at `position`, with its outline if it has one.
+    fn source(&self, position: usize) -> Option<(Source<'_>, Option<&Outline>)> {
+        let source = self.read.source(self.code, &self.member().entries[position].name)?;
+        Some((source, self.outline.get_or_init(|| Outline::read(source.text).ok()).as_ref()))
     }
 
-    /// What the strict checks need of the kernel at `position`.
-    pub(crate) fn strict(&self, position: usize) -> Strict {
-        let entry = &self.ptx.entries[position];
+    /// What the strict checks need of the kernel at `position`, if it has PTX.
+    pub(crate) fn strict(&self, position: usize) -> Option<Strict> {
+        let (Source { entry, text, .. }, outline) = self.source(position)?;
         let unnamed = |param: &Param| Parameter { size: param.size, kind: param.kind, name: "" };
-        Strict {
+        Some(Strict {
             parameters: entry.params.as_ref().map(|params| params.iter().map(unnamed).collect()),
-            signature: Inferred::read(entry, &self.text, self.outline()),
-        }
+            signature: Inferred::read(entry, text, outline),
+        })
     }
 
     /// The kernel at `position`, which is decoded when it is first needed.
     pub(crate) fn program(&self, position: usize) -> Option<&Program> {
-        let decode =
-            || Some(Box::new(Program::new(self.outline()?.decode(&self.text, &self.ptx.entries[position].name).ok()?)));
+        let decode = || {
+            let (Source { entry, text, .. }, outline) = self.source(position)?;
+            Some(Box::new(Program::new(outline?.decode(text, &entry.name).ok()?)))
+        };
         self.programs[position].get_or_init(decode).as_deref()
     }
 }
@@ -231,9 +251,9 @@ impl KnownKernel {
             (registered.module.upgrade()?, Arc::clone(&registered.image), registered.is_strict)
         };
         let position = match driver.name(function) {
-            Some(name) => *image.by_name.get(&name)?,
+            Some(name) => image.member().position(&name)?,
             // A driver before CUDA 12.3 tells no names.
-            None => image.ptx.entries.iter().position(|entry| {
+            None => image.member().entries.iter().position(|entry| {
                 module.load_function(&entry.name).is_ok_and(|named| named.cu_function() == function.cu_function())
             })?,
         };
@@ -245,6 +265,6 @@ impl KnownKernel {
     }
 
     pub(crate) fn entry(&self) -> &Entry {
-        &self.image.ptx.entries[self.position]
+        &self.image.member().entries[self.position]
     }
 }

@@ -194,9 +194,9 @@ impl LoadedKernel {
         })
     }
 
-    /// What the strict checks need, which is read when it is first asked for. `None` for a plain function.
+    /// What the strict checks need, which is read when it is first asked for. `None` with no PTX.
     pub(crate) fn strict(&self, driver: &Driver, function: &CudaFunction) -> Option<&Strict> {
-        let read = |entry: EntryId| Some(Image::of(driver, function, entry)?.strict(entry.position));
+        let read = |entry: EntryId| Image::of(driver, function, entry)?.strict(entry.position);
         self.strict.get_or_init(|| self.entry.and_then(read)).as_ref()
     }
 

@@ -1,4 +1,4 @@
-//! Kernels whose PTX was read at compile time.
+//! Kernels whose image was read at compile time.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -67,20 +67,20 @@ impl<K> fmt::Debug for Kernel<K> {
     }
 }
 
-/// What a kernel's PTX says of it.
+/// What a kernel's image says of it.
 #[derive(Debug)]
 pub struct Declaration {
-    /// Its directives and its static shared memory.
-    pub facts: KernelFacts,
-    /// Its parameters, if they are certain.
-    pub parameters: Option<&'static [Parameter]>,
+    /// Its facts in each member of the image; at least one.
+    pub codes: &'static [KernelFacts],
+    /// Its parameters: one list, or one for each code if they differ, or none if they are not certain.
+    pub parameters: &'static [&'static [Parameter]],
     /// What it does with each; none unless its module is strict.
     pub roles: &'static [Role],
 }
 
 /// A type that stands for a kernel.
 pub trait Declared {
-    /// What its PTX says, if that was read.
+    /// What its image says, if that was read.
     const DECLARATION: Option<&'static Declaration>;
 }
 
@@ -92,13 +92,13 @@ impl Declared for CudaFunction {
     const DECLARATION: Option<&'static Declaration> = None;
 }
 
-/// An embedded PTX file.
+/// An embedded image.
 #[derive(Debug)]
 pub struct Embedded {
     /// Its path, as the program wrote it.
     pub path: &'static str,
-    /// Its text.
-    pub ptx: &'static [u8],
+    /// Its bytes.
+    pub image: &'static [u8],
     /// Whether it has `#[strict]`.
     pub is_strict: bool,
     /// Its kernels.
@@ -129,7 +129,7 @@ impl LoadedModule {
     pub fn new(context: &Arc<CudaContext>, source: &'static Embedded) -> Result<Self, LaunchError> {
         let location = Location::caller();
         let load = || -> Result<Self, Failure> {
-            let module = image::load(context, source.ptx, Some(source.ptx), source.is_strict)?;
+            let module = image::load(context, source.image, Some(source.image), source.is_strict)?;
             let functions =
                 source.kernels.iter().map(|names| module.load_function(names.ptx)).collect::<Result<_, _>>()?;
             Ok(Self { source, module, functions })

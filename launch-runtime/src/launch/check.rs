@@ -2,7 +2,7 @@
 //! `auto`. It changes nothing.
 
 use launch_core::__private::{
-    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Habits, KernelFacts, Parameter, Plan, Request, Role,
+    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Demands, Habits, KernelFacts, Parameter, Plan, Request, Role,
 };
 use launch_core::{Dim3, Gpu};
 use smallvec::SmallVec;
@@ -16,6 +16,7 @@ use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
 use crate::kernel::loaded::LoadedKernel;
+use crate::kernel::typed::Declaration;
 
 /// The attributes that a kernel needs for a launch.
 #[derive(Clone, Copy, Default)]
@@ -54,12 +55,15 @@ impl<'k> Expected<'k> {
     /// A declaration tells each parameter's kind and name, the PTX its kind, and the driver only its size.
     fn of(driver: &Driver, site: &Site<'_>, kernel: &'k LoadedKernel) -> Self {
         let (declaration, by_driver) = (site.callee.declaration, kernel.parameters.as_deref());
-        let declared = declaration.and_then(|declaration| declaration.parameters);
+        let declared = declaration.and_then(|declaration| match declaration.parameters {
+            [only] => Some(*only),
+            each => each.get(KernelFacts::pick(declaration.codes, kernel.gpu.capability)?).copied(),
+        });
         let lenient = Self { parameters: declared.or(by_driver), roles: &[], habits: None };
         match declaration {
             _ if !site.request.is_strict(kernel.is_strict) => lenient,
-            Some(declaration) if kernel.is_strict => {
-                Self { roles: declaration.roles, habits: declaration.facts.habits, ..lenient }
+            Some(declaration) if declaration.codes[0].habits.is_some() => {
+                Self { roles: declaration.roles, habits: declaration.codes[0].habits, ..lenient }
             }
             _ => kernel.strict(driver, site.callee.function).map_or(lenient, |strict| Self {
                 parameters: declared.or(strict.parameters.as_deref()).or(by_driver),
@@ -123,7 +127,13 @@ pub(super) fn case(
     gpu: &Gpu,
 ) -> Case {
     // With no target named, the device alone decides: it may be newer than the table.
-    let bounds = site.targets.map_or(kernel.bounds, |targets| Bounds::of_targets(Some(targets)).meet(&kernel.bounds));
+    let bounds = match (site.targets, site.callee.declaration) {
+        (None, _) => kernel.bounds,
+        (Some(targets), Some(Declaration { codes: codes @ [first, ..], .. })) if !first.contents.is_empty() => {
+            Demands::of_targets(targets, codes).where_it_runs().meet(&kernel.bounds)
+        }
+        (targets, _) => Bounds::of_targets(targets).meet(&kernel.bounds),
+    };
     let (mut case, gpus) =
         (Case::new(request, bounds, KernelFacts { habits, ..kernel.facts }), std::slice::from_ref(gpu));
     if matches!(request.block, Choice::Auto) {

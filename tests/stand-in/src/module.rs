@@ -14,9 +14,22 @@ static FREE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 const INVALID_PTX: Code = 218;
 const UNSUPPORTED_PTX_VERSION: Code = 222;
 
+/// The text at `image`, or the PTX of a fatbin that is not compressed.
+unsafe fn ptx_within<'a>(image: *const c_char) -> &'a CStr {
+    let text = unsafe { CStr::from_ptr(image) };
+    if !text.to_bytes().starts_with(&[0x50, 0xed, 0x55, 0xba]) {
+        return text;
+    }
+    let members = unsafe {
+        std::slice::from_raw_parts(image.add(16).cast::<u8>(), image.add(8).cast::<usize>().read_unaligned())
+    };
+    let start = members.windows(9).rposition(|window| window == b"\n.version");
+    start.and_then(|start| CStr::from_bytes_until_nul(&members[start..]).ok()).unwrap_or(text)
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuModuleLoadData(out: *mut *mut Module, text: *const c_char) -> Code {
-    let text = unsafe { CStr::from_ptr(text) }.to_string_lossy();
+    let text = unsafe { ptx_within(text) }.to_string_lossy();
     if text.contains(".version 99") {
         return UNSUPPORTED_PTX_VERSION;
     }

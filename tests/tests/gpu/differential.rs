@@ -10,7 +10,7 @@ use launch_runtime::cudarc::driver::{CudaContext, CudaFunction, CudaStream, resu
 use launch_runtime::{Dim3, ErrorKind, LaunchError, Launched, launch};
 use launch_tests::kernel;
 
-use crate::{directives, gpu};
+use crate::{cubin, directives, gpu, lz4, zstd};
 
 #[derive(Clone, Copy, Debug)]
 struct Launch {
@@ -245,10 +245,10 @@ fn plain_functions_agree_with_the_driver() {
 fn typed_kernels_leave_nothing_to_the_driver() {
     let gpu = gpu();
     let (stream, sms) = (gpu.context.new_stream().unwrap(), launch_runtime::gpu(0).unwrap().sms.unwrap());
-    let [k, copies] = [0; 2].map(|_| directives::load(&gpu.context).unwrap());
     let (mut rng, mut tally) = (Rng::with_seed(7), Tally::default());
     macro_rules! each {
-        ($($name:ident),+) => {$(
+        ($module:ident: $($name:ident),+) => {$(
+            let [k, copies] = [0; 2].map(|_| $module::load(&gpu.context).unwrap());
             let raw = opted_in(copies.$name.function().clone());
             for _ in 0..1000 {
                 let launch = Launch::near_limits(&mut rng, &raw, sms);
@@ -256,7 +256,10 @@ fn typed_kernels_leave_nothing_to_the_driver() {
             }
         )+};
     }
-    each!(at_most_256, exactly_128, exactly_16x8x2, pairs, small_clusters, static_40k);
+    each!(directives: at_most_256, exactly_128, exactly_16x8x2, pairs, small_clusters, static_40k);
+    each!(cubin: heavy, bounded, tiled, pairs);
+    each!(lz4: uneven, dynamic, pairs);
+    each!(zstd: heavy, both_kinds, pairs);
     tally.finish(&gpu.context, 500);
 }
 

@@ -4,6 +4,7 @@ mod capture;
 mod contexts;
 mod differential;
 mod dry_run;
+mod images;
 mod instructions;
 mod results;
 mod scanner;
@@ -14,6 +15,9 @@ use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::kernels;
 
 kernels!(mod work = "kernels/work.ptx");
+kernels!(mod cubin = "kernels/images/sm_90.cubin");
+kernels!(#[strict] mod lz4 = "kernels/images/lz4.fatbin");
+kernels!(mod zstd = "kernels/images/zstd.fatbin");
 kernels!(mod directives = "kernels/directives.ptx");
 
 /// The GPU, for one test at a time: loading a module would end another test's capture.

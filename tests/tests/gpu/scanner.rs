@@ -5,7 +5,7 @@ use launch_runtime::cudarc::nvrtc::{Ptx, compile_ptx};
 
 use crate::gpu;
 
-fn parameter_sizes(function: &CudaFunction) -> Vec<u32> {
+pub(crate) fn parameter_sizes(function: &CudaFunction) -> Vec<u32> {
     let size = |index| {
         let (mut offset, mut size) = (0, 0);
         let outcome = unsafe { sys::cuFuncGetParamInfo(function.cu_function(), index, &raw mut offset, &raw mut size) };

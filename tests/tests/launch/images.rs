@@ -49,3 +49,38 @@ fn an_image_that_the_driver_refuses_gets_its_cause() {
     let error = load_module(&context(Device::Sm90), [0xff; 8]).unwrap_err();
     assert!(error.to_string().contains("the driver refused the image with CUDA_ERROR_INVALID_VALUE"), "{error}");
 }
+
+kernels!(#[strict] mod fatbin = "kernels/images/unpacked.fatbin");
+
+#[test]
+fn the_ptx_of_a_fatbin_feeds_the_dry_run_and_the_strict_checks() {
+    let context = context(Device::Sm90);
+    let (k, stream) = (fatbin::load(&context).unwrap(), context.default_stream());
+    let module = launch_runtime::load_module_strict(&context, include_bytes!("../../kernels/images/unpacked.fatbin"));
+    let [mut y, x] = [64, 63].map(|len| stream.alloc_zeros::<f32>(len).unwrap());
+    for f in [k.axpy.function(), &module.unwrap().load_function("axpy").unwrap()] {
+        let mut with =
+            |n: i32| unsafe { launch!(f, grid = 1, block = 64, dry_run = true, args = (&mut y, &x, 1f32, n)) };
+        with(63).unwrap();
+        refused(with(64), Rule::BufferOverrun, 256, 252);
+        refused(unsafe { launch!(f, grid = 1, block = 64, args = (&x, &x, 1f32, 1)) }, Rule::WrittenBorrow, 8, 8);
+    }
+}
+
+#[test]
+fn a_size_at_run_time_meets_the_registers_of_each_target() {
+    let k = fatbin::load(&context(Device::Sm90)).unwrap();
+    let with = |block: u32| unsafe { launch!(k.heavy, grid = 1, block = block, target = sm_90) };
+    with(384).unwrap();
+    assert!(refused(with(385), Rule::Registers, 385, 384).contains("for a kernel of 168 registers"));
+}
+
+#[test]
+fn an_image_with_no_code_for_the_gpu_lists_what_it_has() {
+    let outcome = load_module(&context(Device::Sm75), include_bytes!("../../kernels/images/zstd.fatbin"));
+    let message = refused(outcome, Rule::PtxTarget, 80, 75);
+    assert!(
+        message.contains("cubins for sm_80, sm_90a, sm_100f, sm_120") && message.contains("code=sm_75"),
+        "{message}"
+    );
+}

@@ -1,7 +1,7 @@
 //! Launches with known answers, from forums and bug trackers. Those that need a driver are in
 //! `launch/`, and those that need a printout in `launch-cli`.
 
-use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, PtxTarget, Request};
+use launch_core::__private::{Case, Choice, Extent, KernelFacts, PtxTarget, Request};
 use launch_runtime::cudarc::driver::LaunchConfig;
 use launch_runtime::{LaunchError, Resource, Rule, Size, Sizes, Targets, Usage, launch_config, occupancy};
 use launch_tests::{refused, violation};
@@ -120,7 +120,7 @@ fn elements() {
 
 fn on_targets(targets: &str, request: Request, kernel: KernelFacts) -> Vec<String> {
     let targets: Targets = targets.parse().unwrap();
-    messages(&Case::new(request, Bounds::of_targets_for(Some(&targets), &kernel), kernel))
+    messages(&Case::of_image(request, &[kernel], Some(&targets)))
 }
 
 #[test]

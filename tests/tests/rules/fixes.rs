@@ -1,7 +1,7 @@
 //! Seeded properties of fixes and of `auto`.
 
 use fastrand::Rng;
-use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Key, Remedy, Request};
+use launch_core::__private::{Case, Choice, Extent, KernelFacts, Key, Remedy, Request};
 use launch_runtime::{Axis, Dim3, Gpu, Rule, Target, Targets};
 
 use crate::{judge, sized};
@@ -47,7 +47,7 @@ fn kernel(rng: &mut Rng) -> KernelFacts {
 }
 
 fn on(targets: &Targets, request: Request, kernel: KernelFacts) -> Case {
-    Case::new(request, Bounds::of_targets_for(Some(targets), &kernel), kernel)
+    Case::of_image(request, &[kernel], Some(targets))
 }
 
 /// The threads of a launch on each axis, with a zero read as 1, and no fewer than its elements.

@@ -1,0 +1,197 @@
+//! An image of any format, and which of its code a GPU runs.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use launch_core::__private::KernelFacts;
+use launch_core::Capability;
+use launch_ptx::{Entry, Inferred, MAX_BYTES};
+
+use crate::error::{Cause, ImageError};
+use crate::member::{Member, nearest_ptx};
+
+/// How far the static shared memory of a cubin may be from that of PTX which is taken for its source.
+const MOST_PADDING: u32 = 128;
+
+/// What a file is, by its content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Anything else, which may be PTX.
+    Text,
+    /// An ELF file.
+    Cubin,
+    /// Cubins and PTX for several targets.
+    Fatbin,
+}
+
+impl Format {
+    /// That of `bytes`.
+    pub fn of(bytes: &[u8]) -> Self {
+        match bytes {
+            [0x7f, b'E', b'L', b'F', ..] => Self::Cubin,
+            [0x50, 0xed, 0x55, 0xba, ..] => Self::Fatbin,
+            _ => Self::Text,
+        }
+    }
+}
+
+/// PTX, a cubin or a fatbin.
+#[derive(Debug)]
+pub struct Image<'a> {
+    /// What the file is.
+    pub format: Format,
+    /// At least one.
+    pub members: Vec<Member<'a>>,
+    /// What each member of the file is built for, even one that was not read.
+    all: Vec<KernelFacts>,
+}
+
+/// A kernel's PTX.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'i> {
+    /// Its position in [`Image::members`].
+    pub member: usize,
+    /// The text of that.
+    pub text: &'i [u8],
+    /// The kernel there.
+    pub entry: &'i Entry,
+}
+
+impl<'a> Image<'a> {
+    /// Reads every member. At least one kernel is in all of them.
+    pub fn read(bytes: &'a [u8]) -> Result<Self, ImageError> {
+        let image = Self::read_some(bytes, None).map_err(ImageError)?;
+        let has_kernels = image.members[0].entries.iter().any(|entry| image.is_everywhere(entry));
+        if has_kernels { Ok(image) } else { Err(ImageError(Cause::NoCommonKernel)) }
+    }
+
+    /// Reads only the member that a GPU of `capability` runs, or else the first, and the PTX that is most like it.
+    pub fn read_for(bytes: &'a [u8], capability: Capability) -> Result<Self, ImageError> {
+        Self::read_some(bytes, Some(capability)).map_err(ImageError)
+    }
+
+    #[cfg_attr(not(feature = "cubin"), expect(unused_variables, reason = "only a fatbin has a choice"))]
+    fn read_some(bytes: &'a [u8], only: Option<Capability>) -> Result<Self, Cause> {
+        let format = Format::of(bytes);
+        let member = match format {
+            Format::Text => Member::of_ptx(bytes.into())?,
+            _ if bytes.len() as u64 > MAX_BYTES => return Err(Cause::TooLarge),
+            #[cfg(not(feature = "cubin"))]
+            _ => return Err(Cause::NeedsFeature),
+            #[cfg(feature = "cubin")]
+            Format::Cubin => crate::cubin::read(bytes, launch_core::__private::Portability::Later)?,
+            #[cfg(feature = "cubin")]
+            Format::Fatbin => {
+                let packed = crate::fatbin::members(bytes)?;
+                let all: Vec<_> = packed.iter().map(|member| member.built()).collect();
+                let code = only.map(|capability| KernelFacts::pick(&all, capability).unwrap_or(0));
+                let ptx = code.and_then(|code| nearest_ptx(&all, all[code].built_for?));
+                let wanted = (0..all.len()).filter(|&at| code.is_none_or(|code| at == code) || ptx == Some(at));
+                return Ok(Self {
+                    format,
+                    members: wanted.map(|at| packed[at].read()).collect::<Result<_, _>>()?,
+                    all,
+                });
+            }
+        };
+        Ok(Self { format, all: vec![member.built()], members: vec![member] })
+    }
+
+    /// With each text as `keep` gives it.
+    pub fn with_texts<'b>(self, keep: impl Fn(Cow<'a, [u8]>) -> Cow<'b, [u8]>) -> Image<'b> {
+        let members = self.members.into_iter().map(|member| member.with_text(&keep)).collect();
+        Image { format: self.format, members, all: self.all }
+    }
+
+    fn is_everywhere(&self, entry: &Entry) -> bool {
+        self.members[1..].iter().all(|member| member.position(&entry.name).is_some())
+    }
+
+    /// The kernels that every member has, as the first has them.
+    pub fn kernels(&self) -> Vec<Entry> {
+        self.members[0].entries.iter().filter(|entry| self.is_everywhere(entry)).cloned().collect()
+    }
+
+    /// The position of the member that a GPU of `capability` runs.
+    pub fn pick(&self, capability: Capability) -> Option<usize> {
+        KernelFacts::pick(&Vec::from_iter(self.members.iter().map(Member::built)), capability)
+    }
+
+    /// What each member of the file is built for, with [`Self::contents`].
+    pub fn targets(&self) -> Vec<KernelFacts> {
+        let contents = self.contents();
+        self.all.iter().map(|&built| KernelFacts { contents, ..built }).collect()
+    }
+
+    /// `cubins for sm_75, sm_80 and PTX for compute_80`; nothing for a PTX file. A violation keeps it for good, so
+    /// each distinct one is stored once and never freed.
+    pub fn contents(&self) -> &'static str {
+        static STORED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        let list = |is_cubin: bool| {
+            let targets = self.all.iter().filter(|code| code.is_cubin == is_cubin).filter_map(|code| code.built_for);
+            let names = BTreeSet::from_iter(targets.map(|target| (target.capability, target.to_string())));
+            let joined = Vec::from_iter(names.iter().map(|(_, name)| &**name)).join(", ");
+            match (names.len(), is_cubin) {
+                (0, _) => None,
+                (1, true) => Some(format!("a cubin for {joined}")),
+                (_, true) => Some(format!("cubins for {joined}")),
+                (_, false) => Some(format!("PTX for {}", joined.replace("sm_", "compute_"))),
+            }
+        };
+        if self.format == Format::Text {
+            return "";
+        }
+        let words = Vec::from_iter([list(true), list(false)].into_iter().flatten()).join(" and ");
+        let mut stored = STORED.lock().unwrap_or_else(PoisonError::into_inner);
+        stored.get(&*words).copied().unwrap_or_else(|| {
+            let words = &*words.leak();
+            stored.insert(words);
+            words
+        })
+    }
+
+    /// The PTX of the kernel `name` of the member at `position`. That of another target stands for a cubin only if
+    /// both have the same parameters, bounds and shared memory, since the source may depend on `__CUDA_ARCH__`.
+    pub fn source(&self, position: usize, name: &str) -> Option<Source<'_>> {
+        let code = &self.members[position];
+        let nearest = || nearest_ptx(&Vec::from_iter(self.members.iter().map(Member::built)), code.target);
+        let member = if code.ptx.is_some() { position } else { nearest()? };
+        let (ptx, ours) = (&self.members[member], code.entry(name)?);
+        let (entry, text) = (ptx.entry(name)?, &*ptx.ptx.as_ref()?.text);
+        let sizes = |entry: &Entry| entry.params.as_ref().map(|all| Vec::from_iter(all.iter().map(|param| param.size)));
+        let is_alike = (entry.facts.max_threads, entry.facts.required_block)
+            == (ours.facts.max_threads, ours.facts.required_block)
+            && entry.facts.static_shared.abs_diff(ours.facts.static_shared) <= MOST_PADDING;
+        let stands_for_it =
+            member == position || (sizes(entry) == sizes(ours) && (is_alike || ptx.target == code.target));
+        stands_for_it.then_some(Source { member, text, entry })
+    }
+
+    /// The kernel `name` of the member at `position`, with the kinds and names of its parameters if PTX tells them.
+    pub fn entry(&self, position: usize, name: &str) -> Option<Entry> {
+        let mut entry = self.members[position].entry(name)?.clone();
+        if let Some(source) = self.source(position, name).filter(|source| source.member != position) {
+            entry.params.clone_from(&source.entry.params);
+        }
+        Some(entry)
+    }
+
+    /// For each of `kernels`, the signature that holds for all members, unless one has no PTX.
+    pub fn signatures(&self, kernels: &[Entry]) -> Vec<Option<Inferred>> {
+        let read = |member: &Member<'_>| Some(Inferred::read_all(&member.entries, &member.ptx.as_ref()?.text));
+        let all: Vec<_> = self.members.iter().map(read).collect();
+        let common = |kernel: &Entry| {
+            let mut each = (0..self.members.len()).map(|position| {
+                let member = self.source(position, &kernel.name)?.member;
+                all[member].as_ref()?.get(self.members[member].position(&kernel.name)?)
+            });
+            let first = each.next()??.clone();
+            each.try_fold(first, |mut common, other| {
+                common.keep_common(other?);
+                Some(common)
+            })
+        };
+        kernels.iter().map(common).collect()
+    }
+}

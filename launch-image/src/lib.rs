@@ -1,0 +1,23 @@
+//! PTX, a cubin or a fatbin in, the facts of each kernel for each target out.
+//!
+//! This crate serves `launch-runtime` and `launch-check`, which pin its version. It has no interface of its
+//! own to keep: its items change without notice.
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod member;
+
+#[cfg(feature = "cubin")]
+mod cubin;
+#[cfg(feature = "cubin")]
+mod fatbin;
+
+mod image;
+
+#[doc(hidden)]
+pub use {
+    error::ImageError,
+    image::{Format, Image, Source},
+    member::{Member, Ptx},
+};
