@@ -28,6 +28,22 @@ KERNEL square_pairs(__nv_bfloat162 *y) { y[INDEX] = __hmul2(y[INDEX], y[INDEX]);
 
 KERNEL signs(int *out, const float *in) { out[INDEX] = signbit(in[INDEX]); }
 
+KERNEL round_to_bf16(unsigned short *out, const float *in) {
+    unsigned bits = __float_as_uint(in[INDEX]);
+    out[INDEX] = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+KERNEL either_type(void *out, const float *in, bool is_half) {
+    if (is_half) {
+        ((__half *)out)[INDEX] = 2 * in[INDEX];
+    } else {
+        ((float *)out)[INDEX] = in[INDEX + 1];
+    }
+}
+
+// nvcc loads the upper half alone, as a float.
+KERNEL unpack_depth(float *out, const unsigned long long *packed) { out[INDEX] = 2 * __uint_as_float(packed[INDEX] >> 32); }
+
 KERNEL at_byte(unsigned char *bytes, size_t offset) { bytes[offset] += 1; }
 
 KERNEL swapping(float *a, float *b, const float *step, int rounds) {

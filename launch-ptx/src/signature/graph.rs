@@ -25,7 +25,7 @@ pub(super) enum Node {
     /// With its lowest bits changed.
     Aligned(Id),
     /// An integer of another width.
-    Resized(Id),
+    Resized(Id, Widths),
     /// Times a constant that has this many trailing zeros.
     Scaled(Id, u32),
     /// A number that is computed from these, among others.
@@ -36,11 +36,18 @@ pub(super) enum Node {
     },
 }
 
+/// The bits before and after a conversion.
+#[derive(Clone, Copy)]
+pub(super) struct Widths {
+    pub(super) from: u8,
+    pub(super) to: u8,
+}
+
 impl Node {
     pub(super) fn for_each_input(&self, mut each: impl FnMut(Id)) {
         match self {
             Self::Constant(_) | Self::Parameter(_) | Self::Object(_) | Self::Opaque { .. } => {}
-            Self::Copy(one) | Self::Cast(one) | Self::Aligned(one) | Self::Resized(one) | Self::Scaled(one, _) => {
+            Self::Copy(one) | Self::Cast(one) | Self::Aligned(one) | Self::Resized(one, _) | Self::Scaled(one, _) => {
                 each(*one)
             }
             Self::Sum(a, b) | Self::Difference(a, b) | Self::Number(a, b) => {

@@ -191,7 +191,7 @@ fn bind_cells(graph: &mut Graph, users: &mut Users) -> (Vec<Place>, Vec<bool>) {
 fn place_of(nodes: &[Node], id: Id, places: &[Place]) -> Place {
     match nodes[id] {
         Node::Object(object) => Place::At(object, 0),
-        Node::Copy(one) | Node::Cast(one) | Node::Resized(one) => places[one],
+        Node::Copy(one) | Node::Cast(one) | Node::Resized(one, _) => places[one],
         Node::Choice(ref all) | Node::Cell(ref all) => {
             all.iter().fold(Place::Nowhere, |all, &one| all.join(places[one]))
         }
@@ -224,7 +224,7 @@ fn traits_of(graph: &Graph, node: &Node, traits: &[Traits]) -> Traits {
         Node::Difference(a, b) if traits[b] & MAY_POINT != 0 => traits[a] | VARIES | MAY_POINT | IS_DISTANCE,
         Node::Difference(a, b) => traits[a] | traits[b] & VARIES,
         Node::Scaled(one, zeros) => traits[one] & VARIES | step(zeros),
-        Node::Resized(one) => traits[one] & !(MAY_POINT | IS_ADDRESS | IS_DISTANCE),
+        Node::Resized(one, _) => traits[one] & !(MAY_POINT | IS_ADDRESS | IS_DISTANCE),
         Node::Number(a, b) => (traits[a] | traits[b]) & VARIES,
     }
 }

@@ -1,12 +1,13 @@
 //! Sums up what a kernel does with each parameter.
 
+use foldhash::HashSet;
 use launch_core::__private::{Access as Borrow, Element, Primitive, Role};
 
 use super::graph::{Access, Direction, Graph, Node};
 use super::pointers::{IS_ADDRESS, Origins, Pointers, STEPS, VARIES};
 use super::types::{Types, kind};
 use super::uses::{
-    BF16, BITS, F16, F32, F64, FACTOR, FLOAT, INTEGER, MOVED_AS_FLOAT, NULL_TEST, SIGNED, UNSIGNED, Uses,
+    AS_FLOAT_BITS, BF16, BITS, F16, F32, F64, FACTOR, FLOAT, INTEGER, MOVED_AS_FLOAT, NULL_TEST, SIGNED, UNSIGNED, Uses,
 };
 use crate::code::Space;
 
@@ -63,6 +64,7 @@ fn primitive(uses: Uses, bytes: u64) -> Option<Primitive> {
         (BITS, 1) => (Primitive::I8, Primitive::U8),
         (kind, _) if kind & (INTEGER | NULL_TEST) == 0 || uses & MOVED_AS_FLOAT != 0 => return None,
         (_, 1) => (Primitive::I8, Primitive::U8),
+        _ if uses & AS_FLOAT_BITS != 0 => return None,
         (_, 2) => (Primitive::I16, Primitive::U16),
         (_, 4) => (Primitive::I32, Primitive::U32),
         (_, 8) => (Primitive::I64, Primitive::U64),
@@ -81,12 +83,19 @@ fn element(accesses: &[&Access], pointers: &Pointers, types: &Types) -> Option<E
     let size = primitive.size() as u32;
 
     // A compiler loads only the part of an integer that is used, so only the stride tells its size.
-    let is_exact = |access: &Access| {
-        let step = (pointers.traits[access.address] >> STEPS).trailing_zeros();
-        !access.is_lane && (access.direction != Direction::Load || 1u32.checked_shl(step) == Some(access.bytes))
+    let stride = |access: &Access| 1u32 << (pointers.traits[access.address] >> STEPS).trailing_zeros();
+    let is_exact =
+        |access: &Access| !access.is_lane && (access.direction != Direction::Load || stride(access) == access.bytes);
+    let touched: HashSet<_> = accesses.iter().map(|access| (access.address, access.offset)).collect();
+    let is_field = |access: &&Access| {
+        let has_next = |step: i64| touched.contains(&(access.address, access.offset + step * i64::from(access.bytes)));
+        access.direction == Direction::Load
+            && [2, 4].contains(&(stride(access) / access.bytes.max(1)))
+            && !has_next(1)
+            && !has_next(-1)
     };
     let agrees = |access: &&Access| match kind(uses(access)) {
-        0 => access.bytes == 0 || access.bytes >= size,
+        0 => access.bytes == 0 || access.bytes == size || (access.bytes > size && access.is_lane),
         // One instruction may serve a buffer of floats on one path, and of integers on another.
         _ if primitive.is_float() => {
             let is_shared = !pointers.origins[access.address].is_power_of_two() && uses(access) & INTEGER != 0;
@@ -95,10 +104,13 @@ fn element(accesses: &[&Access], pointers: &Pointers, types: &Types) -> Option<E
         _ => access.bytes == size || !is_exact(access),
     };
     let may_be_part = match primitive.is_float() {
-        true => size == 2 && computed.iter().all(|access| access.bytes != 2),
+        true if size == 2 && computed.iter().all(|access| access.bytes != 2) => true,
+        true => computed.iter().all(is_field),
         false => !computed.iter().any(|access| access.bytes == size && is_exact(access)),
     };
     // Words that are taken apart hold something smaller.
     let is_packed = !primitive.is_float() && may_be_part && all & BITS != 0 && computed.iter().any(|at| at.is_lane);
-    (accesses.iter().all(agrees) && !is_packed).then_some(Element { primitive, may_be_part })
+    let is_cut =
+        !primitive.is_float() && size > 1 && computed.iter().filter(|access| access.bytes == size).any(is_field);
+    (accesses.iter().all(agrees) && !is_packed && !is_cut).then_some(Element { primitive, may_be_part })
 }

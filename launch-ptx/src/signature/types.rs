@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::graph::{Access, Direction, Graph, Id, Node, Packing};
-use super::pointers::{Origins, Pointers, VARIES};
-use super::uses::{BF16, BITS, COMPUTED, F16, F32, FLOAT, INTEGER, SIGNED, UNSIGNED, Uses};
+use super::pointers::{IS_ADDRESS, Origins, Pointers, VARIES};
+use super::uses::{AS_FLOAT_BITS, BF16, BITS, COMPUTED, F16, F32, FLOAT, INTEGER, SIGNED, UNSIGNED, Uses};
 use crate::code::Storage;
 
 /// How often a type is handed on through shared memory or a change of width.
@@ -64,13 +64,26 @@ pub(super) fn infer(graph: &Graph, pointers: &Pointers) -> Types {
         types.uses[class] |= uses;
     }
     let exchanges = exchanges(graph, pointers, &types);
-    let resized = |(to, node): (Id, &Node)| if let Node::Resized(from) = *node { Some([from, to]) } else { None };
+    let resized = |(to, node): (Id, &Node)| if let Node::Resized(from, _) = *node { Some([from, to]) } else { None };
     let resized: Vec<_> = graph.nodes.iter().enumerate().filter_map(resized).collect();
+    let terms = |(sum, node): (Id, &Node)| match *node {
+        Node::Sum(a, b) | Node::Difference(a, b) if pointers.traits[sum] & IS_ADDRESS == 0 => Some([sum, a, b]),
+        Node::Number(a, b) if matches!(graph.nodes[b], Node::Constant(..=16)) => Some([sum, a, a]),
+        _ => None,
+    };
+    let has_float_bits = types.uses.iter().any(|uses| uses & AS_FLOAT_BITS != 0);
+    let sums: Vec<_> = graph.nodes.iter().enumerate().take_while(|_| has_float_bits).filter_map(terms).collect();
     for round in 1..=ROUNDS {
+        for &[sum, a, b] in &sums {
+            let (of_sum, of_terms) = (types.of(sum) & AS_FLOAT_BITS, (types.of(a) | types.of(b)) & AS_FLOAT_BITS);
+            types.uses[types.classes[sum]] |= of_terms;
+            types.uses[types.classes[a]] |= of_sum;
+            types.uses[types.classes[b]] |= of_sum;
+        }
         graph.packings.iter().for_each(|packing| types.unpack(graph, packing, round == ROUNDS));
         for &[from, to] in &resized {
             if types.of(from) & FLOAT == 0 {
-                types.hand_to(to, kind(types.of(from)));
+                types.hand_to(to, kind(types.of(from)) | types.of(from) & AS_FLOAT_BITS);
             }
             match types.of(to) & COMPUTED {
                 0 => {}
@@ -83,7 +96,8 @@ pub(super) fn infer(graph: &Graph, pointers: &Pointers) -> Types {
             if let Some(first @ 1..) = kinds.next()
                 && kinds.all(|kind| kind == first)
             {
-                let signs = from.iter().fold(0, |signs, &id| signs | types.of(id)) & (SIGNED | UNSIGNED);
+                let signs =
+                    from.iter().fold(0, |signs, &id| signs | types.of(id)) & (SIGNED | UNSIGNED | AS_FLOAT_BITS);
                 to.iter().for_each(|&id| types.hand_to(id, first | signs));
             }
         }
@@ -115,6 +129,20 @@ fn classes(graph: &Graph, pointers: &Pointers) -> Vec<Id> {
                     parents[ours] = theirs;
                 }
             });
+        }
+    }
+    // A 16-bit float goes through a call or a shuffle as a word.
+    let resized = |from, to| {
+        graph.nodes.iter().enumerate().filter_map(move |(id, node)| match *node {
+            Node::Resized(one, widths) if (widths.from, widths.to) == (from, to) => Some((id, one)),
+            _ => None,
+        })
+    };
+    let widened: HashMap<_, _> = resized(16, 32).map(|(word, half)| (root(parents, word), half)).collect();
+    for (half, word) in resized(32, 16).take_while(|_| !widened.is_empty()) {
+        if let Some(&before) = widened.get(&root(parents, word)) {
+            let (ours, theirs) = (root(parents, half), root(parents, before));
+            parents[ours] = theirs;
         }
     }
     (0..parents.len()).for_each(|id| parents[id] = root(parents, id));

@@ -19,6 +19,8 @@ pub(super) const MOVED_AS_FLOAT: Uses = 1 << 8;
 pub(super) const NULL_TEST: Uses = 1 << 9;
 /// Multiplied or divided, as no pointer is.
 pub(super) const FACTOR: Uses = 1 << 10;
+/// Taken apart or added to as the bits of a float are, and as few integers are.
+pub(super) const AS_FLOAT_BITS: Uses = 1 << 11;
 /// Any that is more than a copy.
 pub(super) const COMPUTED: Uses = FLOAT | INTEGER | BITS | NULL_TEST;
 
@@ -37,7 +39,7 @@ pub(super) struct Typing {
 pub(super) enum Form {
     /// `cvta`: its operand is an address.
     Cast,
-    /// `shfl`: it copies its first operand.
+    /// `shfl` or `redux`: its result is like its first operand.
     Shuffle,
     /// `mma`: its last operands are like its results.
     Product,
@@ -94,12 +96,11 @@ impl Typing {
             }
             "setp" | "set" | "testp" => Self { results: 0, ..both(second, 2) },
             "shl" | "shr" | "bfe" | "bfind" | "dp2a" | "dp4a" | "match" | "vote" => both(BITS, 2),
+            "redux" => Self { form: Form::Shuffle, ..both(signless, 1) },
             "popc" | "clz" => Self { results: INTEGER, ..both(BITS, 1) },
             _ if name.starts_with('v') => both(BITS, usize::MAX),
             // Compilers write these as signed, whatever the source says.
-            "add" | "sub" | "neg" | "atom" | "red" | "redux" if !has("min") && !has("max") => {
-                both(signless, usize::MAX)
-            }
+            "add" | "sub" | "neg" | "atom" | "red" if !has("min") && !has("max") => both(signless, usize::MAX),
             "mul" | "mad" if has("lo") => both(signless, usize::MAX),
             _ => both(first, usize::MAX),
         }

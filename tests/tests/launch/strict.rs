@@ -106,6 +106,7 @@ fn what_can_be_meant_is_let_through() {
         shift_half(&mut zeros::<u16>(), 0x3c00u16);
         square_pairs(&mut zeros::<u32>(),);
         signs(&mut zeros::<i32>(), &y);
+        unpack_depth(&mut y, &zeros::<u64>());
         at_byte(&mut zeros::<u32>(), 1usize);
         hands_on(&y, &mut zeros::<u64>());
     }

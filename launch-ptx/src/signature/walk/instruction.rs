@@ -2,11 +2,29 @@
 
 use super::{Call, Walker};
 use crate::code::{Arithmetic, Class, Instruction, Op, Operand, Space, Transfer, Type};
-use crate::signature::graph::{Access, Direction, Id, Node, Packing};
-use crate::signature::uses::{BITS, FACTOR, Form, INTEGER, NULL_TEST, SIGNED, Typing, UNSIGNED};
+use crate::signature::graph::{Access, Direction, Id, Node, Packing, Widths};
+use crate::signature::uses::{AS_FLOAT_BITS, BITS, FACTOR, Form, INTEGER, NULL_TEST, SIGNED, Typing, UNSIGNED};
 
 /// A shift by more may take a float apart. One by less is a product or a quotient.
 const LONGEST_PRODUCT: u64 = 12;
+
+/// Whether a constant among `operands` reaches the upper part of a word, where a float has its exponent.
+fn suits_float_bits(arithmetic: Arithmetic, ty: Type, operands: [&Node; 3]) -> bool {
+    let magnitude = |value: u64| (value << (64 - ty.bits)).cast_signed().unsigned_abs() >> (64 - ty.bits);
+    let is_past = |least: u64| {
+        operands.iter().any(|operand| matches!(operand, Node::Constant(value) if magnitude(*value) >= least))
+    };
+    match arithmetic {
+        // A signed quotient starts from the sign.
+        Arithmetic::Shr if ty.class == Class::Signed && is_past(u64::from(ty.bits) - 1) => false,
+        Arithmetic::Shl | Arithmetic::Shr | Arithmetic::Bfe => {
+            ty.bits < 64 && is_past(LONGEST_PRODUCT + 1) || is_past(48)
+        }
+        Arithmetic::And | Arithmetic::Or | Arithmetic::Xor if ty.bits < 64 => is_past(1 << 12),
+        Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mad => is_past(if ty.bits < 64 { 1 << 23 } else { 1 << 52 }),
+        _ => false,
+    }
+}
 
 impl Walker<'_> {
     pub(super) fn instruction(&mut self, call: &mut Call<'_>, instruction: &Instruction) {
@@ -103,13 +121,18 @@ impl Walker<'_> {
             self.graph.uses[a] |= FACTOR;
             self.graph.uses[b] |= FACTOR;
         }
+        if ty.class != Class::Float
+            && suits_float_bits(arithmetic, ty, [a, b, operands[operands.len() - 1]].map(|id| &self.graph.nodes[id]))
+        {
+            (typing.results, typing.operands) = (typing.results | AS_FLOAT_BITS, typing.operands | AS_FLOAT_BITS);
+        }
         Some(match (arithmetic, constant) {
             (Arithmetic::Mov, _) if typing.form == Form::Cast => Node::Cast(a),
             (Arithmetic::Mov, _) => match self.graph.nodes[a] {
                 Node::Constant(bits) => Node::Constant(bits),
                 _ => Node::Copy(a),
             },
-            (Arithmetic::Selp, _) => Node::Choice(vec![a, b]),
+            (Arithmetic::Selp | Arithmetic::Min | Arithmetic::Max, _) => Node::Choice(vec![a, b]),
             (Arithmetic::Add, _) => Node::Sum(a, b),
             (Arithmetic::Sub, _) => Node::Difference(a, b),
             (Arithmetic::Mad | Arithmetic::MadWide, _) => {
@@ -144,7 +167,7 @@ impl Walker<'_> {
                 let is_extension = from.class == Class::Signed && from.bits < ty.bits;
                 typing.results = if is_extension { INTEGER | SIGNED } else { 0 };
                 typing.operands = if from.bits < ty.bits && !is_extension { UNSIGNED } else { typing.results };
-                Node::Resized(a)
+                Node::Resized(a, Widths { from: from.bits, to: ty.bits })
             }
             _ => Node::Number(a, b),
         })
@@ -190,6 +213,13 @@ impl Walker<'_> {
                 Access { bytes: (ty.bits / 8).into(), is_lane: lanes > 1, ..block(0, space, direction, value) };
             access.offset += (at % usize::from(lanes)) as i64 * i64::from(access.bytes);
             graph.accesses.push(access);
+            // A small argument is passed as a word, and read as itself.
+            if let (Space::Thread, Direction::Store, &Node::Resized(value, Widths { from: from @ ..32, .. })) =
+                (space, direction, &graph.nodes[value])
+                && from < ty.bits
+            {
+                graph.accesses.push(Access { bytes: (from / 8).into(), value, ..access });
+            }
         }
     }
 }
