@@ -106,7 +106,7 @@ impl Analysis {
         let demands = gpus.iter().map(|gpu| gathered.demands(gpu)).reduce(|all, one| all.meet(&one));
         let Demands { bounds, facts: kernel } =
             demands.unwrap_or(Demands { bounds: Bounds::ANY_GPU, facts: KernelFacts::UNKNOWN });
-        let settle = |request| Case::new(request, bounds, kernel).with_auto_block(&gpus);
+        let settle = |request| Case::new(request, bounds, kernel).with_auto_block(&gpus, None);
 
         let asked = request(flags, &kernel);
         let case = settle(asked).with_resident_on(&gpus);
@@ -215,6 +215,7 @@ fn request(flags: &Flags, kernel: &KernelFacts) -> Request {
         elements: flags.elements,
         block: flags.block.unwrap_or(Choice::Auto),
         shared: flags.shared.map(|bytes| Extent::new([bytes, 1, 1])),
+        skip_empty: false,
         cluster: flags.cluster,
         non_portable_cluster: flags.non_portable_cluster,
         cooperative: flags.cooperative,

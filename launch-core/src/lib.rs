@@ -49,6 +49,7 @@ pub mod __private {
     pub use crate::check::access::{BadAccess, Memory, Origin};
     pub use crate::check::arguments::ArgumentCheck;
     pub use crate::check::case::Case;
+    pub use crate::choose::auto::PerBlock;
     pub use crate::choose::fix::{Fix, Remedy};
     pub use crate::gpu::capability::{Portability, PtxTarget};
     pub use crate::gpu::device::device;
@@ -64,7 +65,7 @@ pub mod __private {
     pub use crate::model::targets::Rows;
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;
-    pub use crate::violation::{Violations, access_violation, message, place};
+    pub use crate::violation::{Violations, access_violation, attribute_violation, message, place};
     pub use crate::wording::line::Line;
     pub use crate::wording::text::Text;
 }

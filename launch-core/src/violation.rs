@@ -22,6 +22,8 @@ pub(crate) enum Evidence {
     Shape(Case),
     Argument(Mismatch),
     Access(BadAccess, Option<Line>),
+    /// The key that stands for an attribute.
+    Attribute(Key),
     None,
 }
 
@@ -104,6 +106,13 @@ pub const fn access_violation(access: &BadAccess, line: Option<Line>) -> Violati
     Violation { finding, evidence: Evidence::Access(*access, line) }
 }
 
+/// The violation that the attribute `id` is, if it has a key: the checks must know of those.
+pub const fn attribute_violation(id: u32) -> Option<Violation> {
+    let Some(key) = Key::of_attribute(id) else { return None };
+    let finding = Finding::new(Rule::AttributeHasKey, Key::Attributes, id as u128, 0, Owner::Launch);
+    Some(Violation { finding, evidence: Evidence::Attribute(key) })
+}
+
 /// The words of `violation`.
 pub const fn message(violation: &Violation) -> Text {
     let mut text = Text::new();
@@ -111,6 +120,7 @@ pub const fn message(violation: &Violation) -> Text {
         Evidence::Shape(case) => wording::shape(&mut text, &violation.finding, case),
         Evidence::Argument(mismatch) => wording::arguments::mismatch(&mut text, violation.rule(), mismatch),
         Evidence::Access(access, line) => wording::access::describe(&mut text, access, line.as_ref()),
+        Evidence::Attribute(key) => wording::attribute(&mut text, &violation.finding, *key),
         Evidence::None => wording::arguments::totals(&mut text, &violation.finding),
     }
     text

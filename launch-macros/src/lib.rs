@@ -34,3 +34,9 @@ pub fn targets(input: TokenStream) -> TokenStream {
 pub fn kernels(input: TokenStream) -> TokenStream {
     syntax::expand(input.into(), kernels::expand).into()
 }
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn holders(_: TokenStream) -> TokenStream {
+    launch::holders().into()
+}

@@ -86,7 +86,7 @@ impl<'a> Header<'a> {
             b".maxclusterrank" => self.facts.max_cluster = size()?.and_then(volume),
             b".explicitcluster" => self.facts.needs_cluster = true,
             b".blocksareclusters" => self.facts.grid_counts_clusters = true,
-            b".pragma" => while !matches!(lexer.next()?, Token::Punct(b';') | Token::End) {},
+            b".pragma" => skip_pragma(lexer)?,
             // These guide the allocation of registers, of which the PTX tells nothing anyway.
             b".maxnreg" | b".local_maxnreg" | b".minnctapersm" | b".maxnctapersm" => {}
             _ => leave_out(),
@@ -112,9 +112,16 @@ pub(crate) fn opens_body(lexer: &mut Lexer<'_>) -> Result<bool, Fault> {
         match lexer.next_if(|token| (!starts_statement(token)).then_some(token))? {
             Some(Token::Punct(b'{')) => return Ok(true),
             Some(Token::Punct(b';')) | None => return Ok(false),
+            Some(Token::Directive(b".pragma")) => skip_pragma(lexer)?,
             Some(_) => {}
         }
     }
+}
+
+/// A `.pragma` has its own `;`, even in a header.
+fn skip_pragma(lexer: &mut Lexer<'_>) -> Result<(), Fault> {
+    while !matches!(lexer.next()?, Token::Punct(b';') | Token::End) {}
+    Ok(())
 }
 
 /// Whether `token` can only stand after a header, at the top level.

@@ -4,10 +4,11 @@ use std::panic::Location;
 
 use cudarc::driver::LaunchConfig;
 use launch_core::__private::{Case, Extent, Request};
-use launch_core::{Axis, Targets};
+use launch_core::{Axis, Dim3, Targets};
 
 use crate::error::failure::Failure;
 use crate::error::{LaunchError, Subject};
+use crate::extras::Extras;
 use crate::size::{Integer, Size, extent, number};
 
 /// The keys of [`launch_config!`](crate::launch_config!), for the function of the same name.
@@ -48,6 +49,21 @@ impl Sizes {
     }
 }
 
+impl From<LaunchConfig> for Sizes {
+    fn from(config: LaunchConfig) -> Self {
+        Self { request: configured(&config), targets: None }
+    }
+}
+
+/// The keys that `config =` stands for. A `LaunchConfig` has 0 bytes where `shared` was forgotten.
+#[inline]
+pub const fn configured(config: &LaunchConfig) -> Request {
+    let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes: shared } = *config;
+    let request =
+        Request { shared: if shared == 0 { None } else { Some(Extent::new([shared as u64, 1, 1])) }, ..Request::NONE };
+    request.grid(Extent::of(Dim3::new(grid.0, grid.1, grid.2))).block(Extent::of(Dim3::new(block.0, block.1, block.2)))
+}
+
 /// [`launch_config!`](crate::launch_config!) as a function, with every check at run time.
 ///
 /// ```
@@ -72,7 +88,17 @@ pub fn launch_config(sizes: Sizes) -> Result<LaunchConfig, LaunchError> {
 /// Checks a shape.
 #[track_caller]
 pub fn config(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
-    let case = Case::config(request, targets);
+    config_with(request, targets, &Extras::NONE)
+}
+
+/// Checks a shape that may have a closure for `shared`.
+#[track_caller]
+pub fn config_with(
+    request: Request,
+    targets: Option<&Targets>,
+    extras: &Extras<'_>,
+) -> Result<LaunchConfig, LaunchError> {
+    let case = Case::config(request, targets).with_auto_block(&[], extras.shared);
     match case.plan().shape() {
         Some(shape) if case.is_legal() => Ok(LaunchConfig {
             grid_dim: shape.grid.into(),

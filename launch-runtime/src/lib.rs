@@ -21,6 +21,8 @@
 //! | check element types, `&mut` and axes too | `#[strict]` in [`kernels!`], [`load_module_strict`] |
 //! | name the GPUs that a program supports | [`targets!`] |
 //! | push arguments in a loop | [`Args`] |
+//! | pass an enum, or any `DevicePtr` | [`AsKernelArg`], [`ArgRef`] |
+//! | keep the blocks that `tune = true` finds | [`set_tuning_file`], [`tuning_error`] |
 //! | ask how many threads run at once | [`occupancy`], [`Target::limits`], [`gpu`] |
 //!
 //! # Features
@@ -30,15 +32,18 @@
 //!
 //! `cubin`, on by default, reads cubins and fatbins. Without it, `kernels!` takes only PTX, and the kernels of
 //! any other image are plain functions.
+//!
+//! `f16` turns on cudarc's, so that `half::f16` and `half::bf16` can be arguments and elements.
 
 #![deny(unsafe_op_in_unsafe_fn)]
 
 // Each group of modules imports only from those above it.
-mod args;
 mod driver;
 mod size;
 
+mod args;
 mod error;
+mod extras;
 
 mod config;
 mod gpu;
@@ -46,13 +51,17 @@ mod kernel;
 
 mod launch;
 
+mod tune;
+
 mod expansion;
 mod macros;
 
+pub use args::custom::{ArgRef, AsKernelArg};
 pub use args::kernel_arg::KernelArg;
 pub use args::list::Args;
 pub use config::{Sizes, launch_config};
 pub use cudarc;
+pub use driver::attribute::LaunchAttribute;
 pub use error::{ErrorKind, LaunchError};
 pub use gpu::gpu;
 pub use kernel::cache::clear_cache;
@@ -64,6 +73,8 @@ pub use launch_core::{
     Rule, Target, Targets, Usage, Violation, Witness, occupancy,
 };
 pub use size::{Integer, Size};
+pub use tune::file::TuningError;
+pub use tune::store::{set_tuning_file, tuning_error};
 
 /// What expansions call. It changes without notice.
 #[doc(hidden)]
@@ -80,19 +91,22 @@ pub mod __private {
 
     pub use crate::args::Null;
     pub use crate::args::tuple::{NO_ARGS, Pair, argument, argument_list};
-    pub use crate::config::config;
+    pub use crate::config::{config, config_with, configured};
+    pub use crate::driver::attribute::attributes;
     pub use crate::expansion::borrow::{kernel, stream};
     pub use crate::expansion::compile_time::{
         Named, Token, Types, blame, blame_argument, blame_axis, check_arguments, check_config, check_launch,
         check_shape, named, raise,
     };
     pub use crate::expansion::leaves::*;
-    pub use crate::expansion::sizes::{NO_KEYS, SOME_UNKNOWN, UNKNOWN, sized};
+    pub use crate::expansion::sizes::{NO_KEYS, SOME_CONFIG, SOME_UNKNOWN, UNKNOWN, sized};
+    pub use crate::extras::{Extras, per_block};
     pub use crate::kernel::typed::{Declaration, Declared, Embedded, Kernel, LoadedModule, Names};
     pub use crate::launch::launch;
     pub use crate::launch::site::DryRun::{ByKey, ByProfile};
     pub use crate::launch::site::Site;
     pub use crate::size::{extent, number};
+    pub use crate::tune::launch_tuned;
 
     /// What a site imports.
     pub mod prelude {

@@ -15,7 +15,7 @@ macro_rules! launch {
 /// launch_config!(KEY = VALUE, ...) -> Result<cudarc::driver::LaunchConfig, LaunchError>
 /// ```
 ///
-/// It is safe, and needs no GPU. It takes `grid`, `elements`, `block`, `shared` and `target` as
+/// It is safe, and needs no GPU. It takes `grid`, `elements`, `block`, `shared`, `config` and `target` as
 /// [`launch!`] does, and checks them at the same times. With no `target`, it refuses only what no GPU
 /// can run. It knows neither the kernel nor the device, so:
 ///

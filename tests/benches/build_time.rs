@@ -1,5 +1,5 @@
 //! What launch sites and `kernels!` add to `cargo check`, and the crates to a clean build.
-//! `-- sites`, `generic`, `module` or `clean` runs one part.
+//! `-- sites`, `generic`, `module`, `linear` or `clean` runs one part.
 
 use std::process::Command;
 use std::time::Instant;
@@ -109,6 +109,19 @@ fn large_module(scratch: &Scratch) {
     );
 }
 
+fn optimised_modules(scratch: &Scratch) {
+    let source = "launch_runtime::kernels!(#[strict] pub mod many = \"many.ptx\");
+        pub fn twice(kernels: &many::Kernels) { std::hint::black_box(kernels.clone()); }";
+    let counts = [500, 1000, 2000, 4000];
+    let laps: [_; 4] = race(3, |contender| {
+        let kernel = |at| format!(".entry k{at}(.param .u64 y, .param .f32 a, .param .u32 n) {{ ret; }}\n");
+        let kernels: String = (0..counts[contender]).map(kernel).collect();
+        scratch.write("many.ptx", &format!(".version 8.0\n.target sm_75\n.address_size 64\n{kernels}"));
+        processor_time(scratch, source, &["build", "--release"])
+    });
+    println!("cargo build --release of {counts:?} kernels, s: {:.1?}", laps.map(|laps| laps.median()));
+}
+
 fn clean_build() {
     let others = "cudarc = { version = \"0.19\", features = [\"cuda-13000\"] }\n\
                   [build-dependencies]\nsyn = { version = \"3\", features = [\"full\"] }\n";
@@ -132,10 +145,11 @@ fn clean_build() {
 
 fn main() {
     let scratch = Scratch::new(FOLDER, "sites");
-    let parts: [(&str, &dyn Fn()); 4] = [
+    let parts: [(&str, &dyn Fn()); 5] = [
         ("sites", &|| many_sites(&scratch)),
         ("generic", &|| generic_sites(&scratch)),
         ("module", &|| large_module(&scratch)),
+        ("linear", &|| optimised_modules(&scratch)),
         ("clean", &clean_build),
     ];
     let named: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -1,4 +1,4 @@
-//! On a real GPU of sm_90 or later: the host's time for a launch, and the kernel's with `block = auto`.
+//! On a real GPU of sm_90 or later: the host's time for a launch, and the GPU's for dependent ones.
 
 use std::error::Error;
 use std::ffi::c_void;
@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use launch_runtime::cudarc::driver::sys::CUevent_flags;
 use launch_runtime::cudarc::driver::{CudaContext, CudaStream, DevicePtr, LaunchConfig, PushKernelArg, result};
-use launch_runtime::{Dim3, Launched, gpu, kernels, launch};
+use launch_runtime::{gpu, kernels, launch};
 use launch_tests::race::{nanoseconds_each, race};
 
 kernels!(mod work = "kernels/work.ptx");
+kernels!(mod chain = "../examples/kernels/chain.ptx");
 
 fn main() -> Result<(), Box<dyn Error>> {
     if let Err(error) = gpu(0) {
@@ -21,8 +22,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let k = work::load(&context)?;
     println!("{}", context.name()?);
     host_time("default stream", &k, &context.default_stream());
-    host_time("created stream", &k, &context.new_stream()?);
-    block_sizes(&k, &context.default_stream())
+    chain("default stream", &context.default_stream())?;
+    let created = context.new_stream()?;
+    host_time("created stream", &k, &created);
+    chain("created stream", &created)
 }
 
 /// Each lap is shorter than the driver's queue, and starts with it empty.
@@ -37,7 +40,7 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
         .unwrap()
         .load_function("nothing")
         .unwrap();
-    let [raw, builder, ours @ ..] = race::<9>(2001, |contender| {
+    let [raw, builder, ours @ ..] = race::<9>(1001, |contender| {
         stream.synchronize().unwrap();
         nanoseconds_each(LAUNCHES, |at| {
             let (n, scale) = (black_box(100 + at), 2f32);
@@ -92,59 +95,32 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
     }
 }
 
-/// Times `run` with `auto`, which is `None`, and with each of `blocks`.
-fn compare<const N: usize>(
-    name: &str,
-    stream: &CudaStream,
-    blocks: [Option<Dim3>; N],
-    mut run: impl FnMut(Option<Dim3>) -> Launched,
-) {
-    let timed = Some(CUevent_flags::CU_EVENT_DEFAULT);
-    let laps: [_; N] = race(31, |contender| {
-        // The first run keeps the GPU busy while the timed one is submitted.
-        run(blocks[contender]);
+/// The GPU's time for each link of a chain whose kernels wait halfway.
+fn chain(title: &str, stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> {
+    const LINKS: u32 = 200;
+    let (k, n, timed) = (chain::load(stream.context())?, 8192usize, Some(CUevent_flags::CU_EVENT_DEFAULT));
+    let mut values = stream.alloc_zeros::<u32>(n)?;
+    let [ordinary, dependent] = race(31, |contender| {
         let start = stream.record_event(timed).unwrap();
-        run(blocks[contender]);
-        f64::from(start.elapsed_ms(&stream.record_event(timed).unwrap()).unwrap()) * 1e3
+        for _ in 0..LINKS {
+            unsafe {
+                launch!(
+                    k.advance,
+                    elements = n,
+                    block = 128,
+                    dependent = contender == 1,
+                    args = (&mut values, 2000u32, n)
+                )
+            }
+            .unwrap();
+        }
+        f64::from(start.elapsed_ms(&stream.record_event(timed).unwrap()).unwrap()) * 1e3 / f64::from(LINKS)
     });
-    let by_hand = || blocks.iter().zip(&laps).filter_map(|(block, laps)| Some(((*block)?, laps)));
-    let (best, best_laps) = by_hand().min_by(|a, b| a.1.median().total_cmp(&b.1.median())).unwrap();
-    println!("{name}: auto picks {}, the best is {best}, ratio {}", run(None).block(), laps[0].over(best_laps));
     println!(
-        "  µs:{}",
-        by_hand().map(|(block, laps)| format!(" {}x{}={:.0}", block.x, block.y, laps.median())).collect::<String>()
+        "{title}: a link takes {:.1} µs, and if dependent {:.1}: {}",
+        ordinary.median(),
+        dependent.median(),
+        dependent.over(&ordinary)
     );
-}
-
-fn block_sizes(k: &work::Kernels, stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> {
-    const SIDE: u32 = 8192;
-    const N: usize = (SIDE * SIDE) as usize;
-    let mut rng = fastrand::Rng::with_seed(10);
-    let indexes = stream.clone_htod(&(0..N).map(|_| rng.u32(..SIDE * SIDE)).collect::<Vec<_>>())?;
-    let (mut out, x) = (stream.alloc_zeros::<f32>(N)?, stream.alloc_zeros::<f32>(N)?);
-    macro_rules! contest {
-        ($kernel:ident, $blocks:expr, $elements:expr, $args:tt) => {
-            compare(stringify!($kernel), stream, $blocks, |block| {
-                match block {
-                    Some(block) => unsafe { launch!(k.$kernel, elements = $elements, block = block, args = $args) },
-                    None => unsafe { launch!(k.$kernel, elements = $elements, block = auto, args = $args) },
-                }
-                .unwrap()
-            })
-        };
-    }
-    let row = |threads: u32| (threads > 0).then_some(Dim3::new(threads, 1, 1));
-    let rows = [0, 32, 64, 128, 256, 512, 1024].map(row);
-    contest!(axpy, rows, N, (&mut out, &x, 2f32, N));
-    contest!(gather, rows, N, (&mut out, &x, &indexes, N));
-    contest!(escape_time, rows, N, (&mut out, N));
-
-    // Every block of 128 to 1024 threads that is at least 16 wide.
-    let mut tiles = (7..=10).flat_map(|threads| (4..=threads).map(move |x| Dim3::new(1 << x, 1 << (threads - x), 1)));
-    let tiles: [_; 23] = std::array::from_fn(|at| if at == 0 { None } else { tiles.next() });
-    contest!(stencil, tiles, (SIDE, SIDE), (&mut out, &x, SIDE, SIDE));
-
-    println!("many_registers has {} registers", k.many_registers.function().num_regs()?);
-    contest!(many_registers, [0, 32, 64, 128, 256].map(row), N / 16, (&mut out, &x, 16u32, N / 16));
     Ok(())
 }

@@ -21,6 +21,7 @@ use launch_runtime::{LaunchError, Violation};
 #[doc = include_str!("../../docs/dry-run.md")]
 #[doc = include_str!("../../docs/from-cudarc.md")]
 #[doc = include_str!("../../docs/grids-and-blocks.md")]
+#[doc = include_str!("../../docs/tuning.md")]
 struct Manual;
 
 /// Loads a plain function `k` with these parameter types, such as `"u64 f32"`, directives and body.

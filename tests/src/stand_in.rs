@@ -73,3 +73,13 @@ pub fn calls(work: impl FnOnce()) -> Vec<String> {
 pub fn calls_to(word: &str, work: impl FnOnce()) -> Vec<String> {
     calls(work).into_iter().filter(|line| line.starts_with(word)).collect()
 }
+
+/// Runs `work` while the GPU finishes nothing that this thread launches.
+pub fn held_back<R>(work: impl FnOnce() -> R) -> R {
+    // SAFETY: this is the signature in `stand-in/src/clock.rs`.
+    let hold = unsafe { load("current").get::<extern "C" fn(bool)>("stand_in_hold_back") }.unwrap();
+    hold(true);
+    let result = work();
+    hold(false);
+    result
+}

@@ -89,6 +89,7 @@ impl<'a> ArgumentCheck<'a> {
 impl Mismatch {
     const fn broken_rule(&self) -> Option<Rule> {
         match self.role {
+            _ if matches!(self.given.passing, Passing::Unknown) => None,
             _ if self.given.size != self.parameter.size as usize => Some(Rule::ArgumentSize),
             _ if self.is_shown_by_declaration() => Some(Rule::ArgumentType),
             Role::Unknown => None,

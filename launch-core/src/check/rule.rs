@@ -86,6 +86,8 @@ rules! {
     SharedOverrun = "shared_overrun",
     /// An address is no multiple of its access's size, which is the limit. The value is the remainder.
     Misaligned = "misaligned",
+    /// One of `attributes` has a key of its own. The value is its `CUlaunchAttributeID`, and the limit 0.
+    AttributeHasKey = "attribute_has_key",
     /// Strict: a `&` buffer meets a parameter that the kernel writes through. Value and limit are a pointer's bytes.
     WrittenBorrow = "written_borrow",
     /// Strict: a buffer has other elements than the kernel computes on. Value and limit are the bytes of each.

@@ -1,6 +1,7 @@
 //! Chooses the sizes of `block = auto` and `grid = auto`.
 
 use crate::check::case::Case;
+use crate::check::shape as rules;
 use crate::gpu::device::Gpu;
 use crate::gpu::limits::WARP;
 use crate::gpu::occupancy::amount;
@@ -9,7 +10,8 @@ use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
 use crate::model::request::{Choice, Request};
 use crate::size::extent::Extent;
-use crate::size::number::{max, min, round_down};
+use crate::size::number::{Number, max, min, round_down};
+use crate::size::shape::{Axis, Dim3};
 
 /// Threads of a block, best first where occupancy is equal. `docs/performance.md` has the timings.
 const PREFERRED: [u64; 11] = [256, 128, 512, 1024, 64, 32, 16, 8, 4, 2, 1];
@@ -17,53 +19,75 @@ const PREFERRED: [u64; 11] = [256, 128, 512, 1024, 64, 32, 16, 8, 4, 2, 1];
 /// The width of a block over data that is wider. A stencil is 2% faster with two warps than with one.
 const ROW: u64 = 2 * WARP;
 
+/// The smallest block that a launch is spread over the SMs with. One warp hides no latency.
+const LEAST_SPREAD: u64 = 2 * WARP;
+
+/// The closure of `shared`, if it is one: the bytes for a block.
+pub type PerBlock<'a> = Option<&'a dyn Fn(Dim3) -> Number>;
+
 impl Case {
-    /// Settles `block = auto`: the legal power of two that keeps most threads resident on `gpus`.
-    pub const fn with_auto_block(self, gpus: &[Gpu]) -> Self {
+    /// Settles `block = auto` on `gpus`, and then the bytes that `shared` gives for the block.
+    pub fn with_auto_block(self, gpus: &[Gpu], shared: PerBlock<'_>) -> Self {
         if !matches!(self.request.block, Choice::Auto) || self.kernel.required_block.is_some() {
-            return self;
+            return self.with_shared(shared);
         }
-        let (least, room) = (self.least_block(), threads_per_sm(gpus));
-        let (mut best, mut most_resident, mut next) = (None, 0, 0);
-        while next < PREFERRED.len() && most_resident < room {
-            let threads = PREFERRED[next];
-            next += 1;
+        let least = self.least_block();
+        let candidate = |threads: u64| {
+            let fits = threads <= self.bounds.threads.limit.into() && least.volume() <= threads.into();
+            let case = fits.then(|| self.with_block(self.request.arrange(least, threads, &self.bounds), shared))?;
+            let has_room = shared.is_none()
+                || rules::shared(case.request.shared_bytes(), self.kernel.static_shared, &self.bounds).is_none();
+            (has_room && (!self.request.cooperative || case.with_resident_on(gpus).is_legal())).then_some(case)
+        };
+        let (room, mut best, mut most_resident) = (threads_per_sm(gpus), None, 0);
+        for threads in PREFERRED {
             // A block below a warp takes the room of a whole one, so it is only ever a last resort.
-            let is_idle = threads < WARP && best.is_some();
-            if is_idle || threads > self.bounds.threads.limit as u64 || least.volume() > threads as u128 {
-                continue;
+            if most_resident >= room || (threads < WARP && best.is_some()) {
+                break;
             }
-            let resident = self.resident_threads(gpus, threads);
-            if resident > most_resident {
-                let candidate = self.with_block(self.request.arrange(least, threads, &self.bounds));
-                if !self.request.cooperative || candidate.with_resident_on(gpus).is_legal() {
-                    (best, most_resident) = (Some(candidate), resident);
-                }
+            if let Some(case) = candidate(threads)
+                && let resident = case.resident_threads(gpus, threads)
+                && resident > most_resident
+            {
+                (best, most_resident) = (Some((case, threads)), resident);
             }
         }
-        match best {
-            Some(best) => best,
-            None => self.with_any_block(gpus),
+        let Some((mut best, mut threads)) = best else { return self.with_any_block(gpus, shared) };
+        while threads > LEAST_SPREAD
+            && best.leaves_sms_idle(gpus)
+            && let Some(smaller) =
+                candidate(threads / 2).filter(|smaller| smaller.resident_threads(gpus, threads / 2) > 0)
+        {
+            (best, threads) = (smaller, threads / 2);
         }
+        best
+    }
+
+    /// Whether `elements` take fewer blocks than one of `gpus` has SMs, and a smaller block would give more.
+    fn leaves_sms_idle(&self, gpus: &[Gpu]) -> bool {
+        let (Some(elements), None) = (&self.request.elements, self.request.size(Key::Grid)) else { return false };
+        let plan = self.plan();
+        let blocks = plan.covering(elements).volume().saturating_mul(plan.unit.volume());
+        !plan.is_empty && gpus.iter().any(|gpu| gpu.sms.is_some_and(|sms| blocks < sms.into()))
     }
 
     /// Tries every block of powers of two: a cooperative grid may fit only with few idle threads.
-    const fn with_any_block(self, gpus: &[Gpu]) -> Self {
-        const POWERS: u32 = 11;
-        let mut next = 0;
-        while self.request.cooperative && next < POWERS.pow(3) {
-            let powers = [POWERS - 1 - next / POWERS.pow(2), next / POWERS % POWERS, next % POWERS];
-            let block = Extent::new([1 << powers[0], 1 << powers[1], 1 << powers[2]]);
-            if block.volume() <= self.bounds.threads.limit as u128
-                && self.with_block(block).with_resident_on(gpus).is_legal()
-            {
-                return self.with_block(block);
-            }
-            next += 1;
-        }
+    fn with_any_block(self, gpus: &[Gpu], shared: PerBlock<'_>) -> Self {
+        let blocks = self.powers_of_two().take_while(|_| self.request.cooperative);
+        let found =
+            blocks.map(|block| self.with_block(block, shared)).find(|case| case.with_resident_on(gpus).is_legal());
         // No block helps. Take a legal one, so that the error blames the key that is at fault.
         let threads = min(PREFERRED[0], max(self.bounds.threads.limit as u64, 1));
-        self.with_block(self.request.arrange(Extent::ONE, threads, &self.bounds))
+        found.unwrap_or_else(|| self.with_block(self.request.arrange(Extent::ONE, threads, &self.bounds), shared))
+    }
+
+    /// Each block of powers of two whose threads are within the limit, from the widest on.
+    pub fn powers_of_two(&self) -> impl Iterator<Item = Extent> + use<> {
+        const POWERS: u32 = 11;
+        let most = self.bounds.threads.limit;
+        let powers = |next: u32| [POWERS - 1 - next / POWERS.pow(2), next / POWERS % POWERS, next % POWERS];
+        let blocks = (0..POWERS.pow(3)).map(move |next| Extent::new(powers(next).map(|power| 1 << power)));
+        blocks.filter(move |block| block.volume() <= most.into())
     }
 
     /// Settles `grid = auto`, and lets a cooperative grid be checked, now that the GPU is known to
@@ -181,8 +205,19 @@ impl Case {
         block
     }
 
-    const fn with_block(mut self, block: Extent) -> Self {
+    /// With `block` for `auto`.
+    pub fn with_block(mut self, block: Extent, shared: PerBlock<'_>) -> Self {
         self.chosen.block = Some(block.axes);
+        self.with_shared(shared)
+    }
+
+    /// The closure is the program's, whose arithmetic may overflow on a block that is illegal anyway.
+    fn with_shared(mut self, shared: PerBlock<'_>) -> Self {
+        if let Some(shared) = shared {
+            let block = self.plan().block;
+            let legal = block.dim3().filter(|size| (1..=self.bounds.threads.limit.into()).contains(&size.volume()));
+            self.request.shared = Some(legal.map_or(Extent::UNKNOWN, |block| Extent::ONE.with(Axis::X, shared(block))));
+        }
         self
     }
 }

@@ -51,6 +51,8 @@ pub enum Passing {
     },
     /// As a null pointer, or as what may be one.
     Null,
+    /// In a way that only its value tells. Its size counts as 0.
+    Unknown,
 }
 
 /// What a launch passes in one position.
@@ -77,7 +79,7 @@ impl Argument {
             Passing::Buffer { .. } | Passing::Null => Kind::Pointer,
             Passing::Value(Type::Primitive(Primitive::F32 | Primitive::F64)) => Kind::Float,
             Passing::Value(Type::Primitive(primitive)) if !primitive.is_float() => Kind::Integer,
-            Passing::Value(_) => Kind::Bytes,
+            Passing::Value(_) | Passing::Unknown => Kind::Bytes,
         }
     }
 }

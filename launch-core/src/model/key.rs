@@ -7,8 +7,12 @@ pub enum Takes {
     Size,
     /// A size, or `auto`.
     SizeOrAuto,
-    /// One number.
+    /// One number, or a closure from the block to one.
     Bytes,
+    /// cudarc's `LaunchConfig`.
+    Config,
+    /// Launch attributes of the driver.
+    Attributes,
     /// A `bool`.
     Flag {
         /// What it counts as until it is known: the value that refuses less.
@@ -67,6 +71,8 @@ keys! {
     Elements = "elements": Takes::Size, in_config: true;
     Block = "block": Takes::SizeOrAuto, in_config: true;
     Shared = "shared": Takes::Bytes, in_config: true;
+    Config = "config": Takes::Config, in_config: true;
+    SkipEmpty = "skip_empty": Takes::Flag { unknown: true }, in_config: false;
     Target = "target": Takes::Targets, in_config: true;
     Stream = "stream": Takes::Stream, in_config: false;
     Args = "args": Takes::Arguments, in_config: false;
@@ -74,8 +80,23 @@ keys! {
     NonPortableCluster = "non_portable_cluster": Takes::Flag { unknown: true }, in_config: false;
     Cooperative = "cooperative": Takes::Flag { unknown: false }, in_config: false;
     Dependent = "dependent": Takes::Flag { unknown: false }, in_config: false;
+    Attributes = "attributes": Takes::Attributes, in_config: false;
+    Tune = "tune": Takes::Switch, in_config: false;
     Strict = "strict": Takes::Override, in_config: false;
     DryRun = "dry_run": Takes::Switch, in_config: false;
+}
+
+impl Key {
+    /// The one that stands for the `CUlaunchAttributeID` `id`, if any.
+    pub const fn of_attribute(id: u32) -> Option<Self> {
+        match id {
+            2 => Some(Self::Cooperative),
+            4 => Some(Self::Cluster),
+            6 => Some(Self::Dependent),
+            17 => Some(Self::NonPortableCluster),
+            _ => None,
+        }
+    }
 }
 
 /// The part of a call that a violation blames.

@@ -30,7 +30,7 @@ pub struct Plan {
     pub cluster: Option<Extent>,
     /// The blocks that one unit of the grid stands for: a cluster with `.blocksareclusters`, or else one.
     pub unit: Extent,
-    /// Whether `elements` has a zero, so that nothing is to be launched.
+    /// Whether nothing is to be launched.
     pub is_empty: bool,
 }
 
@@ -50,7 +50,7 @@ impl Plan {
             shared: request.shared_bytes(),
             cluster: request.cluster_of(kernel),
             unit: kernel.grid_unit(),
-            is_empty: matches!(&request.elements, Some(elements) if elements.has_zero()),
+            is_empty: request.is_empty(),
         };
         match (&request.grid, &request.elements, chosen.grid) {
             (Choice::Sized(grid), ..) => plan.grid = *grid,
@@ -124,6 +124,16 @@ pub const fn units_covering(elements: u64, stride: u64) -> u64 {
 }
 
 impl Request {
+    /// Whether there is no work. An empty grid for elements that are there is a mistake, whatever `skip_empty` says.
+    #[inline]
+    const fn is_empty(&self) -> bool {
+        let may_skip = self.skip_empty && matches!(&self.grid, Choice::Sized(grid) if grid.has_zero());
+        match &self.elements {
+            Some(elements) => elements.has_zero() || (may_skip && !elements.is_known()),
+            None => may_skip,
+        }
+    }
+
     /// Bytes of dynamic shared memory; 0 if not known.
     #[inline]
     pub(crate) const fn shared_bytes(&self) -> u64 {

@@ -27,6 +27,8 @@ pub struct Request {
     pub block: Choice,
     /// `shared`, on x.
     pub shared: Option<Extent>,
+    /// `skip_empty`.
+    pub skip_empty: bool,
     /// `cluster`.
     pub cluster: Option<Extent>,
     /// `non_portable_cluster`.
@@ -46,6 +48,7 @@ impl Request {
         elements: None,
         block: Choice::Omitted,
         shared: None,
+        skip_empty: false,
         cluster: None,
         non_portable_cluster: false,
         cooperative: false,

@@ -101,6 +101,9 @@ pub(super) const fn suggest(text: &mut Text, finding: &Finding, case: &Case) {
         // A grid of 1 in its place would run the kernel on data that is not there.
         (Rule::ZeroSize, key) if matches!((key, finding.axis), (Key::Grid, _) | (Key::Block, Some(Axis::X))) => {
             text.help().str("if there is no work, skip the launch");
+            if matches!(key, Key::Grid) && !case.is_config && case.request.elements.is_none() {
+                text.str(", as `skip_empty = true` does");
+            }
             text.help()
                 .str("a zero often comes from rounding down: `n.div_ceil(256)` rounds up, and `n / 256` does not");
             if !matches!(finding.axis, Some(Axis::X)) {

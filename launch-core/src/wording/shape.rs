@@ -114,7 +114,7 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
         Rule::ArgumentCount | Rule::ArgumentSize | Rule::ArgumentType | Rule::ArgumentBytes => {}
         Rule::BufferOverrun | Rule::SharedOverrun | Rule::Misaligned => {}
         Rule::WrittenBorrow | Rule::ElementType | Rule::PointerExpected => {}
-        Rule::UnusedAxis | Rule::MissingShared | Rule::MissingWait => {}
+        Rule::UnusedAxis | Rule::MissingShared | Rule::MissingWait | Rule::AttributeHasKey => {}
     }
 }
 

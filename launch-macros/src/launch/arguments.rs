@@ -29,6 +29,7 @@ pub(super) fn comes_last(argument: &Expr) -> bool {
     match peel(argument) {
         Expr::Reference(reference) => reference.mutability.is_some(),
         Expr::Call(call) => as_ident(&call.func).is_some_and(|name| name == "Some") && call.args.iter().any(comes_last),
+        Expr::MethodCall(call) => call.method == "slice_mut" || call.method == "as_view_mut",
         other => is_variable(other),
     }
 }
@@ -61,6 +62,27 @@ pub(super) fn erased(function: &str, value: TokenStream, written: &Expr) -> Toke
 
 /// The most arguments that the runtime takes in one call.
 const FLAT: usize = 16;
+
+/// The runtime's function for each number of arguments up to that. From a `macro_rules!`, rustc would quote
+/// its definition and its call in each error about an argument.
+pub(crate) fn holders() -> TokenStream {
+    let holder = |count: usize| {
+        let numbered = |stem: &str| Vec::from_iter((0..count).map(|at| format_ident!("{stem}{at}")));
+        let (name, [types, forms, values]) = (format_ident!("hold{count}"), ["A", "Form", "value"].map(numbered));
+        quote! {
+            /// Holds that many arguments. The token takes their classes.
+            #[inline(always)]
+            #[allow(clippy::too_many_arguments, reason = "they are those of a kernel")]
+            pub fn #name<'s, #(#forms, #types: KernelArg<'s, #forms>),*>(
+                #(#values: #types,)*
+                _: Token<Classes<(#(#types::Class,)*)>>,
+            ) -> Held<(#(#types,)*), #count> {
+                Held { tuple: (#(#values,)*), erase: |(#(#values,)*)| [#(#values.erase()),*] }
+            }
+        }
+    };
+    (1..=FLAT).map(holder).collect()
+}
 
 /// What the launch gets of the `values` of arguments that are `written` so. Their types go to `types`.
 pub(super) fn list(values: Vec<TokenStream>, written: &[&Expr], types: &Ident) -> TokenStream {

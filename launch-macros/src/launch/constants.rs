@@ -52,7 +52,11 @@ pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenS
     // Arguments of a generic type put a constant off until `cargo build`. So the shape has its own
     // wherever a plain function could be refused for it.
     let mut checked;
-    if checks_arguments && !has_consts && site.objections.is_empty() && site.get(Key::Block).is_some() {
+    if checks_arguments
+        && !has_consts
+        && site.objections.is_empty()
+        && site.get(Key::Block).or(site.get(Key::Config)).is_some()
+    {
         let verdict = quote!(__launch::check_launch(#inferred, #marks, #request, #targets));
         checked = evaluate(verdict, blames.chain(argument_blames), kernel, Inferred::Both(types));
     } else {
@@ -128,6 +132,10 @@ fn blame_shape(setting: &Setting, has_objections: bool) -> Vec<Blame> {
             blames.extend(suspects.map(|(at, axis)| Blame::new(&axis.written, "blame_axis", &[key, at])));
         }
         Value::Whole(size) if matches!(size.level, Level::Runtime(_)) => return blames,
+        Value::Whole(_) if setting.key == Key::Config => {
+            let each = [Key::Grid, Key::Block, Key::Shared];
+            return each.map(|key| Blame::new(&setting.written, "blame", &[key as usize])).into();
+        }
         Value::Auto | Value::Expression | Value::Invalid => return blames,
         _ => {}
     }

@@ -11,7 +11,7 @@ use super::constants::{check, local};
 use super::model::{Setting, Site, Value};
 use super::request::{Stage, is_field, request, targets};
 use crate::errors::Errors;
-use crate::syntax::{Crate, Underline};
+use crate::syntax::{Crate, Underline, peel};
 
 /// Expressions that are evaluated ahead of the call, in order, each with the local that takes its value.
 #[derive(Default)]
@@ -39,16 +39,28 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
     if site.is_garbled {
         return errors.into_expression();
     }
-    let are_needed = !is_in_order(site);
+    let has_rare_keys = site.has_extras() || site.get(Key::Config).or(site.get(Key::Tune)).is_some();
+    let are_needed = has_rare_keys || !is_in_order(site);
     let [mut early, mut late] = [(); 2].map(|()| Bindings { are_needed, ..Bindings::default() });
     let types = local("types");
     let callee = site.kernel.as_ref().map(|written| early.bind("kernel", callee(written, &types)));
-    let mut values = Vec::new();
+    let (mut values, mut extras) = (Vec::new(), TokenStream::new());
     for setting in &site.settings {
         let value = match (setting.key, &setting.value) {
             (Key::Stream, Value::Expression) => bind_stream(site, &setting.written, &mut early),
             (Key::Args, Value::Expression) => bind_arguments(&setting.written, &types, &mut early, &mut late),
-            (Key::Stream | Key::Args | Key::Target, _) => continue,
+            (Key::Attributes, Value::Expression) => {
+                let list = early.bind("attributes", Underline::call_by_reference("attributes", &setting.written));
+                extras.extend(quote!(.attributes(#list)));
+                continue;
+            }
+            (Key::Shared, Value::Expression) => {
+                let closure = early
+                    .bind("shared", Underline::of_expr(&setting.written).call("per_block", peel(&setting.written)));
+                extras.extend(quote!(.shared(&#closure)));
+                setting.field(Stage::Runtime)
+            }
+            (Key::Stream | Key::Args | Key::Target | Key::Attributes, _) => continue,
             (key, _) if setting.needs_evaluating() => early.bind(key.name(), setting.field(Stage::Runtime)),
             _ => setting.field(Stage::Runtime),
         };
@@ -73,9 +85,19 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
             fields.sort_by_key(|(position, _)| *position);
             let fields = fields.map(|(_, field)| field);
             let args = take(Key::Args).unwrap_or_else(|| list(Vec::new(), &[], &types));
-            quote!(__launch::launch(&__launch::Site { callee: #callee, #(#fields)* targets: #targets, args: #args }))
+            let extras = if extras.is_empty() {
+                quote!(__launch::None)
+            } else {
+                quote!(__launch::Some(&__launch::Extras::NONE #extras))
+            };
+            let fields = quote!(callee: #callee, #(#fields)* targets: #targets, extras: #extras, args: #args);
+            match take(Key::Tune) {
+                Some(is_on) => quote!(__launch::launch_tuned(&__launch::Site { #fields }, #is_on)),
+                None => quote!(__launch::launch(&__launch::Site { #fields })),
+            }
         }
-        Macro::Config => quote!(__launch::config(#request, #targets)),
+        Macro::Config if extras.is_empty() => quote!(__launch::config(#request, #targets)),
+        Macro::Config => quote!(__launch::config_with(#request, #targets, &__launch::Extras::NONE #extras)),
     };
     if are_needed {
         let (names, values) = (early.names.iter().chain(&late.names), early.values.iter().chain(&late.values));

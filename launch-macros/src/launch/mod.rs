@@ -16,6 +16,7 @@ mod validate;
 use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
 
+pub(crate) use self::arguments::holders;
 use crate::errors::Errors;
 use crate::syntax::Crate;
 

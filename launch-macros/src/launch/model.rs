@@ -45,14 +45,20 @@ pub(super) enum Value {
     Auto,
     /// One to three axes, or the bytes of `shared`.
     Axes(Vec<Term<Number>>),
-    /// A size whose type tells its axes. It is never a literal.
+    /// A `config`, or a size whose type tells its axes. It is never a literal.
     Whole(Term<Number>),
     Flag(Term<bool>),
     Target(Target),
-    /// `stream` and `args`, which are rustc's to check.
+    /// `stream`, `args`, `attributes` and a closure for `shared`, which are rustc's to check.
     Expression,
     /// An error has been reported for it.
     Invalid,
+}
+
+impl Setting {
+    pub(super) fn is_extra(&self) -> bool {
+        matches!((self.key, &self.value), (Key::Shared | Key::Attributes, Value::Expression))
+    }
 }
 
 impl Site {
@@ -91,6 +97,7 @@ impl Site {
                 site.settings.push(guess);
             }
         }
+        site.refuse_conflicts(errors);
         site.require_keys(errors);
         site
     }
@@ -114,7 +121,10 @@ impl Site {
     fn stray(&mut self, key: Key, written: &Expr) {
         let is_ours =
             |token| matches!(token, proc_macro2::TokenTree::Ident(word) if word == "auto" || word == "runtime");
-        if key != Key::Target && !written.to_token_stream().into_iter().any(is_ours) {
+        if key != Key::Target
+            && !matches!(peel(written), Expr::Closure(_))
+            && !written.to_token_stream().into_iter().any(is_ours)
+        {
             self.strays.push(written.clone());
         }
     }
@@ -139,9 +149,32 @@ impl Site {
         nearest
     }
 
+    fn refuse_conflicts(&mut self, errors: &mut Errors) {
+        let has_config = self.get(Key::Config).is_some();
+        let is_in_config =
+            |setting: &mut Setting| has_config && matches!(setting.key, Key::Grid | Key::Block | Key::Shared);
+        for Setting { key, written, .. } in self.settings.extract_if(.., is_in_config).collect::<Vec<_>>() {
+            errors.add(&written, format!("`config` gives the `{}` already\nhelp: keep one of them", key.name()));
+            self.stray(key, &written);
+        }
+        let is_auto = matches!(self.get(Key::Block), Some(Setting { value: Value::Auto | Value::Invalid, .. }));
+        match self.get(Key::Tune) {
+            Some(Setting { value: Value::Flag(Term { level: Level::Literal(false), .. }), .. }) => {}
+            Some(tune) if !is_auto && !tune.is_blamed && !self.is_garbled => {
+                errors.add(&tune.written, "`tune` chooses the block\nhelp: write `block = auto`, or remove `tune`");
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether it has a closure for `shared`, or `attributes`.
+    pub(super) fn has_extras(&self) -> bool {
+        self.settings.iter().any(Setting::is_extra)
+    }
+
     /// Whether `launch!` needs a `block` depends on the kernel's type, so const evaluation asks that.
     fn require_keys(&mut self, errors: &mut Errors) {
-        if self.is_garbled {
+        if self.is_garbled || self.get(Key::Config).is_some() {
             return;
         }
         let whole_call = TokenStream::new();
@@ -158,7 +191,8 @@ impl Site {
 fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
     let is_auto = as_ident(written).is_some_and(|word| word == "auto");
     match key.takes() {
-        Takes::Stream | Takes::Arguments => Value::Expression,
+        Takes::Stream | Takes::Arguments | Takes::Attributes => Value::Expression,
+        Takes::Bytes if matches!(peel(written), Expr::Closure(_)) => Value::Expression,
         Takes::Targets => Value::Target(Target::read(written, errors)),
         Takes::Flag { .. } | Takes::Override | Takes::Switch => Value::Flag(Term::flag(written, errors)),
         Takes::SizeOrAuto if is_auto && kind == Macro::Launch => Value::Auto,
@@ -171,6 +205,16 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
             errors.add(written, format!("`{}` cannot be `auto`; only `grid` and `block` can", key.name()));
             Value::Invalid
         }
+        Takes::Config => match Term::number(written, errors) {
+            Term { level: Level::Literal(_), .. } => {
+                errors.add(
+                    written,
+                    "`config` takes cudarc's `LaunchConfig`\nhelp: for a number, write `grid` or `block`",
+                );
+                Value::Invalid
+            }
+            term => Value::Whole(term),
+        },
         Takes::Bytes => Value::Axes(vec![Term::number(written, errors)]),
         Takes::Size | Takes::SizeOrAuto => read_size(key, written, errors),
     }

@@ -45,6 +45,15 @@ impl Setting {
     pub(super) fn field(&self, stage: Stage) -> TokenStream {
         let wrapped = |wrapper, size: Option<_>| Underline::none().call(wrapper, size.unwrap_or_else(unknown));
         match (self.key.takes(), &self.value) {
+            (Takes::Config, Value::Whole(config))
+                if !self.is_blamed
+                    && let Some(config) = config.expression(stage) =>
+            {
+                Underline::call_by_reference("configured", config)
+            }
+            (Takes::Config, _) => quote!(__launch::SOME_CONFIG),
+            // The launch calls the closure.
+            (Takes::Bytes, Value::Expression) if stage == Stage::Runtime => quote!(__launch::None),
             (Takes::SizeOrAuto, Value::Auto) => quote!(__launch::Auto),
             (Takes::SizeOrAuto, Value::Axes(axes))
                 if !self.is_blamed
@@ -146,9 +155,10 @@ pub(super) fn request(site: &Site, mut value: impl FnMut(&Setting) -> TokenStrea
         omitted -= 1;
     }
     // Clippy objects to a base that gives no field.
-    match omitted {
-        0 => quote!(__launch::Request { #fields }),
-        _ => quote!(__launch::Request { #fields ..__launch::NO_KEYS }),
+    match (omitted, site.get(Key::Config).map(value)) {
+        (0, _) => quote!(__launch::Request { #fields }),
+        (_, Some(config)) => quote!(__launch::Request { #fields ..#config }),
+        (_, None) => quote!(__launch::Request { #fields ..__launch::NO_KEYS }),
     }
 }
 

@@ -41,7 +41,9 @@ pub(super) fn validate(site: &mut Site, errors: &mut Errors) {
 }
 
 fn request(site: &Site) -> Request {
+    let config = site.get(Key::Config).map(|_| Extent::UNKNOWN);
     let choice = |key| match site.get(key) {
+        None if let Some(unknown) = config => Choice::Sized(unknown),
         None => Choice::Omitted,
         Some(Setting { value: Value::Auto, .. }) => Choice::Auto,
         Some(setting) => Choice::Sized(extent(setting)),
@@ -55,7 +57,8 @@ fn request(site: &Site) -> Request {
         grid: choice(Key::Grid),
         elements: site.get(Key::Elements).map(extent),
         block: choice(Key::Block),
-        shared: site.get(Key::Shared).map(extent),
+        shared: site.get(Key::Shared).map(extent).or(config),
+        skip_empty: flag(Key::SkipEmpty),
         cluster: site.get(Key::Cluster).map(extent),
         non_portable_cluster: flag(Key::NonPortableCluster),
         cooperative: flag(Key::Cooperative),

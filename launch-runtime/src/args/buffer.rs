@@ -11,7 +11,7 @@ use cudarc::driver::{
 };
 
 use super::class::{Elements, Optional};
-use super::erased::{Access, Arg, ArgType, BufferType, Held, Whereabouts};
+use super::erased::{Access, After, Arg, ArgType, BufferType, Held, Whereabouts};
 use super::kernel_arg::{KernelArg, Sealed};
 
 /// Device memory that a kernel can read, or something that holds it.
@@ -37,14 +37,15 @@ pub trait Writable: Readable {
 ///
 /// The result is not used after the buffer is dropped.
 #[inline(always)]
-unsafe fn access((address, guard): (CUdeviceptr, SyncOnDrop<'_>)) -> Access<'static> {
-    let event = match guard {
+pub(super) unsafe fn access((address, guard): (CUdeviceptr, SyncOnDrop<'_>)) -> Access<'static> {
+    let after = match guard {
         // SAFETY: by the caller's promise.
-        SyncOnDrop::Record(Some((event, _))) => Some(unsafe { &*(event as *const CudaEvent) }),
-        _ => None,
+        SyncOnDrop::Record(Some((event, _))) => After::Record(unsafe { &*(event as *const CudaEvent) }),
+        SyncOnDrop::Sync(Some(_)) => After::Synchronize,
+        _ => After::Nothing,
     };
     std::mem::forget(guard);
-    Access { address, event }
+    Access { address, after }
 }
 
 /// Hands a view to the builder, and gives what keeps that view alive.
@@ -66,17 +67,17 @@ macro_rules! buffer_type {
     ($is_mut:literal, $is_unified:literal, $pointer:ident, |$buffer:ident, $builder:ident| $push:expr) => {
         &ArgType::of::<T>(Some(BufferType {
             is_mut: $is_mut,
-            is_unified: $is_unified,
+            always_waits: $is_unified,
             // SAFETY: the `data` of this type points to a `Self`, which is borrowed as `is_mut` says.
             len: |data| unsafe { DeviceSlice::len(&*(data as *const Self)) },
             // SAFETY: as above.
             access: |data, stream| unsafe { access((*(data as *mut Self)).$pointer(stream)) },
             // SAFETY: as above. The builder is dropped before that borrow ends, whatever its own lifetime
             // says, and before the result is.
-            push: |data, builder| unsafe {
+            push: Some(|data, builder| unsafe {
                 let ($buffer, $builder) = (data as *mut Self, &mut *(&raw mut *builder).cast::<LaunchArgs<'_>>());
                 $push
-            },
+            }),
         }))
     };
 }
@@ -152,12 +153,12 @@ pub(super) const NULL: Arg = {
 };
 
 #[inline(always)]
-fn read<B: Readable>(buffer: &B) -> Arg {
+pub(super) fn read<B: Readable>(buffer: &B) -> Arg {
     Arg { ty: B::READ, at: buffer.memory() }
 }
 
 #[inline(always)]
-fn write<B: Writable>(buffer: &mut B) -> Arg {
+pub(super) fn write<B: Writable>(buffer: &mut B) -> Arg {
     Arg { ty: B::WRITE, at: buffer.memory_mut() }
 }
 
@@ -188,4 +189,39 @@ pointers! {
     Option<&'b mut B> where B: Writable => Optional, |buffer| buffer.as_deref_mut().map_or(NULL, write);
     &'b Option<B> where B: Readable => Optional, |buffer| buffer.as_ref().map_or(NULL, read);
     &'b mut Option<B> where B: Writable => Optional, |buffer| buffer.as_mut().map_or(NULL, write);
+}
+
+macro_rules! views {
+    ($($view:ident, $is_mut:literal: $erase:ident;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T> KernelArg<'a, AsPointer> for $view<'b, T> {
+            type Class = Elements<T, $is_mut>;
+
+            const HOLDS_BUFFER: bool = true;
+
+            #[inline(always)]
+            fn erase(&mut self) -> Arg {
+                $erase(self)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T> KernelArg<'a, AsPointer> for Option<$view<'b, T>> {
+            type Class = Optional;
+
+            const HOLDS_BUFFER: bool = true;
+
+            #[inline(always)]
+            fn erase(&mut self) -> Arg {
+                self.as_mut().map_or(NULL, |view| $erase(view))
+            }
+        }
+    )+};
+}
+
+views! {
+    CudaView, false: read;
+    CudaViewMut, true: write;
+    UnifiedView, false: read;
+    UnifiedViewMut, true: write;
 }

@@ -45,6 +45,15 @@ impl Class for Optional {
     const ARGUMENT: Argument = Argument::pointer(Passing::Null);
 }
 
+/// The class of an argument whose value decides what it is.
+pub enum Undecided {}
+
+impl Class for Undecided {
+    type Inner = ();
+
+    const ARGUMENT: Argument = Argument { size: 0, align: 1, passing: Passing::Unknown };
+}
+
 /// A type as far as `Mark` lets it be told.
 pub trait Known<Mark> {
     const TYPE: Type;
@@ -68,6 +77,8 @@ macro_rules! primitives {
 
 primitives!(u8 = U8, u16 = U16, u32 = U32, u64 = U64, u128 = U128, usize = Usize, bool = Bool, f32 = F32);
 primitives!(i8 = I8, i16 = I16, i32 = I32, i64 = I64, i128 = I128, isize = Isize, f64 = F64);
+#[cfg(feature = "f16")]
+primitives!(half::f16 = F16, half::bf16 = Bf16);
 
 /// The argument of the class `C`, with its inner type.
 pub(crate) const fn classified<C: Class<Inner: Known<Mark>>, Mark>() -> Argument {

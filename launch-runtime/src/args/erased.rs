@@ -46,18 +46,35 @@ pub struct ArgType {
 #[derive(Debug)]
 pub(crate) struct BufferType {
     pub(super) is_mut: bool,
-    pub(crate) is_unified: bool,
+    /// Whether its `device_ptr` may order a stream that tracks no events: unified memory, and foreign types.
+    pub(crate) always_waits: bool,
     pub(super) len: unsafe fn(*mut c_void) -> usize,
     pub(super) access: unsafe fn(*mut c_void, &CudaStream) -> Access<'static>,
-    pub(super) push: unsafe fn(*mut c_void, &mut LaunchArgs<'_>) -> Option<Held<'static>>,
+    /// `None` for a foreign type, which cudarc's builder does not take.
+    pub(super) push: Option<Push>,
+}
+
+type Push = unsafe fn(*mut c_void, &mut LaunchArgs<'_>) -> Option<Held<'static>>;
+
+impl BufferType {
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.push.is_none()
+    }
+}
+
+/// What a buffer needs after a launch.
+#[derive(Clone, Copy)]
+pub(crate) enum After<'a> {
+    Nothing,
+    Record(&'a CudaEvent),
+    Synchronize,
 }
 
 /// What cudarc's `device_ptr` gives.
 #[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
     pub(crate) address: CUdeviceptr,
-    /// The buffer's event to record after a launch.
-    pub(crate) event: Option<&'a CudaEvent>,
+    pub(crate) after: After<'a>,
 }
 
 /// Something that cudarc's builder points into.
@@ -154,6 +171,6 @@ impl<'a> Buffer<'a> {
     /// `builder` is not used after the result is dropped.
     pub(crate) unsafe fn push(self, builder: &mut LaunchArgs<'a>) -> Option<Held<'a>> {
         // SAFETY: as above, and by the caller's promise.
-        unsafe { (self.ty.push)(self.data, builder) }
+        unsafe { self.ty.push?(self.data, builder) }
     }
 }

@@ -8,8 +8,11 @@ use super::erased::Arg;
 /// | Argument | The kernel gets |
 /// |---|---|
 /// | `&` or `&mut` of a `CudaSlice`, a `UnifiedSlice` or a view of one | its device pointer |
-/// | an `Option` of such a reference, or a reference to an `Option` of a buffer | that, or a null pointer |
-/// | a `DeviceRepr` value, or `&` of one | a copy of its bytes |
+/// | a view by value, such as `x.slice(1..)` or `y.slice_mut(1..)` | the same |
+/// | an `Option` of one of those, or a reference to an `Option` of a buffer | that, or a null pointer |
+/// | a `DeviceRepr` value or cudarc's `sys::CUtensorMap`, or `&` of one | a copy of its bytes |
+/// | an [`ArgRef`](crate::ArgRef), which wraps any `DevicePtr` or `DevicePtrMut` | what it stands for |
+/// | an [`AsKernelArg`](crate::AsKernelArg) | what that gives |
 ///
 /// `'a` is how long a buffer stays borrowed. `Form` is inferred, and only keeps the forms apart; a
 /// helper that takes any argument is generic over it:
@@ -22,17 +25,21 @@ use super::erased::Arg;
 /// }
 /// ```
 ///
-/// The trait is sealed. For a struct of your own, implement `DeviceRepr`.
+/// The trait is sealed. For a struct of your own, implement `DeviceRepr`, and for an enum `AsKernelArg`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's argument",
     label = "not a kernel argument",
-    note = "pass a device buffer as `&buffer` or `&mut buffer`, and a value whose type implements `DeviceRepr`"
+    note = "pass `&buffer`, `&mut buffer`, a view, a `DeviceRepr` value, or `ArgRef::read(x)` for any `DevicePtr`"
 )]
 pub trait KernelArg<'a, Form>: Sealed<Form> {
     #[doc(hidden)]
     type Class: Class;
 
-    /// That of a buffer stays valid for `'a`, and that of a value while `self` is borrowed.
+    /// Whether cudarc's struct of its buffer may lie within it. Such a type has nothing to drop.
+    #[doc(hidden)]
+    const HOLDS_BUFFER: bool = false;
+
+    /// That of a buffer that it does not hold stays valid for `'a`, and any other while `self` is borrowed.
     #[doc(hidden)]
     fn erase(&mut self) -> Arg;
 }

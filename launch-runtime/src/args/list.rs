@@ -44,8 +44,8 @@ impl<'a> Args<'a> {
 
     /// Appends an argument. A value's bytes are copied now, even if it is passed by reference.
     #[inline]
-    pub fn push<Form>(&mut self, mut argument: impl KernelArg<'a, Form>) -> &mut Self {
-        self.storage.push(argument.erase());
+    pub fn push<Form>(&mut self, argument: impl KernelArg<'a, Form>) -> &mut Self {
+        self.storage.push(argument);
         self
     }
 

@@ -2,7 +2,9 @@
 
 mod buffer;
 pub(crate) mod class;
+pub(crate) mod custom;
 pub(crate) mod erased;
+mod foreign;
 pub(crate) mod kernel_arg;
 pub(crate) mod list;
 pub(crate) mod storage;

@@ -1,22 +1,24 @@
 //! The memory of a list of arguments, which each thread uses again and again.
 
+use std::alloc::Layout;
 use std::cell::Cell;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
+
+use bumpalo::Bump;
 
 use super::erased::Arg;
-
-type Word = MaybeUninit<u64>;
+use super::kernel_arg::KernelArg;
 
 /// The arguments that a launch handles with no allocation.
 pub(crate) const USUAL_LEN: usize = 32;
 
-/// The most words of values whose memory a thread keeps.
-const MOST_KEPT: usize = 4096;
+/// The most bytes of values whose memory a thread keeps.
+const MOST_KEPT: usize = 32 << 10;
 
 struct Storage {
     arguments: Vec<Arg>,
-    /// The bytes of the values, each in whole words.
-    values: Vec<Word>,
+    /// What those point to.
+    values: Bump,
     /// The next that the thread has to spare.
     next: Option<Box<Storage>>,
 }
@@ -27,24 +29,14 @@ thread_local!(static SPARE: Cell<Option<Box<Storage>>> = const { Cell::new(None)
 pub(super) struct Lent(ManuallyDrop<Box<Storage>>);
 
 impl Lent {
-    /// A value is copied.
+    /// A value is copied, and what holds a buffer is kept.
     #[inline(always)]
-    pub(super) fn push(&mut self, mut argument: Arg) {
+    pub(super) fn push<'a, Form, A: KernelArg<'a, Form>>(&mut self, mut given: A) {
         let storage = &mut **self.0;
-        if argument.ty.buffer.is_none() {
-            let (start, words) = (storage.values.len(), argument.ty.size.div_ceil(size_of::<Word>()));
-            if words > storage.values.capacity() - start {
-                storage.grow(words);
-            }
-            // SAFETY: the value is still borrowed, there is room for its bytes, and any bytes are a `Word`.
-            unsafe {
-                let copy = storage.values.as_mut_ptr().add(start).cast::<u8>();
-                copy.copy_from_nonoverlapping(argument.at.data.cast(), argument.ty.size);
-                storage.values.set_len(start + words);
-                argument.at.data = copy.cast();
-            }
+        if A::HOLDS_BUFFER {
+            return storage.arguments.push(storage.values.alloc(given).erase().kept_in(&storage.values));
         }
-        storage.arguments.push(argument);
+        storage.arguments.push(given.erase().kept_in(&storage.values));
     }
 
     #[inline]
@@ -61,7 +53,7 @@ impl Lent {
         };
         let new = || Storage {
             arguments: Vec::with_capacity(USUAL_LEN),
-            values: Vec::with_capacity(2 * USUAL_LEN),
+            values: Bump::with_capacity(64 * USUAL_LEN),
             next: None,
         };
         Self(ManuallyDrop::new(SPARE.try_with(take).ok().flatten().unwrap_or_else(|| Box::new(new()))))
@@ -74,11 +66,12 @@ impl Drop for Lent {
         // SAFETY: it is not used again.
         let mut storage = unsafe { ManuallyDrop::take(&mut self.0) };
         storage.arguments.clear();
-        storage.values.clear();
+        storage.values.reset();
         // Two are kept, for a list that is built while another is held.
         _ = SPARE.try_with(|spare| {
             let first = spare.take();
-            if first.as_ref().is_some_and(|first| first.next.is_some()) || storage.values.capacity() > MOST_KEPT {
+            if first.as_ref().is_some_and(|first| first.next.is_some()) || storage.values.allocated_bytes() > MOST_KEPT
+            {
                 return spare.set(first);
             }
             storage.next = first;
@@ -87,15 +80,19 @@ impl Drop for Lent {
     }
 }
 
-impl Storage {
-    /// Makes room for `words` more, and points the arguments to where their values have moved.
-    #[cold]
-    fn grow(&mut self, words: usize) {
-        self.values.reserve(words);
-        let mut next = self.values.as_mut_ptr();
-        for argument in self.arguments.iter_mut().filter(|argument| argument.ty.buffer.is_none()) {
-            argument.at.data = next.cast();
-            next = next.wrapping_add(argument.ty.size.div_ceil(size_of::<Word>()));
+impl Arg {
+    /// With a copy of its value, if it is one.
+    #[inline(always)]
+    fn kept_in(mut self, values: &Bump) -> Self {
+        if self.ty.buffer.is_none() {
+            // SAFETY: the size and the alignment are those of a type. The value is still borrowed, and the copy
+            // has room for it.
+            unsafe {
+                let copy = values.alloc_layout(Layout::from_size_align_unchecked(self.ty.size, self.ty.align)).as_ptr();
+                copy.copy_from_nonoverlapping(self.at.data.cast(), self.ty.size);
+                self.at.data = copy.cast();
+            }
         }
+        self
     }
 }

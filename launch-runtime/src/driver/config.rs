@@ -5,25 +5,19 @@ use std::ffi::c_uint;
 use cudarc::driver::sys::CUstream;
 use launch_core::__private::Shape;
 use launch_core::Dim3;
+use smallvec::SmallVec;
 
-/// All that the driver is told of a launch, but for the kernel, the stream and the arguments.
+use super::attribute::{CLUSTER_DIMENSION, COOPERATIVE, DEPENDENT, LaunchAttribute};
+
+/// All that the driver is told of a launch, but for the kernel, the stream, the arguments and the
+/// program's own attributes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dispatch {
     pub(crate) shape: Shape,
     pub(crate) cluster: Option<Dim3>,
     pub(crate) cooperative: bool,
+    pub(crate) dependent: bool,
 }
-
-/// `CUlaunchAttribute`.
-#[repr(C, align(8))]
-struct Attribute {
-    id: c_uint,
-    padding: c_uint,
-    value: [c_uint; 16],
-}
-
-const COOPERATIVE: c_uint = 2;
-const CLUSTER_DIMENSION: c_uint = 4;
 
 /// `CUlaunchConfig`.
 #[repr(C)]
@@ -32,7 +26,7 @@ pub(super) struct Config {
     block: [c_uint; 3],
     shared: c_uint,
     stream: CUstream,
-    attributes: *const Attribute,
+    attributes: *const LaunchAttribute,
     attribute_count: c_uint,
 }
 
@@ -53,24 +47,37 @@ impl SmResource {
 impl Dispatch {
     /// A launch to ask the driver about.
     pub(crate) fn one_cluster(cluster: Dim3, block: Dim3, shared: u32) -> Self {
-        Self { shape: Shape { grid: cluster, block, shared }, cluster: Some(cluster), cooperative: false }
+        Self {
+            shape: Shape { grid: cluster, block, shared },
+            cluster: Some(cluster),
+            cooperative: false,
+            dependent: false,
+        }
     }
 
     /// Whether only `cuLaunchKernelEx` can express it, which cudarc's builder does not call.
     #[inline(always)]
     pub(crate) fn is_extended(&self) -> bool {
-        matches!(self, Self { cluster: Some(_), .. })
+        matches!(self, Self { cluster: Some(_), .. } | Self { dependent: true, .. })
     }
 
-    pub(super) fn with_config<R>(&self, stream: CUstream, call: impl FnOnce(&Config) -> R) -> R {
-        let attribute = |id, first: [c_uint; 3]| {
-            let mut value = [0; 16];
-            value[..3].copy_from_slice(&first);
-            Attribute { id, padding: 0, value }
-        };
-        let axes = |size: Dim3| [size.x, size.y, size.z];
-        let both = [attribute(COOPERATIVE, [1, 0, 0]), attribute(CLUSTER_DIMENSION, self.cluster.map_or([0; 3], axes))];
-        let wanted = &both[usize::from(!self.cooperative)..1 + usize::from(self.cluster.is_some())];
+    pub(super) fn with_config<R>(
+        &self,
+        stream: CUstream,
+        more: &[LaunchAttribute],
+        call: impl FnOnce(&Config) -> R,
+    ) -> R {
+        let (axes, mut wanted) = (|size: Dim3| [size.x, size.y, size.z], SmallVec::<[_; 6]>::new());
+        if self.cooperative {
+            wanted.push(LaunchAttribute::new(COOPERATIVE, [1, 0, 0]));
+        }
+        if let Some(cluster) = self.cluster {
+            wanted.push(LaunchAttribute::new(CLUSTER_DIMENSION, axes(cluster)));
+        }
+        if self.dependent {
+            wanted.push(LaunchAttribute::new(DEPENDENT, [1, 0, 0]));
+        }
+        wanted.extend_from_slice(more);
         call(&Config {
             grid: axes(self.shape.grid),
             block: axes(self.shape.block),
@@ -99,7 +106,7 @@ mod tests {
                 $(assert_eq!(offset_of!($ours, $field), offset_of!($theirs, $name));)+
             };
         }
-        same!(Attribute, sys::CUlaunchAttribute: id = id, value = value);
+        same!(LaunchAttribute, sys::CUlaunchAttribute: id = id, value = value);
         same!(Config, sys::CUlaunchConfig: grid = gridDimX, block = blockDimX, shared = sharedMemBytes);
         same!(Config, sys::CUlaunchConfig: stream = hStream, attributes = attrs, attribute_count = numAttrs);
         assert_eq!(offset_of!(SmResource, sms), offset_of!(sys::CUdevResource, __bindgen_anon_1));
@@ -107,6 +114,11 @@ mod tests {
 
         assert_eq!(COOPERATIVE, sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE as c_uint);
         assert_eq!(CLUSTER_DIMENSION, sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION as c_uint);
+        assert_eq!(
+            DEPENDENT,
+            sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION as c_uint
+        );
+        assert_eq!(LaunchAttribute::priority(0).id, sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PRIORITY as c_uint);
         assert_eq!(SmResource::KIND, sys::CUdevResourceType::CU_DEV_RESOURCE_TYPE_SM as c_uint);
     }
 }

@@ -8,10 +8,11 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use cudarc::driver::CudaFunction;
-use cudarc::driver::sys::{CUdevice, CUdeviceptr, CUfunction, CUmodule, CUstream};
+use cudarc::driver::sys::{CUdevice, CUdeviceptr, CUevent, CUfunction, CUmodule, CUstream};
 use launch_core::__private::Shape;
 use libloading::Library;
 
+use super::attribute::LaunchAttribute;
 use super::code::Code;
 use super::config::{Config, Dispatch, SmResource};
 
@@ -43,7 +44,7 @@ macro_rules! entry_points {
         pub(crate) struct Driver {
             /// What `cuInit` said.
             pub(crate) initialized: Result<(), Code>,
-            $($(#[$doc])* $field: entry_points!(@type $($optional)? (unsafe extern "C" fn($($parameter),+) -> Code)),)+
+            $($(#[$doc])* pub(super) $field: entry_points!(@type $($optional)? (unsafe extern "C" fn($($parameter),+) -> Code)),)+
             _library: Library,
         }
 
@@ -77,6 +78,13 @@ entry_points! {
     version in Option = cuDriverGetVersion(*mut c_int);
     module in Option = cuFuncGetModule(*mut CUmodule, CUfunction);
     pointer_attribute in Option = cuPointerGetAttribute(*mut CUdeviceptr, c_int, CUdeviceptr);
+    device_name in Option = cuDeviceGetName(*mut c_char, c_int, CUdevice);
+    is_capturing in Option = cuStreamIsCapturing(CUstream, *mut c_uint);
+    exchange_capture_mode in Option = cuThreadExchangeStreamCaptureMode(*mut c_uint);
+    create_event in Option = cuEventCreate(*mut CUevent, c_uint);
+    record_event in Option = cuEventRecord(CUevent, CUstream);
+    elapsed_time in Option = cuEventElapsedTime(*mut f32, CUevent, CUevent);
+    destroy_event in Option = cuEventDestroy_v2(CUevent);
     /// From 11.8, like the two queries.
     launch_ex in Option = cuLaunchKernelEx(*const Config, CUfunction, ArgumentTable, ArgumentTable);
     active_clusters in Option = cuOccupancyMaxActiveClusters(*mut c_int, CUfunction, *const Config);
@@ -117,6 +125,13 @@ impl Driver {
     pub(crate) fn device_attribute(&self, device: CUdevice, attribute: c_int) -> Result<u32, Code> {
         // SAFETY: the driver checks both numbers, and writes one `int`.
         count(|value| unsafe { (self.device_attribute)(value, attribute, device) })
+    }
+
+    pub(crate) fn device_name(&self, device: CUdevice) -> Option<String> {
+        let mut name = [0u8; 256];
+        // SAFETY: the driver checks the device, and writes at most that many bytes.
+        unsafe { self.device_name?(name.as_mut_ptr().cast(), name.len() as c_int - 1, device) }.result().ok()?;
+        Some(CStr::from_bytes_until_nul(&name).ok()?.to_string_lossy().into_owned())
     }
 
     pub(crate) fn attribute(&self, function: &CudaFunction, attribute: FunctionAttribute) -> Result<u32, Code> {
@@ -232,30 +247,35 @@ impl Driver {
         // SAFETY: by the caller's promise.
         unsafe {
             if dispatch.is_extended() || dispatch.cooperative {
-                return self.launch_with_attributes(f, dispatch, stream, table);
+                return self.launch_with(function, dispatch, &[], stream, table);
             }
             (self.launch)(f, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, table, null_mut())
         }
         .result()
     }
 
+    /// With `more` attributes than those of `dispatch`.
+    ///
     /// # Safety
     ///
-    /// As for `cuLaunchKernel`.
+    /// As for `cuLaunchKernelEx`.
     #[cold]
-    unsafe fn launch_with_attributes(
+    pub(crate) unsafe fn launch_with(
         &self,
-        f: CUfunction,
+        function: &CudaFunction,
         dispatch: &Dispatch,
+        more: &[LaunchAttribute],
         stream: CUstream,
         table: ArgumentTable,
     ) -> Result<(), Code> {
-        let Shape { grid, block, shared } = dispatch.shape;
+        let (Shape { grid, block, shared }, f) = (dispatch.shape, function.cu_function());
         // SAFETY: the config and its attributes outlive the call; the rest is the caller's promise.
         unsafe {
-            if dispatch.is_extended() {
+            if dispatch.is_extended() || !more.is_empty() {
                 let launch = self.launch_ex.ok_or(Code::NOT_SUPPORTED)?;
-                dispatch.with_config(stream, |config| launch(config, f, table, null_mut()))
+                dispatch.with_config(stream, more, |config| launch(config, f, table, null_mut()))
+            } else if !dispatch.cooperative {
+                (self.launch)(f, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, table, null_mut())
             } else {
                 let launch = self.launch_cooperative.ok_or(Code::NOT_SUPPORTED)?;
                 launch(f, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, table)
@@ -275,7 +295,7 @@ unsafe fn ask(
     stream: CUstream,
 ) -> Result<u32, Code> {
     let query = query.ok_or(Code::NOT_SUPPORTED)?;
-    dispatch.with_config(stream, |config| {
+    dispatch.with_config(stream, &[], |config| {
         // SAFETY: the function is loaded while it is borrowed, the config outlives the call, and the
         // driver writes one `int`.
         count(|value| unsafe { query(value, function.cu_function(), config) })

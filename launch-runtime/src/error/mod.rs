@@ -9,6 +9,7 @@ use std::panic::Location;
 
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::CUresult;
+use launch_core::__private::{Key, place};
 use launch_core::{Rule, Violation};
 
 use self::failure::{Failure, StreamFault};
@@ -66,6 +67,21 @@ impl LaunchError {
     #[cold]
     pub(crate) fn new(failure: Failure, subject: Subject, location: &'static Location<'static>) -> Self {
         Self(Box::new(Details { failure, subject, location }))
+    }
+
+    /// Whether nothing was launched, and another block might have been.
+    pub(crate) fn may_be_of_block(&self) -> bool {
+        match &self.0.failure {
+            Failure::Illegal(violations) => violations.iter().all(|found| {
+                found.witness().is_some()
+                    || matches!(place(found).key, Key::Grid | Key::Elements | Key::Block | Key::Shared)
+            }),
+            Failure::Refused { error, .. } => matches!(
+                error.source.0,
+                CUresult::CUDA_ERROR_INVALID_VALUE | CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+            ),
+            _ => false,
+        }
     }
 
     /// What sort of trouble it is.

@@ -57,7 +57,8 @@ fn likely_causes(error: Reported) -> &'static str {
     match error.source.0 {
         CUresult::CUDA_ERROR_INVALID_VALUE => {
             "likely the kernel requires another block (`.reqntid`, as all of Triton's do), which `load_module` and `kernels!` can check\n\
-             help: or its attributes were changed through cudarc since its first launch; then call `clear_cache()`"
+             help: or its attributes were changed through cudarc since its first launch; then call `clear_cache()`\n\
+             help: or one of the launch's `attributes` does not suit it"
         }
         CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => {
             "likely the kernel runs a larger block than was asked for (`.reqntid`), or the context has only part of the GPU"
@@ -85,7 +86,12 @@ impl fmt::Display for Reported {
 impl fmt::Display for Dispatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cooperative = if self.cooperative { "cooperative " } else { "" };
-        write!(f, "{cooperative}grid {}, block {}, shared {}", self.shape.grid, self.shape.block, self.shape.shared)?;
+        let dependent = if self.dependent { "dependent " } else { "" };
+        write!(
+            f,
+            "{dependent}{cooperative}grid {}, block {}, shared {}",
+            self.shape.grid, self.shape.block, self.shape.shared
+        )?;
         self.cluster.map_or(Ok(()), |cluster| write!(f, ", cluster {cluster}"))
     }
 }

@@ -37,21 +37,19 @@ impl<T, const N: usize> Held<T, N> {
     }
 }
 
-macro_rules! hold {
-    ($name:ident $count:literal: $($class:ident $mark:ident)+) => {
-        /// Holds that many arguments. The token takes their classes.
-        #[inline(always)]
-        #[allow(non_snake_case, clippy::too_many_arguments, reason = "each value is named for its type")]
-        pub fn $name<'s, $($mark, $class: KernelArg<'s, $mark>),+>(
-            $($class: $class,)+
-            _: Token<Classes<($($class::Class,)+)>>,
-        ) -> Held<($($class,)+), $count> {
-            Held { tuple: ($($class,)+), erase: |($($class,)+)| [$($class.erase()),+] }
-        }
+launch_macros::holders!();
 
+/// Describes the classes of that many arguments, and of each smaller number.
+macro_rules! classes {
+    () => {};
+    ($first:ident $its_mark:ident $($rest:tt)*) => {
+        classes!(@all $first $its_mark $($rest)*);
+        classes!($($rest)*);
+    };
+    (@all $($class:ident $mark:ident)+) => {
         // SAFETY: `Described` is an array of `Argument`s, and no value of `Self` exists.
         unsafe impl<$($class: Class),+> ArgList for Classes<($($class,)+)> {
-            type Described = [Argument; $count];
+            type Described = [Argument; [$(stringify!($class)),+].len()];
 
             const DESCRIBED: Option<Self::Described> = Some([$($class::ARGUMENT),+]);
         }
@@ -62,19 +60,4 @@ macro_rules! hold {
     };
 }
 
-hold!(hold1 1: A MA);
-hold!(hold2 2: A MA B MB);
-hold!(hold3 3: A MA B MB C MC);
-hold!(hold4 4: A MA B MB C MC D MD);
-hold!(hold5 5: A MA B MB C MC D MD E ME);
-hold!(hold6 6: A MA B MB C MC D MD E ME F MF);
-hold!(hold7 7: A MA B MB C MC D MD E ME F MF G MG);
-hold!(hold8 8: A MA B MB C MC D MD E ME F MF G MG H MH);
-hold!(hold9 9: A MA B MB C MC D MD E ME F MF G MG H MH I MI);
-hold!(hold10 10: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ);
-hold!(hold11 11: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK);
-hold!(hold12 12: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML);
-hold!(hold13 13: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM);
-hold!(hold14 14: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM N MN);
-hold!(hold15 15: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM N MN O MO);
-hold!(hold16 16: A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM N MN O MO P MP);
+classes!(A MA B MB C MC D MD E ME F MF G MG H MH I MI J MJ K MK L ML M MM N MN O MO P MP);

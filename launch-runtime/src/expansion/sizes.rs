@@ -16,3 +16,6 @@ pub const SOME_UNKNOWN: Option<Extent> = Some(UNKNOWN);
 pub const fn sized(x: u64, y: u64, z: u64) -> Choice {
     Choice::Sized(Extent::new([x, y, z]))
 }
+
+/// A `config` that is not known.
+pub const SOME_CONFIG: Request = Request { shared: SOME_UNKNOWN, ..NO_KEYS }.grid(UNKNOWN).block(UNKNOWN);

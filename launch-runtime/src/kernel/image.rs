@@ -12,6 +12,7 @@ use launch_core::Capability;
 use launch_dry_run::Program;
 use launch_image::{Format, Member, Source};
 use launch_ptx::{Entry, Inferred, Outline, Param};
+use twox_hash::XxHash64;
 
 use crate::driver::device;
 use crate::driver::entry_points::Driver;
@@ -23,6 +24,8 @@ pub(crate) struct Image {
     /// No other image has it, ever.
     number: u64,
     read: launch_image::Image<'static>,
+    /// Set at once for a cubin or a fatbin, whose bytes are not kept.
+    hash: OnceLock<u64>,
     /// The position of the member that the GPU runs.
     code: usize,
     /// Of its one member that is PTX, if any.
@@ -199,11 +202,18 @@ impl Image {
         let code = read.pick(capability).unwrap_or(0);
         Some(Arc::new(Self {
             number: IMAGES.fetch_add(1, Ordering::Relaxed),
+            hash: if read.format == Format::Text { OnceLock::new() } else { XxHash64::oneshot(0, bytes).into() },
             outline: OnceLock::new(),
             programs: read.members[code].entries.iter().map(|_| OnceLock::new()).collect(),
             read,
             code,
         }))
+    }
+
+    /// The XXH64 of its bytes, which stored results of tuning go by.
+    pub(crate) fn hash(&self) -> u64 {
+        let of_text = |text: &[u8]| XxHash64::oneshot(0, &text[launch_ptx::text_start(text)..]);
+        *self.hash.get_or_init(|| self.member().ptx.as_ref().map_or(0, |ptx| of_text(&ptx.text)))
     }
 
     fn member(&self) -> &Member<'static> {

@@ -1,10 +1,13 @@
 //! The first step: checks a launch against its targets, its device and its kernel, and settles what is
 //! `auto`. It changes nothing.
 
+use std::cell::RefCell;
+
 use launch_core::__private::{
-    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Demands, Habits, KernelFacts, Parameter, Plan, Request, Role,
+    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Demands, Extent, Habits, KernelFacts, Parameter, Plan,
+    Request, Role, attribute_violation,
 };
-use launch_core::{Dim3, Gpu};
+use launch_core::{Dim3, Gpu, Number};
 use smallvec::SmallVec;
 
 use super::route::Route;
@@ -33,12 +36,26 @@ impl OptIns {
     }
 }
 
+/// What the closure of `shared` gave for a block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Answer {
+    pub(super) block: Dim3,
+    pub(super) bytes: Number,
+}
+
+/// What a verdict rests on, besides the keys and the kernel's facts.
+#[derive(Default)]
+pub(super) struct Basis {
+    habits: Option<Habits>,
+    pub(super) answers: RefCell<Vec<Answer>>,
+}
+
 /// A launch that breaks no rule, as far as the driver can tell before its [`OptIns`].
 pub(super) struct Checked<'a> {
     pub(super) case: Case,
     /// That of `case`.
     pub(super) plan: Plan,
-    pub(super) habits: Option<Habits>,
+    pub(super) basis: Basis,
     pub(super) opt_ins: OptIns,
     pub(super) route: Route<'a>,
 }
@@ -81,7 +98,8 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
         gpu.sms = route.green_sms(driver, function)?.or(gpu.sms);
     }
     let expected = Expected::of(driver, site, kernel);
-    let mut case = case(site, site.request, kernel, expected.habits, &gpu);
+    let basis = Basis { habits: expected.habits, answers: RefCell::default() };
+    let mut case = case(site, site.request, kernel, &basis, &gpu);
     if let Some(blocks) = case.cluster_to_confirm(gpu.limits.max_portable_cluster)
         && let Some(limit) = kernel.hidden_cluster_limit(driver, function, blocks)?
     {
@@ -91,14 +109,15 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
     let given: SmallVec<[Argument; USUAL_LEN]> = site.args.iter().map(Arg::argument).collect();
     let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
     let mut arguments = ArgumentCheck::new(&given, expected.parameters, bounds).strict(expected.roles);
-    if !case.is_legal() || !arguments.clone().is_legal() {
-        return Err(Failure::Illegal(case.violations().chain(&mut arguments).collect()).into());
+    let attributes = site.extras().attributes.iter().filter_map(|attribute| attribute_violation(attribute.id));
+    if !case.is_legal() || !arguments.clone().is_legal() || attributes.clone().next().is_some() {
+        return Err(Failure::Illegal(case.violations().chain(&mut arguments).chain(attributes).collect()).into());
     }
 
     let (route, plan) = (route?, case.plan());
     route.check_kernel(driver, site, kernel.home)?;
     if plan.is_empty {
-        return Ok(Checked { case, plan, habits: expected.habits, opt_ins: OptIns::default(), route });
+        return Ok(Checked { case, plan, basis, opt_ins: OptIns::default(), route });
     }
     let opt_ins = OptIns {
         shared: (plan.shared > kernel.shared_as_is.into())
@@ -107,7 +126,7 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
             .cluster
             .is_some_and(|size| size.volume() > gpu.limits.max_portable_cluster.max(1).into()),
     };
-    let mut checked = Checked { case, plan, habits: expected.habits, opt_ins, route };
+    let mut checked = Checked { case, plan, basis, opt_ins, route };
     if asks_for_resident(&site.request) {
         // Until the kernel has opted in, arithmetic tells the most that can be resident.
         checked.narrow(match opt_ins.are_none() {
@@ -119,13 +138,7 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
 }
 
 /// `request` against the targets of `site`, and against `kernel` on `gpu`.
-pub(super) fn case(
-    site: &Site<'_>,
-    request: Request,
-    kernel: &LoadedKernel,
-    habits: Option<Habits>,
-    gpu: &Gpu,
-) -> Case {
+pub(super) fn case(site: &Site<'_>, request: Request, kernel: &LoadedKernel, basis: &Basis, gpu: &Gpu) -> Case {
     // With no target named, the device alone decides: it may be newer than the table.
     let bounds = match (site.targets, site.callee.declaration) {
         (None, _) => kernel.bounds,
@@ -135,9 +148,22 @@ pub(super) fn case(
         (targets, _) => Bounds::of_targets(targets).meet(&kernel.bounds),
     };
     let (mut case, gpus) =
-        (Case::new(request, bounds, KernelFacts { habits, ..kernel.facts }), std::slice::from_ref(gpu));
-    if matches!(request.block, Choice::Auto) {
-        case = case.with_auto_block(gpus);
+        (Case::new(request, bounds, KernelFacts { habits: basis.habits, ..kernel.facts }), std::slice::from_ref(gpu));
+    let noted = site.extras().shared.map(|shared| {
+        move |block| {
+            let answer = Answer { block, bytes: shared(block) };
+            let mut answers = basis.answers.borrow_mut();
+            if !answers.contains(&answer) {
+                answers.push(answer);
+            }
+            answer.bytes
+        }
+    });
+    let shared = noted.as_ref().map(|noted| noted as _);
+    if let Some(block) = site.extras().block {
+        case = case.with_block(Extent::of(block), shared);
+    } else if matches!(request.block, Choice::Auto) || noted.is_some() {
+        case = case.with_auto_block(gpus, shared);
     }
     if asks_for_resident(&request) {
         case = case.with_sms_of(gpus);
@@ -185,7 +211,10 @@ impl Checked<'_> {
     pub(super) fn dispatch(&self, kernel: &LoadedKernel) -> Outcome<Dispatch> {
         // A legal size fits the driver's types, so only a broken driver's limits give this error.
         let shape = self.plan.shape().ok_or(Code::INVALID_VALUE)?;
-        Ok(Dispatch { shape, cluster: cluster(&self.plan, kernel), cooperative: self.case.request.cooperative })
+        let Request { cooperative, dependent, .. } = self.case.request;
+        // An earlier GPU runs one kernel after the other, which gives the same results.
+        let dependent = dependent && kernel.gpu.capability.major >= 9;
+        Ok(Dispatch { shape, cluster: cluster(&self.plan, kernel), cooperative, dependent })
     }
 
     /// Checks it again as `case`, which knows more.

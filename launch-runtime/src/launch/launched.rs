@@ -12,6 +12,7 @@ pub struct Launched {
     block: Axes,
     shared: u32,
     cluster: Option<Axes>,
+    is_settled: bool,
 }
 
 /// A `Dim3` by another type, which makes the compiler copy it number by number. Whole, it goes through
@@ -34,7 +35,17 @@ impl Launched {
     #[inline(always)]
     pub(super) fn of(dispatch: &Dispatch) -> Self {
         let Dispatch { shape: Shape { grid, block, shared }, cluster, .. } = dispatch;
-        Self { grid: Axes::of(grid), block: Axes::of(block), shared: *shared, cluster: cluster.as_ref().map(Axes::of) }
+        Self {
+            grid: Axes::of(grid),
+            block: Axes::of(block),
+            shared: *shared,
+            cluster: cluster.as_ref().map(Axes::of),
+            is_settled: true,
+        }
+    }
+
+    pub(crate) fn while_searching(self) -> Self {
+        Self { is_settled: false, ..self }
     }
 
     /// The blocks on each axis; all zero if the launch was skipped. For a kernel with
@@ -65,7 +76,13 @@ impl Launched {
         }
     }
 
-    /// Whether nothing was launched, because `elements` had a zero.
+    /// Whether the search of `tune = true` has settled for launches like this one. Without `tune` it has.
+    #[must_use]
+    pub const fn is_settled(&self) -> bool {
+        self.is_settled
+    }
+
+    /// Whether nothing was launched, because `elements` had a zero, or the grid with `skip_empty`.
     #[must_use]
     pub const fn is_skipped(&self) -> bool {
         self.grid.0 == 0

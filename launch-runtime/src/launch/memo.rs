@@ -9,15 +9,16 @@ use std::hint::cold_path;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use launch_core::__private::{Choice, Extent, Request, Rows, units_covering};
+use launch_core::__private::{Choice, Extent, Request, Rows, attribute_violation, units_covering};
 use launch_core::Dim3;
 
-use super::check::{self, Checked, OptIns};
+use super::check::{self, Answer, Checked, OptIns};
 use super::dry_run::Subject;
 use super::site::{Callee, DryRun, Site};
 use crate::args::erased::ArgType;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
+use crate::extras::Extras;
 use crate::kernel::by_kernel::ByKernel;
 use crate::kernel::cache;
 use crate::kernel::loaded::{Home, Identity, LoadedKernel};
@@ -53,6 +54,8 @@ struct Passed {
     /// The work that one unit of the grid stands for, unless the span is one launch.
     work_per_unit: Option<[NonZeroU32; 3]>,
     verdict: Verdict,
+    /// All that the checks asked of the closure of `shared`.
+    answers: Vec<Answer>,
 }
 
 /// The keys of a launch that passed, but for its work. Its sizes fit the driver's types.
@@ -68,6 +71,9 @@ struct Keys {
     cooperative: bool,
     dependent: bool,
     strict: Option<bool>,
+    skip_empty: bool,
+    has_extras: bool,
+    tuned: Option<Dim3>,
     is_typed: bool,
     dry_run: DryRun,
 }
@@ -188,7 +194,8 @@ pub(super) fn remember(
     types.clear();
     types.extend(site.args.iter().map(|arg| arg.ty));
     let more = [0, 1, 2].map(|axis| most[axis] - least[axis]);
-    seen.latest = Some(Passed { keys, types, least, more, work_per_unit, verdict });
+    seen.latest =
+        Some(Passed { keys, types, least, more, work_per_unit, verdict, answers: checked.basis.answers.take() });
     Some(())
 }
 
@@ -223,14 +230,14 @@ fn span(site: &Site<'_>, kernel: &LoadedKernel, checked: &Checked<'_>, work: [u6
         } else {
             request.grid(Extent::new(*work))
         };
-        let case = check::case(site, request, kernel, checked.habits, &kernel.gpu);
+        let case = check::case(site, request, kernel, &checked.basis, &kernel.gpu);
         case.is_legal() && case.plan().block == plan.block
     };
     let most = work.map(|axis| axis.checked_next_power_of_two().unwrap_or(axis));
     // `auto` shapes a block of several axes by the powers of two that the work lies between.
     let is_shaped = matches!(request.block, Choice::Auto) && work[1..] != [1, 1];
-    let least = if is_shaped { most.map(|axis| axis / 2 + 1) } else { [1; 3] };
-    Some([least, most].map(|end| Some(end).filter(passes).unwrap_or(work)))
+    let least = [[1; 3], most.map(|axis| axis / 2 + 1)].into_iter().skip(is_shaped.into()).find(passes);
+    Some([least, Some(most).filter(passes)].map(|end| end.unwrap_or(work)))
 }
 
 impl Seen {
@@ -302,9 +309,20 @@ impl Passed {
     #[inline(always)]
     fn is_like(&self, site: &Site<'_>) -> bool {
         // The function has found this memo, and the stream is checked on every launch.
-        let Site { callee: Callee { function: _, declaration }, request, targets, stream: _, dry_run, args } = site;
-        let Request { grid, elements, block, shared, cluster, non_portable_cluster, cooperative, dependent, strict } =
-            request;
+        let Site { callee: Callee { function: _, declaration }, request, targets, stream: _, dry_run, extras, args } =
+            site;
+        let Request {
+            grid,
+            elements,
+            block,
+            shared,
+            skip_empty,
+            cluster,
+            non_portable_cluster,
+            cooperative,
+            dependent,
+            strict,
+        } = request;
         let (ours, types, mut at) = (&self.keys, self.types.as_slice(), 0);
         let has_our_keys = args.len() == types.len()
             && match (shared, &ours.shared) {
@@ -332,7 +350,12 @@ impl Passed {
                 (DryRun::ByKey(theirs), DryRun::ByKey(ours)) | (DryRun::ByProfile(theirs), DryRun::ByProfile(ours))
                     if *theirs == *ours
             )
-            && declaration.is_some() == ours.is_typed;
+            && *skip_empty == ours.skip_empty
+            && declaration.is_some() == ours.is_typed
+            && match extras {
+                Some(extras) => ours.has_extras && self.has_same(extras),
+                None => !ours.has_extras,
+            };
         if !has_our_keys {
             return false;
         }
@@ -340,6 +363,16 @@ impl Passed {
             at += 1;
         }
         at == args.len()
+    }
+
+    /// Attributes go to the driver from the site, so any that pass will do.
+    #[cold]
+    #[inline(never)]
+    fn has_same(&self, Extras { shared, attributes, block, stopwatch: _ }: &Extras<'_>) -> bool {
+        attributes.iter().all(|attribute| attribute_violation(attribute.id).is_none())
+            && *block == self.keys.tuned
+            && shared.is_some() != self.answers.is_empty()
+            && shared.is_none_or(|shared| self.answers.iter().all(|answer| shared(answer.block) == answer.bytes))
     }
 }
 
@@ -357,6 +390,9 @@ impl Keys {
             cooperative: request.cooperative,
             dependent: request.dependent,
             strict: request.strict,
+            skip_empty: request.skip_empty,
+            has_extras: site.extras.is_some(),
+            tuned: site.extras().block,
             is_typed: site.callee.declaration.is_some(),
             dry_run: site.dry_run,
         })

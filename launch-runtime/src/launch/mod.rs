@@ -5,14 +5,14 @@ mod dry_run;
 pub(crate) mod launched;
 mod memo;
 mod prepare;
-mod route;
+pub(crate) mod route;
 pub(crate) mod site;
 mod submit;
 
 use std::panic::Location;
 use std::sync::Arc;
 
-use launch_core::__private::Choice;
+use launch_core::__private::{Case, Choice};
 
 use self::check::Checked;
 use self::launched::Launched;
@@ -151,6 +151,14 @@ unsafe fn recover(driver: &'static Driver, site: &Site<'_>, failure: Box<Failure
         Ok(launched) => Ok(launched),
         Err(failure) => Err(error(site, *failure)),
     }
+}
+
+/// The kernel of `site`, and its launch with `auto` chosen. Nothing is checked.
+pub(crate) fn preview(driver: &Driver, site: &Site<'_>) -> Option<(Arc<LoadedKernel>, Case)> {
+    let function = site.callee.function;
+    let kernel = cache::get(driver, function).or_else(|| cache::read(driver, function).ok())?;
+    let case = check::case(site, site.request, &kernel, &check::Basis::default(), &kernel.gpu);
+    Some((kernel, case))
 }
 
 /// A launch that is checked and prepared.

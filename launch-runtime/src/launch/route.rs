@@ -4,10 +4,10 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUstream;
-use cudarc::driver::{CudaEvent, CudaFunction, CudaStream, DriverError};
+use cudarc::driver::{CudaFunction, CudaStream, DriverError};
 
 use super::site::Site;
-use crate::args::erased::{Access, Arg, Buffer};
+use crate::args::erased::{Access, After, Arg, Buffer};
 use crate::driver::entry_points::Driver;
 use crate::driver::proxy::Proxy;
 use crate::error::failure::{Outcome, StreamFault};
@@ -15,9 +15,9 @@ use crate::kernel::loaded::Home;
 
 /// Where a launch goes.
 #[derive(Clone, Copy)]
-pub(super) struct Route<'a> {
+pub(crate) struct Route<'a> {
     /// `None` is the default stream of the kernel's context, for no arguments.
-    pub(super) stream: Option<&'a CudaStream>,
+    pub(crate) stream: Option<&'a CudaStream>,
 }
 
 /// How the buffers of a launch come to wait and record as with cudarc's builder.
@@ -37,7 +37,7 @@ pub(super) enum Ordering {
 impl<'a> Route<'a> {
     /// The stream that was named, or else the one that all buffers share.
     #[inline(always)]
-    pub(super) fn of(site: &Site<'a>) -> Result<Self, StreamFault> {
+    pub(crate) fn of(site: &Site<'a>) -> Result<Self, StreamFault> {
         let (None, mut rest @ [_, ..]) = (site.stream, site.args) else { return Ok(Self { stream: site.stream }) };
         let mut shared = None::<&CudaStream>;
         while let [arg, others @ ..] = rest {
@@ -110,19 +110,22 @@ impl<'a> Route<'a> {
 /// and waits if that value tracks events.
 #[inline(always)]
 pub(super) fn is_native(stream: &CudaStream, buffer: Buffer<'_>) -> bool {
-    !buffer.ty.is_unified
+    !buffer.ty.always_waits
         && (std::ptr::eq(buffer.stream, stream) || Arc::ptr_eq(buffer.stream.context(), stream.context()))
 }
 
 /// Whether `device_ptr` makes a stream wait for `buffer`.
 pub(super) fn waits_by_itself(buffer: Buffer<'_>) -> bool {
-    buffer.ty.is_unified || buffer.stream.context().is_managing_stream_synchronization()
+    buffer.ty.always_waits || buffer.stream.context().is_managing_stream_synchronization()
 }
 
 /// What `device_ptr` gives for `buffer`, with no effect on any stream. It fails for unified memory that
-/// `stream` may not use.
+/// `stream` may not use. A foreign type gets the stream itself, since it may not expect a wait to fail.
 pub(super) fn peek<'a>(stream: &CudaStream, buffer: Buffer<'a>) -> Result<Access<'a>, DriverError> {
-    Proxy::of(stream)?.muted(|muted| buffer.access(muted))
+    match buffer.ty.is_foreign() {
+        true => Proxy::of(stream)?.waiting(|stream| buffer.access(stream)),
+        false => Proxy::of(stream)?.muted(|muted| buffer.access(muted)),
+    }
 }
 
 /// Runs `work` with a stream on which `device_ptr` has no effect for any of `args`.
@@ -137,7 +140,7 @@ pub(super) fn peeking<R>(
     if may_wait { Proxy::of(stream)?.muted(work) } else { Ok(work(stream)) }
 }
 
-/// For a launch with a buffer that is unified, or of another `CudaContext` value than `stream`.
+/// For a launch with a buffer that is unified, foreign, or of another `CudaContext` value than `stream`.
 #[cold]
 #[inline(never)]
 fn check_each_buffer(driver: &Driver, stream: &CudaStream, args: &[Arg]) -> Outcome<Ordering> {
@@ -147,8 +150,8 @@ fn check_each_buffer(driver: &Driver, stream: &CudaStream, args: &[Arg]) -> Outc
 
 fn check_buffer(driver: &Driver, stream: &CudaStream, buffer: Buffer<'_>) -> Outcome<Ordering> {
     let (context, own, access) = (stream.context(), buffer.stream, peek(stream, buffer)?);
-    let event_context = access.event.map(CudaEvent::context);
-    let must_wait = event_context.is_some() && (buffer.ty.is_unified || context.is_managing_stream_synchronization());
+    let event_context = if let After::Record(event) = access.after { Some(event.context()) } else { None };
+    let must_wait = event_context.is_some() && (buffer.ty.always_waits || context.is_managing_stream_synchronization());
     // The builder launches, and then fails to record the event.
     if must_wait && event_context != Some(context) {
         return Err(StreamFault::ForeignBuffer.into());

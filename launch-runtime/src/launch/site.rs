@@ -5,6 +5,7 @@ use launch_core::__private::Request;
 use launch_core::Targets;
 
 use crate::args::erased::Arg;
+use crate::extras::Extras;
 use crate::kernel::typed::Declaration;
 
 /// The kernel of a launch.
@@ -37,6 +38,14 @@ pub struct Site<'a> {
     pub stream: Option<&'a CudaStream>,
     /// `dry_run`.
     pub dry_run: DryRun,
+    /// The rest.
+    pub extras: Option<&'a Extras<'a>>,
     /// `args`.
     pub args: &'a [Arg],
+}
+
+impl<'a> Site<'a> {
+    pub(crate) fn extras(&self) -> &'a Extras<'a> {
+        self.extras.unwrap_or(const { &Extras::NONE })
+    }
 }

@@ -9,13 +9,14 @@ use cudarc::driver::{CudaStream, DriverError, LaunchArgs, LaunchConfig, PushKern
 
 use super::route::{Ordering, Route, is_native, peek};
 use super::site::Site;
-use crate::args::erased::{Access, Buffer};
+use crate::args::erased::{Access, After, Arg, Buffer};
 use crate::args::storage::USUAL_LEN;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::{ArgumentTable, Driver};
 use crate::driver::proxy::Proxy;
 use crate::error::failure::{Failure, Outcome, Reported};
+use crate::extras::Extras;
 
 /// Room for the driver's table, and for what its pointers to buffers point to.
 struct Room<'a> {
@@ -83,7 +84,16 @@ unsafe fn start(
     table: ArgumentTable,
 ) -> Outcome {
     // SAFETY: by the caller's promise.
-    match unsafe { driver.launch(site.callee.function, dispatch, stream, table) } {
+    let outcome = unsafe {
+        match site.extras {
+            None => driver.launch(site.callee.function, dispatch, stream, table),
+            Some(Extras { attributes, stopwatch, .. }) => {
+                let launch = || driver.launch_with(site.callee.function, dispatch, attributes, stream, table);
+                stopwatch.map_or_else(launch, |stopwatch| stopwatch.time(stream, launch))
+            }
+        }
+    };
+    match outcome {
         Ok(()) => Ok(()),
         Err(code) => Err(refused(code, dispatch)),
     }
@@ -136,7 +146,8 @@ impl<'a> Submission<'a> {
     /// As for [`Self::in_order`].
     unsafe fn with_events(&self, stream: &'a CudaStream, room: Room<'a>) -> Outcome {
         if self.ordering == Ordering::ByBuilder {
-            if !self.dispatch.is_extended() {
+            let has_foreign = self.site.args.iter().filter_map(Arg::buffer).any(|buffer| buffer.ty.is_foreign());
+            if !self.dispatch.is_extended() && self.site.extras.is_none() && !has_foreign {
                 // SAFETY: by the caller's promise.
                 return unsafe { self.by_builder(stream) };
             }
@@ -180,9 +191,13 @@ impl<'a> Submission<'a> {
         let outcome = unsafe { start(self.driver, self.site, self.dispatch, stream.cu_stream(), &raw mut *table as _) };
         if let (Some(_), Ok(())) = (proxy, &outcome) {
             // SAFETY: that many were written.
-            for event in unsafe { accesses[..buffers].assume_init_ref() }.iter().filter_map(|access| access.event) {
-                // SAFETY: the event belongs to a buffer that is still borrowed, and to the stream's context.
-                unsafe { result::event::record(event.cu_event(), stream.cu_stream()) }?;
+            for access in unsafe { accesses[..buffers].assume_init_ref() } {
+                match access.after {
+                    // SAFETY: the event belongs to a buffer that is still borrowed, and to the stream's context.
+                    After::Record(event) => unsafe { result::event::record(event.cu_event(), stream.cu_stream()) }?,
+                    After::Synchronize => stream.synchronize()?,
+                    After::Nothing => {}
+                }
             }
         }
         outcome
@@ -190,8 +205,8 @@ impl<'a> Submission<'a> {
 
     /// The address of `buffer` once `stream` waits for it, with the event that the builder would record.
     fn ordered(&self, stream: &CudaStream, proxy: &Proxy, buffer: Buffer<'a>) -> Result<Access<'a>, DriverError> {
-        if !buffer.ty.is_unified && !stream.context().is_managing_stream_synchronization() {
-            return Ok(Access { event: None, ..peek(stream, buffer)? });
+        if !buffer.ty.always_waits && !stream.context().is_managing_stream_synchronization() {
+            return Ok(Access { after: After::Nothing, ..peek(stream, buffer)? });
         }
         match self.ordering {
             Ordering::ByBuilder => peek(stream, buffer),

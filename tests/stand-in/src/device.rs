@@ -151,3 +151,8 @@ pub extern "C" fn cuCtxDestroy_v2(context: usize) -> Code {
     log!("destroy context {context}");
     SUCCESS
 }
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuDeviceGetName(out: *mut [u8; 9], _: c_int, _: c_int) -> Code {
+    unsafe { give(out, *b"Stand-in\0") }
+}

@@ -20,7 +20,8 @@ pub struct Function {
     pub(crate) required_cluster: Vec<c_int>,
     pub(crate) needs_cluster: bool,
     pub(crate) grid_counts_clusters: bool,
-    /// Whether it requires a block or a cluster, or has too much static shared memory for any launch.
+    pub(crate) fastest: Vec<c_int>,
+    /// Whether it is timed, requires a block or a cluster, or has too much static shared memory for any launch.
     pub(crate) has_demands: bool,
     #[cfg_attr(old_driver, expect(dead_code))]
     max_cluster: c_int,
@@ -31,8 +32,10 @@ pub struct Function {
 /// The numbers after `directive`, filled up to three with ones; none if it is absent.
 fn numbers(text: &str, directive: &str) -> Vec<c_int> {
     let Some((_, rest)) = text.split_once(directive) else { return Vec::new() };
-    let found =
-        rest.split([' ', ',', '\n', '\r', ']']).filter(|word| !word.is_empty()).map_while(|word| word.parse().ok());
+    let found = rest
+        .split([' ', ',', '\n', '\r', ']', '"'])
+        .filter(|word| !word.is_empty())
+        .map_while(|word| word.parse().ok());
     found.chain([1; 3]).take(3).collect()
 }
 
@@ -65,7 +68,11 @@ impl Function {
             required_cluster: numbers(header, ".reqnctapercluster"),
             needs_cluster: header.contains(".explicitcluster"),
             grid_counts_clusters: header.contains(".blocksareclusters"),
-            has_demands: header.contains(".req") || header.contains(".explicitcluster") || static_shared > 49152,
+            fastest: numbers(header, "fastest"),
+            has_demands: header.contains("fastest")
+                || header.contains(".req")
+                || header.contains(".explicitcluster")
+                || static_shared > 49152,
             max_cluster: numbers(header, ".maxclusterrank").first().copied().unwrap_or(16),
             non_portable: AtomicI32::new(0),
             shared_mode: AtomicI32::new(0),

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use crate::function::Function;
 use crate::stream::context_of;
-use crate::{COOPERATIVE_TOO_LARGE, Code, INVALID_HANDLE, INVALID_VALUE, SUCCESS, device, log};
+use crate::{COOPERATIVE_TOO_LARGE, Code, INVALID_HANDLE, INVALID_VALUE, SUCCESS, clock, device, log};
 
 /// `CUlaunchConfig`.
 #[repr(C)]
@@ -75,6 +75,7 @@ unsafe fn launch(function: &Function, config: &Config, table: Table, mode: &str)
         return code;
     }
     let Config { grid, block, shared, stream, .. } = config;
+    clock::run(*block, &function.fastest);
     let bytes = |(at, &size): (usize, &usize)| unsafe { std::slice::from_raw_parts(*table.add(at), size) };
     let arguments = || function.parameters.iter().enumerate().map(bytes).collect::<Vec<_>>();
     log!("launch {:?} {grid:?} {block:?} shared={shared} stream={stream}{mode} {:?}", function.name, arguments());
@@ -151,7 +152,16 @@ mod clusters {
             return INVALID_CLUSTER_SIZE;
         }
         let cooperative = if config.attribute(2).is_some_and(|value| value[0] != 0) { " cooperative" } else { "" };
-        unsafe { launch(function, config, table, &format!("{cooperative} cluster={:?}", config.cluster())) }
+        let named = |id, name| config.attribute(id).map_or(String::new(), |value| format!(" {name}={}", value[0]));
+        let (dependent, priority) = (named(6, "dependent"), named(8, "priority"));
+        unsafe {
+            launch(
+                function,
+                config,
+                table,
+                &format!("{cooperative} cluster={:?}{dependent}{priority}", config.cluster()),
+            )
+        }
     }
 
     #[unsafe(no_mangle)]

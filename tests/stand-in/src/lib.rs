@@ -17,6 +17,7 @@ macro_rules! log {
     };
 }
 
+mod clock;
 mod device;
 mod function;
 mod launch;

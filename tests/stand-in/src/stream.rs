@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Code, INVALID_VALUE, SUCCESS, device, give};
+use crate::{Code, INVALID_VALUE, SUCCESS, clock, device, give};
 
 static NEXT: AtomicUsize = AtomicUsize::new(0x100);
 static CAPTURING: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
@@ -40,8 +40,14 @@ macro_rules! no_ops {
 // The C calling convention lets these ignore the arguments that they have no use for.
 makers!(cuStreamCreate = device::current_context(), cuMemAllocManaged = MANAGED << OWNER_BIT);
 makers!(cuMemAlloc_v2 = device::current() << OWNER_BIT, cuMemAllocAsync = device::current() << OWNER_BIT);
-no_ops!(cuStreamDestroy_v2, cuStreamSynchronize, cuStreamAttachMemAsync, cuEventDestroy_v2, cuEventSynchronize);
+no_ops!(cuStreamDestroy_v2, cuStreamAttachMemAsync, cuEventSynchronize);
 no_ops!(cuMemFreeAsync, cuMemFree_v2, cuMemsetD8Async, cuThreadExchangeStreamCaptureMode);
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuStreamSynchronize(stream: usize) -> Code {
+    log!("synchronize stream={stream}");
+    SUCCESS
+}
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamWaitEvent(stream: usize, event: usize, _: u32) -> Code {
@@ -52,6 +58,9 @@ pub extern "C" fn cuStreamWaitEvent(stream: usize, event: usize, _: u32) -> Code
 #[unsafe(no_mangle)]
 pub extern "C" fn cuEventRecord(event: usize, stream: usize) -> Code {
     log!("record stream={stream} event={event}");
+    if event & clock::TIMED != 0 {
+        clock::record(event);
+    }
     SUCCESS
 }
 
@@ -79,7 +88,8 @@ pub unsafe extern "C" fn cuEventCreate(out: *mut usize, flags: u32) -> Code {
     if flags & (INTERPROCESS | DISABLE_TIMING) == INTERPROCESS {
         return INVALID_VALUE;
     }
-    unsafe { give(out, NEXT.fetch_add(0x100, Ordering::Relaxed)) }
+    let timed = if flags & DISABLE_TIMING == 0 { clock::TIMED } else { 0 };
+    unsafe { give(out, NEXT.fetch_add(0x100, Ordering::Relaxed) | timed) }
 }
 
 /// GPU 1 has peer access to GPU 2, and no other to any.

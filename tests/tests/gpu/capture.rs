@@ -7,7 +7,7 @@ use launch_tests::{kernel, refused};
 
 use crate::{gpu, work};
 
-fn capture(stream: &std::sync::Arc<CudaStream>, work: impl FnOnce()) -> CudaGraph {
+pub(crate) fn capture(stream: &std::sync::Arc<CudaStream>, work: impl FnOnce()) -> CudaGraph {
     stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
     work();
     stream.end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH).unwrap().unwrap()

@@ -6,8 +6,10 @@ mod differential;
 mod dry_run;
 mod images;
 mod instructions;
+mod rare_keys;
 mod results;
 mod scanner;
+mod tuning;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -18,6 +20,8 @@ kernels!(mod work = "kernels/work.ptx");
 kernels!(mod cubin = "kernels/images/sm_90.cubin");
 kernels!(#[strict] mod lz4 = "kernels/images/lz4.fatbin");
 kernels!(mod zstd = "kernels/images/zstd.fatbin");
+kernels!(#[strict] mod shapes = "kernels/shapes.ptx");
+kernels!(#[strict] mod chain = "../examples/kernels/chain.ptx");
 kernels!(mod directives = "kernels/directives.ptx");
 
 /// The GPU, for one test at a time: loading a module would end another test's capture.

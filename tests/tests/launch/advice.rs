@@ -59,7 +59,7 @@ fn a_fix_that_could_change_the_result_says_so() {
 
     let message = refused(unsafe { launch!(f, grid = zero, block = 32) }, Rule::ZeroSize, 0, 1);
     assert!(message.contains("skip the launch") && message.contains("rounding down"), "{message}");
-    assert!(!message.contains(" = "), "{message}");
+    assert!(!message.contains("grid = "), "{message}");
 }
 
 #[test]

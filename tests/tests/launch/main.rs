@@ -3,6 +3,7 @@
 
 mod advice;
 mod arguments;
+mod custom;
 mod dry_run;
 mod forms;
 mod images;
@@ -10,6 +11,7 @@ mod keys;
 mod memo;
 mod ordering;
 mod public_names;
+mod rare_keys;
 mod refusals;
 mod shapes;
 mod strict;

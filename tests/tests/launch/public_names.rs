@@ -178,3 +178,38 @@ fn a_module_loads_from_any_bytes() {
     }
     assert!(load(include_str!("../../kernels/directives.ptx")).unwrap().load_function("axpy").is_ok());
 }
+
+#[test]
+fn strict_checks_arguments_and_tuning_keep_their_names() {
+    use launch_runtime::cudarc::driver::{CudaSlice, LaunchConfig};
+    use launch_runtime::{ArgRef, AsKernelArg, LaunchAttribute, Launched, TuningError};
+
+    struct Own(CudaSlice<f32>);
+    impl AsKernelArg for Own {
+        fn as_kernel_arg(&self) -> ArgRef<'_> {
+            ArgRef::read(&self.0)
+        }
+        fn as_kernel_arg_mut(&mut self) -> ArgRef<'_> {
+            ArgRef::write(&mut self.0)
+        }
+    }
+    let context = launch_tests::stand_in::context(launch_tests::stand_in::Device::Sm90);
+    let module: Result<Arc<CudaModule>, LaunchError> =
+        launch_runtime::load_module_strict(&context, include_str!("../../kernels/directives.ptx"));
+    let own = Own(context.default_stream().alloc_zeros(1).unwrap());
+    assert!(module.is_ok() && Args::new().push(&own).push(ArgRef::null()).push(ArgRef::value(&1)).len() == 3);
+
+    let _: fn(i32) -> LaunchAttribute = LaunchAttribute::priority;
+    let _: fn(LaunchConfig) -> Sizes = Sizes::from;
+    let _: fn(&Launched) -> bool = Launched::is_settled;
+    let _: fn(&TuningError) -> &std::path::Path = TuningError::path;
+    let _: fn(std::path::PathBuf) = launch_runtime::set_tuning_file;
+    let error: Option<Box<dyn std::error::Error + Send + Sync>> = launch_runtime::tuning_error().map(Into::into);
+    assert!(error.is_none());
+    let strict = [Rule::WrittenBorrow, Rule::ElementType, Rule::PointerExpected, Rule::UnusedAxis, Rule::MissingShared];
+    let names = strict.into_iter().chain([Rule::MissingWait, Rule::AttributeHasKey]).map(Rule::name);
+    assert_eq!(
+        Vec::from_iter(names).join(" "),
+        "written_borrow element_type pointer_expected unused_axis missing_shared missing_wait attribute_has_key"
+    );
+}

@@ -109,13 +109,13 @@ fn auto_suits_the_kernel_and_the_data() {
     let light = kernel(&context, "", "", "");
     let shape = |launched: launch_runtime::Launched| format!("{} {}", launched.grid(), launched.block());
     let over = |f, elements: [u64; 3]| shape(unsafe { launch!(f, elements = elements, block = auto) }.unwrap());
-    assert_eq!(over(&light, [1000, 1, 1]), "(4, 1, 1) (256, 1, 1)");
+    assert_eq!(over(&light, [100_000, 1, 1]), "(391, 1, 1) (256, 1, 1)");
     assert_eq!(over(&light, [1024, 1024, 1]), "(16, 256, 1) (64, 4, 1)");
-    assert_eq!(over(&light, [3, 1024, 1]), "(1, 16, 1) (4, 64, 1)");
+    assert_eq!(over(&light, [3, 16384, 1]), "(1, 256, 1) (4, 64, 1)");
     assert_eq!(over(&light, [64, 64, 64]), "(1, 32, 32) (64, 2, 2)");
     assert_eq!(over(&light, [1 << 40, 1, 1]), "(1073741824, 1, 1) (1024, 1, 1)");
     let (heavy, bounded) = (kernel(&context, "", ".maxnreg 168", ""), kernel(&context, "", ".maxntid 35", ""));
-    assert_eq!(over(&heavy, [1024, 1, 1]), "(8, 1, 1) (128, 1, 1)");
+    assert_eq!(over(&heavy, [102_400, 1, 1]), "(800, 1, 1) (128, 1, 1)");
     assert_eq!(over(&bounded, [1024, 1, 1]), "(32, 1, 1) (32, 1, 1)");
 
     assert_eq!(shape(unsafe { launch!(light, grid = auto, block = auto) }.unwrap()), "(1056, 1, 1) (256, 1, 1)");
@@ -129,7 +129,7 @@ fn auto_suits_the_kernel_and_the_data() {
     );
     assert_eq!(
         shape(unsafe { launch!(light, elements = 600, block = auto, cluster = 2) }.unwrap()),
-        "(4, 1, 1) (256, 1, 1)"
+        "(10, 1, 1) (64, 1, 1)"
     );
     let on_fermi = unsafe { launch!(light, elements = 1 << 25, block = auto, target = sm_20) };
     assert_eq!(shape(on_fermi.unwrap()), "(32768, 1, 1) (1024, 1, 1)");

@@ -26,5 +26,5 @@ fn sized(grid: [u64; 3], block: [u64; 3]) -> Request {
 
 /// The launch as `launch!` judges it on `gpu`.
 fn judge(request: Request, gpu: Gpu, kernel: KernelFacts) -> Case {
-    Case::new(request, Bounds::of_gpu(&gpu, &kernel), kernel).with_auto_block(&[gpu]).with_resident_on(&[gpu])
+    Case::new(request, Bounds::of_gpu(&gpu, &kernel), kernel).with_auto_block(&[gpu], None).with_resident_on(&[gpu])
 }

@@ -49,7 +49,7 @@ impl Inputs {
         subject: &Subject,
         dispatch: &Dispatch,
     ) -> Result<(), DriverError> {
-        let (Subject { entry, unit }, Dispatch { shape, cluster, cooperative }) = (subject, dispatch);
+        let (Subject { entry, unit }, Dispatch { shape, cluster, cooperative, dependent: _ }) = (subject, dispatch);
         let (grid, block, cluster) = (&shape.grid, &shape.block, cluster.unwrap_or(Dim3::new(0, 0, 0)));
         self.0.clear();
         self.0.extend_from_slice(&[
@@ -66,11 +66,11 @@ impl Inputs {
         ]);
         // Only a launch with no arguments has no stream.
         let Some(stream) = route.stream else { return Ok(()) };
-        peeking(stream, site.args, |stream| site.args.iter().for_each(|arg| self.push(arg, stream)))
+        peeking(stream, site.args, |muted| site.args.iter().for_each(|arg| self.push(arg, muted, stream)))
     }
 
     #[inline(always)]
-    fn push(&mut self, arg: &Arg, stream: &CudaStream) {
+    fn push(&mut self, arg: &Arg, muted: &CudaStream, own: &CudaStream) {
         let size = arg.ty.size;
         if arg.ty.buffer.is_none() {
             let start = self.0.len();
@@ -81,6 +81,7 @@ impl Inputs {
             return;
         }
         let Some(buffer) = arg.buffer() else { return self.0.push(NULL as u64) };
+        let stream = if buffer.ty.is_foreign() { own } else { muted };
         match (buffer.access(stream).address, u32::try_from(size.max(1)), buffer.len().checked_mul(size)) {
             (0, _, Some(1..)) => self.0.push(NULL as u64),
             (address, Ok(element_size), Some(bytes)) => {

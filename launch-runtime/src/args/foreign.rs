@@ -1,0 +1,61 @@
+//! Buffers that are known only as a `DevicePtr`.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice};
+
+use super::buffer::{Readable, Writable, access};
+use super::erased::{Arg, ArgType, BufferType, Whereabouts};
+
+/// Any `B` of elements `T`, which orders a stream as its own `device_ptr` and the guard of that say.
+struct Foreign<B, T>(PhantomData<fn(B, T)>);
+
+macro_rules! foreign_type {
+    ($name:ident, $bound:ident, $is_mut:literal, $pointer:ident) => {
+        impl<T, B: $bound<T>> Foreign<B, T> {
+            const $name: &'static ArgType = &ArgType::of::<T>(Some(BufferType {
+                is_mut: $is_mut,
+                always_waits: true,
+                // SAFETY: the `data` of this type points to a `B`, which is borrowed as `is_mut` says.
+                len: |data| unsafe { (*(data as *const B)).len() },
+                // SAFETY: as above.
+                access: |data, stream| unsafe { access((*(data as *mut B)).$pointer(stream)) },
+                push: None,
+            }));
+        }
+    };
+}
+
+foreign_type!(READ, DevicePtr, false, device_ptr);
+foreign_type!(WRITE, DevicePtrMut, true, device_ptr_mut);
+
+/// Whether the types are the same but for lifetimes. cudarc's own are ordered as by its builder.
+fn is<A, B>() -> bool {
+    typeid::of::<A>() == typeid::of::<B>()
+}
+
+pub(super) fn read<T, B: DevicePtr<T>>(buffer: &B) -> Arg {
+    let ty = match () {
+        () if is::<B, CudaSlice<T>>() => CudaSlice::<T>::READ,
+        () if is::<B, CudaView<'_, T>>() => CudaView::<T>::READ,
+        () if is::<B, CudaViewMut<'_, T>>() => CudaViewMut::<T>::READ,
+        () => Foreign::<B, T>::READ,
+    };
+    Arg {
+        ty,
+        at: Whereabouts { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *const B as *mut c_void },
+    }
+}
+
+pub(super) fn write<T, B: DevicePtrMut<T>>(buffer: &mut B) -> Arg {
+    let ty = match () {
+        () if is::<B, CudaSlice<T>>() => CudaSlice::<T>::WRITE,
+        () if is::<B, CudaViewMut<'_, T>>() => CudaViewMut::<T>::WRITE,
+        () => Foreign::<B, T>::WRITE,
+    };
+    Arg {
+        ty,
+        at: Whereabouts { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *mut B as *mut c_void },
+    }
+}

@@ -1,0 +1,49 @@
+//! The keys that few launches have. They stand apart, so that other sites pay for one field.
+
+use std::fmt;
+
+use launch_core::__private::PerBlock;
+use launch_core::{Dim3, Number};
+
+use crate::driver::attribute::LaunchAttribute;
+use crate::driver::stopwatch::Stopwatch;
+use crate::size::{Integer, number};
+
+/// A closure for `shared`, `attributes`, and what `tune` adds.
+#[derive(Clone, Copy)]
+pub struct Extras<'a> {
+    pub(crate) shared: PerBlock<'a>,
+    pub(crate) attributes: &'a [LaunchAttribute],
+    /// In place of the choice of `auto`.
+    pub(crate) block: Option<Dim3>,
+    pub(crate) stopwatch: Option<&'a Stopwatch>,
+}
+
+impl<'a> Extras<'a> {
+    /// None of them.
+    pub const NONE: Self = Self { shared: None, attributes: &[], block: None, stopwatch: None };
+
+    /// With this closure.
+    #[inline]
+    pub fn shared(self, shared: &'a dyn Fn(Dim3) -> Number) -> Self {
+        Self { shared: Some(shared), ..self }
+    }
+
+    /// With these.
+    #[inline]
+    pub fn attributes(self, attributes: &'a [LaunchAttribute]) -> Self {
+        Self { attributes, ..self }
+    }
+}
+
+impl fmt::Debug for Extras<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Extras").field("attributes", &self.attributes).finish_non_exhaustive()
+    }
+}
+
+/// The closure of `shared =`, for any type of integer.
+#[inline]
+pub fn per_block<I: Integer>(bytes: impl Fn(Dim3) -> I) -> impl Fn(Dim3) -> Number {
+    move |block| number(bytes(block))
+}

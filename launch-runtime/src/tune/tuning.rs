@@ -1,0 +1,182 @@
+//! The tuning of one kernel for one class of launches, and the table of them all.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use launch_core::__private::{Extent, Key};
+use launch_core::Dim3;
+
+use super::class::Class;
+use super::file::Subject;
+use super::search::{Search, Time, Trial};
+use super::store;
+use crate::args::erased::Arg;
+use crate::driver::entry_points::Driver;
+use crate::driver::stopwatch::Stopwatch;
+use crate::kernel::by_kernel::ByKernel;
+use crate::kernel::image::KnownKernel;
+use crate::kernel::loaded::LoadedKernel;
+use crate::launch::preview;
+use crate::launch::site::Site;
+
+/// A smaller block leaves lanes idle.
+const LEAST_THREADS: u128 = 32;
+/// The most sizes of launches whose verdict on the winner is kept.
+const MOST_VERDICTS: usize = 4096;
+
+pub(super) enum Tuning {
+    Searching(Box<Searching>),
+    /// On the block of `auto`.
+    Auto,
+    Settled {
+        block: Dim3,
+        /// Whether the checks have passed it, by [`fingerprint`].
+        verdicts: HashMap<u64, bool>,
+    },
+}
+
+pub(super) struct Searching {
+    pub(super) search: Search,
+    pub(super) running: Vec<Running>,
+    auto: Dim3,
+    /// `None` for a plain function, which has no name that lasts.
+    subject: Option<Subject>,
+}
+
+/// A trial that the GPU may not have finished.
+pub(super) struct Running {
+    pub(super) trial: Trial,
+    pub(super) stopwatch: Stopwatch,
+    pub(super) work: f64,
+}
+
+struct OfKernel {
+    kernel: Arc<LoadedKernel>,
+    classes: Vec<(Class, Arc<Shared>)>,
+}
+
+impl AsRef<LoadedKernel> for OfKernel {
+    fn as_ref(&self) -> &LoadedKernel {
+        &self.kernel
+    }
+}
+
+/// A [`Tuning`] for all threads. None holds it during a launch.
+pub(super) struct Shared(Mutex<Tuning>);
+
+impl Shared {
+    /// That of `site`, unless there is nothing to tune.
+    pub(super) fn of(driver: &Driver, site: &Site<'_>) -> Option<Arc<Self>> {
+        static TABLE: LazyLock<Mutex<ByKernel<OfKernel>>> = LazyLock::new(Mutex::default);
+        let table = || TABLE.lock().unwrap_or_else(PoisonError::into_inner);
+        let (class, function) = (Class::of(site)?, site.callee.function);
+        let is_current = |known: &&mut OfKernel| known.kernel.identity.is_of(driver, function);
+        let find = |known: &mut OfKernel| {
+            known.classes.iter().find(|(other, _)| *other == class).map(|(_, found)| Arc::clone(found))
+        };
+        if let Some(found) = table().get(function).filter(is_current).and_then(find) {
+            return Some(found);
+        }
+        // This calls the program's closure, and so holds no lock.
+        let (kernel, tuning) = Tuning::new(driver, site, class)?;
+        let mut table = table();
+        if table.get(function).filter(is_current).is_none() {
+            table.insert(function, OfKernel { kernel, classes: Vec::new() });
+        }
+        let known = table.get(function)?;
+        if find(known).is_none() {
+            known.classes.push((class, Arc::new(Self(Mutex::new(tuning)))));
+        }
+        find(known)
+    }
+
+    /// With the times that have arrived.
+    pub(super) fn lock(&self) -> MutexGuard<'_, Tuning> {
+        let mut tuning = self.lock_as_is();
+        if let Tuning::Searching(searching) = &mut *tuning
+            && let Some(block) = searching.collect()
+        {
+            searching.subject.take().into_iter().for_each(|subject| store::put(subject, block));
+            *tuning = Tuning::settled(block, searching.auto);
+        }
+        tuning
+    }
+
+    /// With no call to the driver.
+    pub(super) fn lock_as_is(&self) -> MutexGuard<'_, Tuning> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Tuning {
+    fn new(driver: &Driver, site: &Site<'_>, class: Class) -> Option<(Arc<LoadedKernel>, Self)> {
+        let (kernel, case) = preview(driver, site)?;
+        let auto = case.plan().block.dim3()?;
+        if kernel.facts.required_block.is_some() {
+            return Some((kernel, Self::Auto));
+        }
+        let subject = KnownKernel::of(driver, site.callee.function).map(|known| {
+            let (name, gpu) = (driver.device_name(kernel.home.device).unwrap_or_default(), &kernel.gpu);
+            Subject {
+                kernel: known.entry().name.clone(),
+                gpu: format!("{name}, {}, {} SMs", gpu.capability, gpu.sms.unwrap_or(0)),
+                sizes: class.to_string(),
+                image: format!("{:016x}", known.image.hash()),
+            }
+        });
+        let others = case.powers_of_two().filter(|block| block.volume() >= LEAST_THREADS && class.admits(block));
+        let others: Vec<_> = others.filter_map(|block| block.dim3()).collect();
+        // A file can be edited, and another shape than these could make a kernel do its work twice.
+        let tuning = match subject.as_ref().and_then(store::get) {
+            Some(block) if block == auto || class.admits(&Extent::of(block)) => Self::settled(block, auto),
+            _ => Self::Searching(Box::new(Searching {
+                search: Search::new(auto, others.into_iter()),
+                running: Vec::new(),
+                auto,
+                subject,
+            })),
+        };
+        Some((kernel, tuning))
+    }
+
+    fn settled(block: Dim3, auto: Dim3) -> Self {
+        if block == auto { Self::Auto } else { Self::Settled { block, verdicts: HashMap::default() } }
+    }
+
+    /// Notes whether the winner passed for launches with this `fingerprint`.
+    pub(super) fn note(&mut self, fingerprint: u64, has_passed: bool) {
+        if let Self::Settled { verdicts, .. } = self {
+            if verdicts.len() == MOST_VERDICTS {
+                verdicts.clear();
+            }
+            verdicts.insert(fingerprint, has_passed);
+        }
+    }
+}
+
+impl Searching {
+    /// Takes the times that have arrived, and gives the winner if that settles it.
+    fn collect(&mut self) -> Option<Dim3> {
+        // Launches mostly end in order, so one that has not ended spares asking about the rest.
+        while let Some(Poll::Ready(microseconds)) = self.running.first().map(|running| running.stopwatch.read()) {
+            let Running { trial, work, .. } = self.running.remove(0);
+            self.search.report(trial, microseconds.map(|microseconds| Time { microseconds, work }));
+        }
+        self.search.advance();
+        self.search.settled()
+    }
+}
+
+/// A hash of the sizes of a launch and the lengths of its buffers. Its values are left out, so that one which
+/// changes with each launch costs no dry run each time.
+pub(super) fn fingerprint(site: &Site<'_>) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    for key in [Key::Elements, Key::Grid, Key::Shared] {
+        site.request.size(key).map(Extent::axes).hash(&mut hasher);
+    }
+    site.args.iter().filter_map(Arg::buffer).for_each(|buffer| hasher.write_usize(buffer.len()));
+    hasher.finish()
+}
