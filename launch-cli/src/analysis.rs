@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use launch_core::__private::{
-    ArgumentCheck, Bounds, Case, Choice, Demands, Extent, KernelFacts, Key, Plan, Request, place,
-};
-use launch_core::{Capability, Gpu, Occupancy, Rule, Target, Violation};
+use launch_core::__private::{ArgumentCheck, Bounds, Case, Choice, Demands, Extent, KernelFacts, Key, Plan, Request};
+use launch_core::{Gpu, Violation};
 
 use crate::arguments::{Arguments, Given};
+use crate::assumptions::assumptions;
 use crate::described::Described;
 use crate::dry_run::DryRun;
 use crate::flags::Flags;
 use crate::kernel::{Code, Gathered};
+use crate::on_gpu::OnGpu;
 use crate::style::size;
 
 pub(crate) struct Analysis {
@@ -30,74 +30,6 @@ pub(crate) struct Analysis {
     /// Of the code that has the least room.
     pub(crate) facts: KernelFacts,
     request: Request,
-}
-
-/// The launch on one GPU.
-pub(crate) struct OnGpu {
-    pub(crate) gpu: Gpu,
-    pub(crate) name: Option<String>,
-    /// Of the kernel on this GPU.
-    pub(crate) facts: KernelFacts,
-    /// `None` with no image, or none for this GPU.
-    pub(crate) code: Option<Rc<Code>>,
-    given_registers: Option<u32>,
-    pub(crate) violations: Vec<Violation>,
-    /// `None` if such a block cannot launch there.
-    pub(crate) occupancy: Option<Occupancy>,
-}
-
-impl OnGpu {
-    fn new(gpu: Gpu, facts: KernelFacts, case: &Case) -> Self {
-        let case = case.on(&gpu, &facts);
-        let violations: Vec<_> = case.violations().collect();
-        let block_fails = violations
-            .iter()
-            .filter(|found| !matches!(found.rule(), Rule::UnusedAxis | Rule::MissingShared))
-            .any(|found| matches!(place(found).key, Key::Block | Key::Shared | Key::Target));
-        let occupancy = Some(case.occupancy(&gpu, case.plan().block.volume()));
-        Self {
-            gpu,
-            name: None,
-            facts,
-            code: None,
-            given_registers: None,
-            violations,
-            occupancy: occupancy.filter(|found| !block_fails && found.blocks_per_sm > 0),
-        }
-    }
-
-    /// The kernel's, if a cubin or the flags tell them.
-    pub(crate) fn registers(&self) -> Option<u32> {
-        self.given_registers.or(self.facts.is_cubin.then_some(self.facts.registers))
-    }
-
-    pub(crate) fn blocks_per_sm(&self) -> u32 {
-        self.occupancy.map_or(0, |occupancy| occupancy.blocks_per_sm)
-    }
-
-    pub(crate) fn threads_per_sm(&self) -> u32 {
-        self.occupancy.map_or(0, |occupancy| occupancy.threads_per_sm)
-    }
-
-    /// The share of an SM's threads that the launch fills, in whole percent.
-    pub(crate) fn percent(&self) -> u64 {
-        u64::from(self.threads_per_sm()) * 100 / u64::from(self.gpu.limits.max_threads_per_sm)
-    }
-
-    pub(crate) fn resident_blocks(&self) -> Option<u64> {
-        Some(u64::from(self.gpu.sms?) * u64::from(self.blocks_per_sm()))
-    }
-
-    pub(crate) fn resident_threads(&self) -> Option<u64> {
-        Some(u64::from(self.gpu.sms?) * u64::from(self.threads_per_sm()))
-    }
-
-    /// How many times a legal launch of `plan` fills the GPU.
-    pub(crate) fn waves(&self, plan: &Plan) -> Option<u128> {
-        let resident = self.resident_blocks().filter(|&blocks| blocks > 0 && self.violations.is_empty())?;
-        plan.shape()?;
-        Some(if plan.is_empty { 0 } else { plan.blocks().div_ceil(resident.into()) })
-    }
 }
 
 impl Analysis {
@@ -236,37 +168,4 @@ fn add_new(all: &mut Vec<String>, more: impl Iterator<Item = String>) {
             all.push(one);
         }
     }
-}
-
-fn assumptions(flags: &Flags, each: &[OnGpu], plan: &Plan) -> Vec<String> {
-    let gpus: Vec<_> = each.iter().map(|on| on.gpu).collect();
-    let lacks_sms = gpus.iter().any(|gpu| gpu.sms.is_none());
-    let from = |major, minor| gpus.iter().any(|gpu| gpu.capability >= Capability::new(major, minor));
-    let may_be_oversized =
-        |gpu: &Gpu| gpu.capability == Capability::new(10, 7) || Target::new(gpu.capability).is_none();
-    let is_past_default =
-        each.iter().any(|on| !on.facts.is_cubin && on.facts.static_shared > on.gpu.limits.shared_per_block);
-    let applying = [
-        (
-            flags.registers.is_none() && each.iter().any(|on| !on.facts.is_cubin),
-            "registers do not limit the kernel; `nvcc -Xptxas -v` prints the number for --registers",
-        ),
-        (
-            flags.static_shared.is_none() && flags.ptx.is_none(),
-            "the kernel has no `__shared__` arrays; give their bytes with --static-shared",
-        ),
-        (lacks_sms, "nothing about the number of SMs, so figures are for one SM; give it with --sms"),
-        (lacks_sms && flags.cooperative, "the cooperative grid fits on the GPU, which only --sms can tell"),
-        (plan.cluster.is_some(), "clusters pack as single blocks do; a real GPU may hold fewer, and `launch!` asks it"),
-        (
-            is_past_default && from(9, 0),
-            "CUDA 13 compiles the kernel, in the driver or for a target with the suffix `a`; nothing else allows this much static shared memory",
-        ),
-        (
-            plan.shared > 0 && gpus.iter().any(may_be_oversized),
-            "the kernel is not in the driver's oversized shared memory mode, which allows more; `launch!` asks it",
-        ),
-        (from(10, 0), "the kernel takes none of the virtual resources that also limit blocks per SM from sm_100 on"),
-    ];
-    applying.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()
 }

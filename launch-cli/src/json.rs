@@ -5,9 +5,10 @@ use launch_core::{Axis, Dim3, Violation, Witness};
 use launch_ptx::Param;
 use serde_json::{Number, Value, json};
 
-use crate::analysis::{Analysis, OnGpu};
+use crate::analysis::Analysis;
 use crate::dry_run::DryRun;
 use crate::kernel::Code;
+use crate::on_gpu::OnGpu;
 
 pub(crate) fn object(analysis: &Analysis) -> Value {
     let Analysis { plan, gpus, .. } = analysis;

@@ -4,6 +4,7 @@
 
 mod analysis;
 mod arguments;
+mod assumptions;
 mod chart;
 mod described;
 mod dry_run;
@@ -11,6 +12,7 @@ mod flags;
 mod gpus;
 mod json;
 mod kernel;
+mod on_gpu;
 mod printout;
 mod report;
 mod style;

@@ -5,8 +5,9 @@ use std::fmt::{self, Formatter};
 use launch_core::__private::Plan;
 use launch_core::{Occupancy, Resource};
 
-use crate::analysis::{Analysis, OnGpu};
+use crate::analysis::Analysis;
 use crate::chart;
+use crate::on_gpu::OnGpu;
 use crate::style::{BAD, GOOD, HEADING, size};
 
 pub(crate) struct Report<'a>(pub(crate) &'a Analysis);

@@ -65,7 +65,7 @@ pub use driver::attribute::LaunchAttribute;
 pub use error::{ErrorKind, LaunchError};
 pub use gpu::gpu;
 pub use kernel::cache::clear_cache;
-pub use kernel::image::{load_module, load_module_strict};
+pub use kernel::load::{load_module, load_module_strict};
 pub use kernel::typed::Kernel;
 pub use launch::launched::Launched;
 pub use launch_core::{

@@ -108,7 +108,7 @@ fn host_time(k: &shapes::Kernels, stream: &Arc<CudaStream>) -> Result<(), Box<dy
         launch!(k.transpose, elements = (4097, 4097), block = auto, tune = tune, args = (&mut out, &x, 0u32))
     };
     assert!(run(true)?.is_settled() && run(true)?.block() != run(false)?.block());
-    let [auto, settled] = race(501, |contender| {
+    let [auto, settled] = race(2001, |contender| {
         stream.synchronize().unwrap();
         nanoseconds_each(100, |_| _ = run(contender == 1).unwrap())
     });

@@ -58,6 +58,11 @@ impl Case {
         Some(amount(min(min(asked, most as u64), self.bounds.cluster.limit as u64)))
     }
 
+    /// How many of its blocks the GPU holds at once, if that has been asked.
+    pub const fn resident(&self) -> Option<Bound> {
+        self.resident
+    }
+
     /// The SMs that the launch can use, if they are known.
     pub const fn sms(&self) -> Option<u32> {
         match self.sms {

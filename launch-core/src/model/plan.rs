@@ -93,7 +93,7 @@ impl Plan {
     }
 
     /// The least grid that covers `elements`.
-    pub(crate) const fn covering(&self, elements: &Extent) -> Extent {
+    pub const fn covering(&self, elements: &Extent) -> Extent {
         let (mut grid, mut axis) = (Extent::UNKNOWN, 0);
         while axis < 3 {
             if elements.known[axis] && self.block.known[axis] && self.stride(axis) != 0 {

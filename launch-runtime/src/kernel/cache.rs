@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use cudarc::driver::CudaFunction;
 
 use super::by_kernel::ByKernel;
-use super::image;
 use super::loaded::LoadedKernel;
+use super::registry;
 use crate::driver::code::Code;
 use crate::driver::entry_points::Driver;
 
@@ -42,9 +42,9 @@ pub(crate) fn read(driver: &Driver, function: &CudaFunction) -> Result<Arc<Loade
 ///
 /// No program needs this for memory: nothing that is remembered keeps a module or a context alive. Call
 /// it after making a kernel that has been launched stricter through the driver, such as by requiring a
-/// cluster. Launches on other threads may go on meanwhile.
+/// cluster, or after changing how many of its blocks are resident, as a cache preference may. Launches on other threads may go on meanwhile.
 pub fn clear_cache() {
     *shared() = ByKernel::default();
     EPOCH.fetch_add(1, Ordering::Release);
-    image::sweep();
+    registry::sweep();
 }

@@ -9,7 +9,8 @@ use cudarc::driver::{CudaFunction, CudaModule, result};
 use launch_core::__private::{Bound, Bounds, KernelFacts, Kind, Parameter};
 use launch_core::{Dim3, Gpu, Owner, Target};
 
-use super::image::{self, EntryId, Image, KnownKernel, Strict};
+use super::image::Strict;
+use super::registry::{self, EntryId, KnownKernel};
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::device;
@@ -57,14 +58,14 @@ impl Answers {
     #[inline(never)]
     fn are_of(&self, driver: &Driver, function: &CudaFunction) -> bool {
         self.addresses == Addresses::of(driver, function)
-            && (self.loads.load(Ordering::Relaxed) == image::loads() || self.is_still_plain(driver, function))
+            && (self.loads.load(Ordering::Relaxed) == registry::loads() || self.is_still_plain(driver, function))
     }
 
     #[cold]
     fn is_still_plain(&self, driver: &Driver, function: &CudaFunction) -> bool {
         let is_plain = KnownKernel::of(driver, function).is_none();
         if is_plain {
-            self.loads.store(image::loads(), Ordering::Relaxed);
+            self.loads.store(registry::loads(), Ordering::Relaxed);
         }
         is_plain
     }
@@ -173,7 +174,7 @@ impl LoadedKernel {
                 Some(known) => Identity::Module(known.module.clone()),
                 None => Identity::Answers(Answers {
                     addresses: Addresses::of(driver, function),
-                    loads: image::loads().into(),
+                    loads: registry::loads().into(),
                 }),
             },
             entry: known.as_ref().map(KnownKernel::id),
@@ -196,7 +197,7 @@ impl LoadedKernel {
 
     /// What the strict checks need, which is read when it is first asked for. `None` with no PTX.
     pub(crate) fn strict(&self, driver: &Driver, function: &CudaFunction) -> Option<&Strict> {
-        let read = |entry: EntryId| Image::of(driver, function, entry)?.strict(entry.position);
+        let read = |entry: EntryId| entry.image(driver, function)?.strict(entry.position);
         self.strict.get_or_init(|| self.entry.and_then(read)).as_ref()
     }
 

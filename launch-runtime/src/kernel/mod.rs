@@ -3,5 +3,7 @@
 pub(crate) mod by_kernel;
 pub(crate) mod cache;
 pub(crate) mod image;
+pub(crate) mod load;
 pub(crate) mod loaded;
+pub(crate) mod registry;
 pub(crate) mod typed;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
 use launch_core::__private::{KernelFacts, Parameter, Role};
 
-use super::image;
+use super::load::load;
 use crate::error::failure::Failure;
 use crate::error::{LaunchError, Subject};
 
@@ -128,13 +128,13 @@ impl LoadedModule {
     #[track_caller]
     pub fn new(context: &Arc<CudaContext>, source: &'static Embedded) -> Result<Self, LaunchError> {
         let location = Location::caller();
-        let load = || -> Result<Self, Failure> {
-            let module = image::load(context, source.image, Some(source.image), source.is_strict)?;
+        let open = || -> Result<Self, Failure> {
+            let module = load(context, source.image, Some(source.image), source.is_strict)?;
             let functions =
                 source.kernels.iter().map(|names| module.load_function(names.ptx)).collect::<Result<_, _>>()?;
             Ok(Self { source, module, functions })
         };
-        load().map_err(|failure| LaunchError::new(failure, Subject::Module(Some(source.path)), location))
+        open().map_err(|failure| LaunchError::new(failure, Subject::Module(Some(source.path)), location))
     }
 
     /// The kernel at `index`, which `K` stands for.

@@ -176,7 +176,7 @@ pub(super) fn asks_for_resident(request: &Request) -> bool {
     request.cooperative || matches!(request.grid, Choice::Auto)
 }
 
-/// How many blocks of `checked` its context holds at once. The driver is asked each time, since
+/// How many blocks of `checked` its context holds at once. The driver is asked, since
 /// it alone knows the kernel's barriers and the program's cache settings.
 pub(super) fn resident(
     driver: &Driver,

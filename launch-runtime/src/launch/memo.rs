@@ -9,11 +9,12 @@ use std::hint::cold_path;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use launch_core::__private::{Choice, Extent, Request, Rows, attribute_violation, units_covering};
+use launch_core::__private::{Choice, Extent, Plan, Request, Rows, attribute_violation, units_covering};
 use launch_core::Dim3;
 
 use super::check::{self, Answer, Checked, OptIns};
 use super::dry_run::Subject;
+use super::route::Route;
 use super::site::{Callee, DryRun, Site};
 use crate::args::erased::ArgType;
 use crate::driver::config::Dispatch;
@@ -73,6 +74,8 @@ struct Keys {
     strict: Option<bool>,
     skip_empty: bool,
     has_extras: bool,
+    /// If it was asked what is resident.
+    stream: Option<usize>,
     tuned: Option<Dim3>,
     is_typed: bool,
     dry_run: DryRun,
@@ -163,7 +166,7 @@ pub(super) fn kernel(driver: &Driver, site: &Site<'_>) -> Option<Arc<LoadedKerne
     Some(Arc::clone(&seen(&mut borrow(site)?.kernels, driver, site)?.kernel))
 }
 
-/// Notes that `site` passed as `checked`, or gives `None`. One that asks the driver what is resident must ask each time.
+/// Notes that `site` passed as `checked`, or gives `None`.
 pub(super) fn remember(
     site: &Site<'_>,
     kernel: &Arc<LoadedKernel>,
@@ -178,7 +181,7 @@ pub(super) fn remember(
         kernels.insert(function, Seen { identity, latest: None, earlier: Vec::new(), replaced: 0, kernel });
     }
     let seen = kernels.get(function)?;
-    let work = work(&site.request).filter(|_| !check::asks_for_resident(&site.request) && !plan.is_empty)?.axes();
+    let work = work(&site.request).filter(|_| !plan.is_empty)?.axes();
     let keys = Keys::of(site)?;
 
     // A site whose other keys change from launch to launch would gain nothing from a span.
@@ -187,7 +190,11 @@ pub(super) fn remember(
     let has_like = seen.latest.iter().chain(&seen.earlier).any(is_like);
     let [least, most] = has_like.then(|| span(site, kernel, checked, work)).flatten().unwrap_or([work; 2]);
     let each = |axis| NonZeroU32::new(site.request.elements.map_or(1, |_| plan.stride(axis)).try_into().ok()?);
-    let work_per_unit = if least == most { None } else { Some([each(0)?, each(1)?, each(2)?]) };
+    let work_per_unit = if least == most || !grows_with_work(&site.request, plan) {
+        None
+    } else {
+        Some([each(0)?, each(1)?, each(2)?])
+    };
 
     let outdated = seen.make_room(|passed| has_like && is_like(passed) && passed.is_within(least, most));
     let mut types = outdated.map_or_else(Vec::new, |outdated| outdated.types);
@@ -210,18 +217,29 @@ pub(super) fn forget(site: &Site<'_>) {
 fn work(request: &Request) -> Option<&Extent> {
     match (&request.elements, &request.grid) {
         (Some(size), _) | (None, Choice::Sized(size)) => Some(size),
-        (None, _) => {
+        (None, grid) => {
             cold_path();
-            None
+            matches!(grid, Choice::Auto).then_some(&Extent::ONE)
         }
     }
+}
+
+/// Whether the grid is the least that covers the work. That of `auto` stops at what is resident.
+fn grows_with_work(request: &Request, plan: &Plan) -> bool {
+    request.grid != Choice::Auto || request.elements.is_some_and(|elements| plan.covering(&elements) == plan.grid)
+}
+
+/// The stream of a launch that depends on what is resident, since that of a green context has fewer SMs.
+#[cold]
+fn stream_handle(site: &Site<'_>) -> Option<usize> {
+    Some(Route::of(site).ok()?.handle().addr())
 }
 
 /// The least and the most work around `work` that pass too, with the same block.
 fn span(site: &Site<'_>, kernel: &LoadedKernel, checked: &Checked<'_>, work: [u64; 3]) -> Option<[[u64; 3]; 2]> {
     let (request, plan) = (site.request, &checked.plan);
     // A cluster must divide the grid, and a grid beside `elements` changes with them.
-    if plan.cluster.is_some() || (request.elements.is_some() && !matches!(request.grid, Choice::Omitted)) {
+    if plan.cluster.is_some() || request.elements.is_some() == matches!(request.grid, Choice::Sized(_)) {
         return None;
     }
     let passes = |work: &[u64; 3]| {
@@ -231,7 +249,11 @@ fn span(site: &Site<'_>, kernel: &LoadedKernel, checked: &Checked<'_>, work: [u6
             request.grid(Extent::new(*work))
         };
         let case = check::case(site, request, kernel, &checked.basis, &kernel.gpu);
-        case.is_legal() && case.plan().block == plan.block
+        let case = checked.case.resident().map_or(case, |resident| case.with_resident(resident));
+        let (other, grows) = (case.plan(), grows_with_work(&site.request, plan));
+        case.is_legal()
+            && other.block == plan.block
+            && if grows { grows_with_work(&request, &other) } else { other.grid == plan.grid }
     };
     let most = work.map(|axis| axis.checked_next_power_of_two().unwrap_or(axis));
     // `auto` shapes a block of several axes by the powers of two that the work lies between.
@@ -332,7 +354,8 @@ impl Passed {
             }
             && ours.block.is(block)
             && elements.is_some() == ours.has_elements
-            && (!ours.has_elements || ours.grid.is(grid))
+            && if ours.has_elements { ours.grid.is(grid) } else { ours.grid.tag == Given::tag(grid) }
+            && (ours.stream.is_none() || ours.stream == stream_handle(site))
             && match cluster {
                 Some(cluster) => {
                     cold_path();
@@ -392,6 +415,7 @@ impl Keys {
             strict: request.strict,
             skip_empty: request.skip_empty,
             has_extras: site.extras.is_some(),
+            stream: check::asks_for_resident(request).then(|| stream_handle(site)).flatten(),
             tuned: site.extras().block,
             is_typed: site.callee.declaration.is_some(),
             dry_run: site.dry_run,

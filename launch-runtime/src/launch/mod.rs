@@ -26,8 +26,8 @@ use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
 use crate::error::{LaunchError, Subject};
 use crate::kernel::cache;
-use crate::kernel::image::KnownKernel;
 use crate::kernel::loaded::LoadedKernel;
+use crate::kernel::registry::KnownKernel;
 
 /// Checks and launches.
 ///

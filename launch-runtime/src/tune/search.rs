@@ -7,12 +7,12 @@ use std::collections::VecDeque;
 
 use launch_core::Dim3;
 
-/// The launches after which it settles on what it has.
-const MOST_LAUNCHES: usize = 99;
+/// The launches that are timed. The rounds take 89 at most.
+const MOST_LAUNCHES: usize = 90;
 /// The most blocks that are each tried once. Two axes have 51.
 const WHOLE_SURVEY: usize = 52;
 /// Of more, this many are tried, and then [`NEIGHBOURS`] of the best.
-const PARTIAL_SURVEY: usize = 42;
+const PARTIAL_SURVEY: usize = 40;
 const NEIGHBOURS: usize = 12;
 /// The share of the time, and the microseconds, that are no gain.
 const NOISE: f64 = 0.02;

@@ -17,8 +17,8 @@ use crate::args::erased::Arg;
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::kernel::by_kernel::ByKernel;
-use crate::kernel::image::KnownKernel;
 use crate::kernel::loaded::LoadedKernel;
+use crate::kernel::registry::KnownKernel;
 use crate::launch::preview;
 use crate::launch::site::Site;
 

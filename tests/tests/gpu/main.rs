@@ -1,4 +1,4 @@
-//! Tests on a real GPU of sm_90 or later: `cargo test -p launch-tests --test gpu -- --ignored`.
+//! Tests on a real GPU of sm_90: `cargo test -p launch-tests --test gpu -- --ignored`.
 
 mod capture;
 mod contexts;
@@ -18,7 +18,7 @@ use launch_runtime::kernels;
 
 kernels!(mod work = "kernels/work.ptx");
 kernels!(mod cubin = "kernels/images/sm_90.cubin");
-kernels!(#[strict] mod lz4 = "kernels/images/lz4.fatbin");
+kernels!(mod lz4 = "kernels/images/lz4.fatbin");
 kernels!(mod zstd = "kernels/images/zstd.fatbin");
 kernels!(#[strict] mod shapes = "kernels/shapes.ptx");
 kernels!(#[strict] mod chain = "../examples/kernels/chain.ptx");

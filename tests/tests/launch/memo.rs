@@ -18,7 +18,28 @@ fn outcome(f: &CudaFunction, keys: Keys) -> (String, Vec<String>) {
 #[test]
 fn warm_launches_equal_cold_ones() {
     let (context, mut rng, mut launched) = (context(Device::Sm90), fastrand::Rng::with_seed(14), 0);
-    let edges = [0, 1, 2, 3, 33, 64, 65, 1000, 1024, 1025, 65535, 65536, (1 << 31) - 1, 1 << 31, 1 << 40];
+    let edges = [
+        0,
+        1,
+        2,
+        3,
+        33,
+        64,
+        65,
+        1000,
+        1024,
+        1025,
+        65535,
+        65536,
+        140_000,
+        262_144,
+        270_000,
+        270_337,
+        500_000,
+        (1 << 31) - 1,
+        1 << 31,
+        1 << 40,
+    ];
     for directives in ["", ".maxntid 256", ".reqntid 128", ".reqnctapercluster 2", ".maxnreg 168"] {
         let warm = known_kernel(&context, "", directives, "");
         for _ in 0..150 {
@@ -38,6 +59,7 @@ fn warm_launches_equal_cold_ones() {
                     (2, _) => keys.cluster = other.cluster,
                     (3, _) => keys.cooperative ^= true,
                     (4, _) => keys.non_portable_cluster ^= true,
+                    (6, _) => keys.grid = Some(Written::Auto),
                     (5, _) | (_, None) => keys.grid = Some(Written::Sized(work)),
                     (_, Some(_)) => keys.elements = Some(work),
                 }

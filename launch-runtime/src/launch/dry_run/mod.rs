@@ -16,8 +16,8 @@ use super::site::{DryRun, Site};
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
-use crate::kernel::image::{EntryId, Image};
 use crate::kernel::loaded::LoadedKernel;
+use crate::kernel::registry::EntryId;
 
 const VARIABLE: &str = "LAUNCH_DRY_RUN";
 
@@ -58,7 +58,7 @@ pub(super) fn check(
     dispatch: &Dispatch,
 ) -> Outcome {
     let follow = |inputs: &Inputs| -> Option<Violation> {
-        let image = Image::of(driver, site.callee.function, subject.entry)?;
+        let image = subject.entry.image(driver, site.callee.function)?;
         let program = image.program(subject.entry.position)?;
         let fault = inputs.with_launch(|launch| program.run(launch))?.fault?;
         Some(access_violation(&fault.access, fault.line.map(|at| Line::new(&at.file, at.line))))

@@ -1,0 +1,133 @@
+//! Which image each live module was loaded from.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+
+use cudarc::driver::{CudaFunction, CudaModule};
+use foldhash::HashMap;
+use launch_ptx::Entry;
+
+use super::image::Image;
+use crate::driver::entry_points::Driver;
+
+/// Names a kernel of a known image for good, and keeps nothing alive.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryId {
+    pub(crate) image: u64,
+    pub(crate) position: usize,
+}
+
+/// A kernel of a known image.
+pub(crate) struct KnownKernel {
+    pub(crate) image: Arc<Image>,
+    pub(crate) position: usize,
+    pub(crate) module: Weak<CudaModule>,
+    /// Whether its module asks for the strict checks.
+    pub(crate) is_strict: bool,
+}
+
+struct Registered {
+    module: Weak<CudaModule>,
+    image: Arc<Image>,
+    is_strict: bool,
+}
+
+#[derive(Default)]
+struct Registry {
+    /// By the address of the `CUmodule`, which means this module for as long as the `Weak` is alive.
+    modules: HashMap<usize, Registered>,
+    /// The loads until dropped modules are next looked for.
+    loads_to_sweep: usize,
+}
+
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+
+static LOADS: AtomicU64 = AtomicU64::new(0);
+
+/// Counts the modules of known images, each before the program gets it.
+#[inline(always)]
+pub(super) fn loads() -> u64 {
+    LOADS.load(Ordering::Relaxed)
+}
+
+fn registry() -> MutexGuard<'static, Registry> {
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Notes that `module` was loaded from `image`.
+pub(super) fn register(driver: &Driver, module: &Arc<CudaModule>, image: Arc<Image>, is_strict: bool) {
+    // A `CudaModule` does not give its handle, but the driver gives that of a function.
+    if let Ok(first) = module.load_function(&image.member().entries[0].name)
+        && let Some(handle) = driver.module(&first)
+    {
+        registry().insert(handle, Registered { module: Arc::downgrade(module), image, is_strict });
+        LOADS.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// A program that loads one PTX file into several contexts gets one copy of it, unless it has very many.
+pub(super) fn image_of_text(text: &[u8]) -> Option<Arc<Image>> {
+    registry()
+        .modules
+        .values()
+        .take(1024)
+        .map(|registered| &registered.image)
+        .find(|image| image.is_of_text(text))
+        .cloned()
+}
+
+impl Registry {
+    fn insert(&mut self, handle: usize, registered: Registered) {
+        self.modules.insert(handle, registered);
+        // Among few modules each load sweeps, and among many the cost is spread.
+        self.loads_to_sweep = self.loads_to_sweep.saturating_sub(1);
+        if self.loads_to_sweep == 0 {
+            self.sweep();
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.modules.retain(|_, registered| registered.module.strong_count() > 0);
+        self.loads_to_sweep = self.modules.len() / 64;
+    }
+}
+
+/// Frees the images of dropped modules.
+pub(super) fn sweep() {
+    registry().sweep();
+}
+
+impl EntryId {
+    /// The image of `function`, if this is still its name.
+    pub(crate) fn image(self, driver: &Driver, function: &CudaFunction) -> Option<Arc<Image>> {
+        let handle = driver.module(function)?;
+        Some(Arc::clone(&registry().modules.get(&handle)?.image)).filter(|image| image.number == self.image)
+    }
+}
+
+impl KnownKernel {
+    pub(crate) fn of(driver: &Driver, function: &CudaFunction) -> Option<Self> {
+        let (module, image, is_strict) = {
+            let (handle, registry) = (driver.module(function)?, registry());
+            let registered = registry.modules.get(&handle)?;
+            // If it is alive it is the module of `function`, which outlives this reference.
+            (registered.module.upgrade()?, Arc::clone(&registered.image), registered.is_strict)
+        };
+        let position = match driver.name(function) {
+            Some(name) => image.member().position(&name)?,
+            // A driver before CUDA 12.3 tells no names.
+            None => image.member().entries.iter().position(|entry| {
+                module.load_function(&entry.name).is_ok_and(|named| named.cu_function() == function.cu_function())
+            })?,
+        };
+        Some(Self { image, position, module: Arc::downgrade(&module), is_strict })
+    }
+
+    pub(crate) fn id(&self) -> EntryId {
+        EntryId { image: self.image.number, position: self.position }
+    }
+
+    pub(crate) fn entry(&self) -> &Entry {
+        &self.image.member().entries[self.position]
+    }
+}
