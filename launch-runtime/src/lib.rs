@@ -56,7 +56,7 @@ mod tune;
 mod expansion;
 mod macros;
 
-pub use args::custom::{ArgRef, AsKernelArg};
+pub use args::custom::{ArgRef, AsKernelArg, AsKernelArgMut};
 pub use args::kernel_arg::KernelArg;
 pub use args::list::Args;
 pub use config::{Sizes, launch_config};

@@ -32,7 +32,7 @@ pub unsafe trait Size: Copy + Sealed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an integer",
     label = "not an integer",
-    note = "an axis of a size, and `shared`, take any primitive integer type"
+    note = "an axis of a size, and `shared`, take any primitive integer type; a function for `shared` is written `|block| f(block)`"
 )]
 pub unsafe trait Integer: Size {
     #[doc(hidden)]

@@ -28,10 +28,16 @@ fn is_variable(argument: &Expr) -> bool {
 pub(super) fn comes_last(argument: &Expr) -> bool {
     match peel(argument) {
         Expr::Reference(reference) => reference.mutability.is_some(),
+        Expr::Call(call) if is_write(&call.func) => true,
         Expr::Call(call) => as_ident(&call.func).is_some_and(|name| name == "Some") && call.args.iter().any(comes_last),
         Expr::MethodCall(call) => call.method == "slice_mut" || call.method == "as_view_mut",
         other => is_variable(other),
     }
+}
+
+fn is_write(function: &Expr) -> bool {
+    let Expr::Path(function) = ungroup(function) else { return false };
+    function.path.segments.iter().rev().take(2).map(|segment| segment.ident.to_string()).eq(["write", "ArgRef"])
 }
 
 /// Whether it makes no difference when `argument` is evaluated.

@@ -90,7 +90,8 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
             } else {
                 quote!(__launch::Some(&__launch::Extras::NONE #extras))
             };
-            let fields = quote!(callee: #callee, #(#fields)* targets: #targets, extras: #extras, args: #args);
+            // `Extras` are not `Send`, so they come after any `.await` among the arguments.
+            let fields = quote!(callee: #callee, #(#fields)* targets: #targets, args: #args, extras: #extras);
             match take(Key::Tune) {
                 Some(is_on) => quote!(__launch::launch_tuned(&__launch::Site { #fields }, #is_on)),
                 None => quote!(__launch::launch(&__launch::Site { #fields })),

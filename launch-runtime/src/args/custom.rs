@@ -62,7 +62,8 @@ impl fmt::Debug for ArgRef<'_> {
     }
 }
 
-/// Makes a type of your own an argument: by `&`, by `&mut`, and by value if it is `Copy`.
+/// Makes a type of your own an argument: by `&`, and by value if it is `Copy`. For `&mut` there is
+/// [`AsKernelArgMut`]. A type that stands for a part of a buffer needs neither: give it a method that returns a view.
 ///
 /// ```
 /// use launch_runtime::cudarc::driver::CudaSlice;
@@ -87,11 +88,12 @@ impl fmt::Debug for ArgRef<'_> {
 pub trait AsKernelArg {
     /// What the kernel gets for `&self`, or for `self`.
     fn as_kernel_arg(&self) -> ArgRef<'_>;
+}
 
-    /// What it gets for `&mut self`. A type that holds a buffer gives [`ArgRef::write`] here.
-    fn as_kernel_arg_mut(&mut self) -> ArgRef<'_> {
-        self.as_kernel_arg()
-    }
+/// Makes `&mut` of a type of your own an argument that the kernel may write through.
+pub trait AsKernelArgMut {
+    /// What the kernel gets for `&mut self`: [`ArgRef::write`] of a buffer.
+    fn as_kernel_arg_mut(&mut self) -> ArgRef<'_>;
 }
 
 pub enum Borrowed {}
@@ -121,12 +123,22 @@ impl<'a, 'b: 'a, U: AsKernelArg + ?Sized> KernelArg<'a, Borrowed> for &'b U {
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a, 'b: 'a, U: AsKernelArg + ?Sized> KernelArg<'a, Borrowed> for &'b mut U {
+impl<'a, 'b: 'a, U: AsKernelArgMut + ?Sized> KernelArg<'a, Borrowed> for &'b mut U {
     type Class = Undecided;
 
     #[inline(always)]
     fn erase(&mut self) -> Arg {
         U::as_kernel_arg_mut(self).0
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, 'b: 'a> KernelArg<'a, Borrowed> for Option<ArgRef<'b>> {
+    type Class = Undecided;
+
+    #[inline(always)]
+    fn erase(&mut self) -> Arg {
+        self.as_ref().map_or(NULL, |argument| argument.0)
     }
 }
 

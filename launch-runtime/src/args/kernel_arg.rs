@@ -11,8 +11,8 @@ use super::erased::Arg;
 /// | a view by value, such as `x.slice(1..)` or `y.slice_mut(1..)` | the same |
 /// | an `Option` of one of those, or a reference to an `Option` of a buffer | that, or a null pointer |
 /// | a `DeviceRepr` value or cudarc's `sys::CUtensorMap`, or `&` of one | a copy of its bytes |
-/// | an [`ArgRef`](crate::ArgRef), which wraps any `DevicePtr` or `DevicePtrMut` | what it stands for |
-/// | an [`AsKernelArg`](crate::AsKernelArg) | what that gives |
+/// | an [`ArgRef`](crate::ArgRef), which wraps any `DevicePtr` or `DevicePtrMut`, or an `Option` of one | what it stands for |
+/// | an [`AsKernelArg`](crate::AsKernelArg), or `&mut` of an [`AsKernelArgMut`](crate::AsKernelArgMut) | what that gives |
 ///
 /// `'a` is how long a buffer stays borrowed. `Form` is inferred, and only keeps the forms apart; a
 /// helper that takes any argument is generic over it:

@@ -1,9 +1,10 @@
 //! The file of results: its format, and writes that lose nothing.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 use std::{error, fmt};
 
 use launch_core::Dim3;
@@ -12,6 +13,8 @@ use miniserde::json::{self, Number, Value};
 const FORMAT: &str = "launch-runtime tuning";
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 64 << 20;
+/// How long a launch waits for another process to write. What is not written then goes with the next result.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// What a result is of. The fields are in the order that the file is sorted by.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,21 +60,44 @@ pub(super) fn read(path: &Path) -> Result<Results, TuningError> {
 pub(super) fn add(path: &Path, new: &Results) -> Result<(), TuningError> {
     let add = || {
         let failed = |error: io::Error| format!("cannot write it: {error}");
-        // A link stays one.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let beside = |ending: &str| path.with_added_extension(ending);
+        // A link stays one, even to a file that is not there yet.
+        let linked = |_| Ok::<_, io::Error>(path.with_file_name("").join(fs::read_link(path)?));
+        let path = fs::canonicalize(path).or_else(linked).unwrap_or_else(|_| path.into());
         // Nothing is put beside a file that is not ours.
         load(&path)?;
         path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
-        let lock = File::create(beside("lock")).map_err(failed)?;
-        lock.lock().map_err(failed)?;
+        let _lock = lock(&path.with_added_extension("lock")).map_err(failed)?;
         let mut all = load(&path)?;
         all.extend(new.clone());
-        let mut file = File::create(beside("new")).map_err(failed)?;
-        file.write_all(text(&all).as_bytes()).and_then(|()| file.sync_all()).map_err(failed)?;
-        fs::rename(beside("new"), &path).map_err(failed)
+        replace(&path, &text(&all)).map_err(failed)
     };
     add().map_err(|cause| TuningError { path: path.into(), cause })
+}
+
+fn lock(path: &Path) -> io::Result<File> {
+    let (file, start) = (File::options().create(true).append(true).open(path)?, Instant::now());
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(1)),
+            Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process holds its lock")),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+}
+
+/// A reader sees the old text or the new.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let permissions = fs::metadata(path).ok().map(|metadata| metadata.permissions());
+    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let unfinished = path.with_added_extension("unfinished");
+    let mut file = File::create(&unfinished)?;
+    permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()?;
+    fs::rename(unfinished, path)
 }
 
 fn load(path: &Path) -> Result<Results, String> {

@@ -14,6 +14,7 @@ mod tuning;
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
+use launch_core::__private::{Choice, Extent};
 use launch_core::Dim3;
 
 use self::tuning::{Running, Shared, Tuning, fingerprint};
@@ -21,10 +22,10 @@ use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::error::LaunchError;
 use crate::extras::Extras;
-use crate::launch::launch;
 use crate::launch::launched::Launched;
 use crate::launch::route::Route;
 use crate::launch::site::{DryRun, Site};
+use crate::launch::{launch, preview};
 
 /// [`launch`], for a site with `tune`. A program that has none links nothing of this.
 ///
@@ -54,12 +55,6 @@ struct Tuned<'a> {
     shared: Arc<Shared>,
 }
 
-enum Course {
-    Search,
-    Auto,
-    Winner(Block),
-}
-
 /// One that is doubted gets a dry run in a release build too.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Block {
@@ -67,43 +62,75 @@ enum Block {
     Trusted(Dim3),
 }
 
+/// On, unless the key says otherwise.
+fn forced(dry_run: DryRun) -> DryRun {
+    if let DryRun::ByProfile(_) = dry_run { DryRun::ByKey(true) } else { dry_run }
+}
+
 /// Each of these has the `# Safety` of [`launch_tuned`].
 impl Tuned<'_> {
     #[track_caller]
     unsafe fn launch(&self) -> Result<Launched, LaunchError> {
-        let course = match &*self.shared.lock_as_is() {
-            Tuning::Searching(_) => Course::Search,
-            Tuning::Auto => Course::Auto,
-            Tuning::Settled { block, verdicts } => match verdicts.get(&fingerprint(self.site)) {
-                Some(true) => Course::Winner(Block::Trusted(*block)),
-                Some(false) => Course::Auto,
-                None => Course::Winner(Block::Doubted(*block)),
-            },
+        let tuning = self.shared.lock_as_is();
+        let (passed, is_searching) = match &*tuning {
+            Tuning::Settled(settled) => (settled.passed.get(&fingerprint(self.site)).copied(), false),
+            other => (None, matches!(other, Tuning::Searching(_))),
         };
+        drop(tuning);
         // SAFETY: by the caller's promise.
         unsafe {
-            match course {
-                Course::Winner(block) => self.with_winner(block),
-                Course::Auto => launch(self.site),
-                Course::Search => self.search(),
+            if is_searching {
+                return self.search();
             }
+            if let Some(block) = passed {
+                match self.attempt(Block::Trusted(block), None) {
+                    Err(error) if error.may_be_of_block() => {}
+                    outcome => return outcome,
+                }
+            }
+            self.with_new_sizes()
         }
     }
 
-    /// A winner may be illegal for another size of its class. Such a launch gets the block of `auto`.
+    /// The winner may be illegal for another size of its class. Such a launch gets the nearest block that is legal.
+    #[cold]
     #[track_caller]
-    unsafe fn with_winner(&self, block: Block) -> Result<Launched, LaunchError> {
+    unsafe fn with_new_sizes(&self) -> Result<Launched, LaunchError> {
+        let settled = match &*self.shared.lock_as_is() {
+            Tuning::Settled(settled) => Some((Arc::clone(&settled.blocks), settled.winner_has_passed)),
+            _ => None,
+        };
         // SAFETY: by the caller's promise.
-        let mut outcome = unsafe { self.attempt(block, None) };
-        let is_refused = outcome.as_ref().is_err_and(LaunchError::may_be_of_block);
-        if is_refused {
+        let Some((blocks, has_passed)) = settled else { return unsafe { launch(self.site) } };
+        for (at, &block) in blocks.iter().enumerate() {
+            let is_trusted = has_passed && at == 0 && self.adds_no_threads(block);
             // SAFETY: by the caller's promise.
-            outcome = unsafe { launch(self.site) };
+            match unsafe { self.attempt(if is_trusted { Block::Trusted(block) } else { Block::Doubted(block) }, None) }
+            {
+                Err(error) if error.may_be_of_block() => {}
+                outcome => return outcome.inspect(|_| self.shared.lock_as_is().note(fingerprint(self.site), block)),
+            }
         }
-        if outcome.is_ok() && (is_refused || matches!(block, Block::Doubted(_))) {
-            self.shared.lock_as_is().note(fingerprint(self.site), !is_refused);
-        }
-        outcome
+        // SAFETY: by the caller's promise.
+        unsafe { self.untuned() }
+    }
+
+    /// Whether `block` has no thread that the launch would lack without `tune`, which is all that the sizes can
+    /// change of its dry run.
+    fn adds_no_threads(&self, block: Dim3) -> bool {
+        let request = &self.site.request;
+        let fills = |elements: Extent| {
+            elements.axes().into_iter().zip(Extent::of(block).axes()).all(|(all, each)| all % each == 0)
+        };
+        (request.elements.is_some_and(fills) && matches!((request.grid, request.cluster), (Choice::Omitted, None)))
+            || preview(self.driver, self.site).is_some_and(|(_, auto)| auto.plan().block.dim3() == Some(block))
+    }
+
+    /// For a launch that no candidate is legal for, whose error is then about the block of `auto`.
+    #[track_caller]
+    unsafe fn untuned(&self) -> Result<Launched, LaunchError> {
+        // SAFETY: by the caller's promise.
+        unsafe { launch(&Site { dry_run: forced(self.site.dry_run), ..*self.site }) }
     }
 
     /// Tries blocks until one launches. Those that were refused are to blame only if one does.
@@ -122,7 +149,7 @@ impl Tuned<'_> {
             let block = trial.map(|trial| trial.block).or_else(|| searching.search.best(&refused));
             drop(tuning);
             // SAFETY: by the caller's promise.
-            let Some(block) = block else { return unsafe { launch(self.site) }.map(Launched::while_searching) };
+            let Some(block) = block else { return unsafe { self.untuned() }.map(Launched::while_searching) };
 
             let stopwatch = trial.map(|_| Stopwatch::new(self.driver, self.stream));
             // SAFETY: by the caller's promise.
@@ -147,9 +174,9 @@ impl Tuned<'_> {
 
     #[track_caller]
     unsafe fn attempt(&self, block: Block, stopwatch: Option<&Stopwatch>) -> Result<Launched, LaunchError> {
-        let (block, dry_run) = match (block, self.site.dry_run) {
-            (Block::Doubted(block), DryRun::ByProfile(_)) => (block, DryRun::ByKey(true)),
-            (Block::Doubted(block) | Block::Trusted(block), as_written) => (block, as_written),
+        let (block, dry_run) = match block {
+            Block::Doubted(block) => (block, forced(self.site.dry_run)),
+            Block::Trusted(block) => (block, self.site.dry_run),
         };
         let extras = Extras { block: Some(block), stopwatch, ..*self.site.extras() };
         // SAFETY: by the caller's promise.

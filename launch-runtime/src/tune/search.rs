@@ -83,13 +83,13 @@ pub(super) struct Search {
 }
 
 /// The doublings and halvings from one block to another.
-fn distance(a: Dim3, b: Dim3) -> u32 {
+pub(super) fn distance(a: Dim3, b: Dim3) -> u32 {
     [(a.x, b.x), (a.y, b.y), (a.z, b.z)].into_iter().map(|(a, b)| a.ilog2().abs_diff(b.ilog2())).sum()
 }
 
 impl Search {
-    pub(super) fn new(first: Dim3, others: impl Iterator<Item = Dim3>) -> Self {
-        let mut blocks: Vec<_> = others.filter(|&block| block != first).chain([first]).collect();
+    /// `first` is among `blocks`.
+    pub(super) fn new(first: Dim3, mut blocks: Vec<Dim3>) -> Self {
         blocks.sort_by_key(|&block| distance(block, first));
         Self {
             first,

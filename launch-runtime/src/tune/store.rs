@@ -10,10 +10,10 @@ use super::file::{self, Results, Subject, TuningError};
 #[derive(Default)]
 struct Store {
     path: Option<PathBuf>,
-    /// What the file had, and what has settled since.
-    results: Results,
-    /// Those that no file has yet.
-    unwritten: Results,
+    /// What the file had.
+    stored: Results,
+    /// What has settled in this process.
+    found: Results,
     error: Option<TuningError>,
 }
 
@@ -21,14 +21,15 @@ impl Store {
     fn open(&mut self, path: PathBuf) {
         // The program may change its directory.
         let path = std::path::absolute(&path).unwrap_or(path);
-        self.error = file::read(&path).map(|results| self.results.extend(results)).err();
+        self.stored.clear();
+        self.error = file::read(&path).map(|results| self.stored = results).err();
         self.path = Some(path);
         self.write();
     }
 
     fn write(&mut self) {
-        if let Some(path) = self.path.as_ref().filter(|_| !self.unwritten.is_empty()) {
-            self.error = file::add(path, &self.unwritten).map(|()| self.unwritten.clear()).err();
+        if let Some(path) = self.path.as_ref().filter(|_| !self.found.is_empty()) {
+            self.error = file::add(path, &self.found).err();
         }
     }
 }
@@ -46,19 +47,19 @@ fn store() -> MutexGuard<'static, Store> {
 }
 
 pub(super) fn get(subject: &Subject) -> Option<Dim3> {
-    store().results.get(subject).copied()
+    let store = store();
+    store.found.get(subject).or(store.stored.get(subject)).copied()
 }
 
 pub(super) fn put(subject: Subject, block: Dim3) {
     let mut store = store();
-    store.results.insert(subject.clone(), block);
-    store.unwritten.insert(subject, block);
+    store.found.insert(subject, block);
     store.write();
 }
 
 /// Keeps the results of `tune = true` in the file at `path`, in place of that of `LAUNCH_TUNING`.
 ///
-/// The file is read now, and is created or added to whenever a search settles. Searches that have begun go on.
+/// The file is read now. It gets what this process has found, and is added to whenever a search settles. Searches that have begun go on.
 /// With neither this nor the variable, nothing is written. No trouble with the file fails a launch:
 /// [`tuning_error`] tells of it.
 pub fn set_tuning_file(path: impl Into<PathBuf>) {

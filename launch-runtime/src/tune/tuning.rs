@@ -11,7 +11,7 @@ use launch_core::Dim3;
 
 use super::class::Class;
 use super::file::Subject;
-use super::search::{Search, Time, Trial};
+use super::search::{Search, Time, Trial, distance};
 use super::store;
 use crate::args::erased::Arg;
 use crate::driver::entry_points::Driver;
@@ -24,24 +24,29 @@ use crate::launch::site::Site;
 
 /// A smaller block leaves lanes idle.
 const LEAST_THREADS: u128 = 32;
-/// The most sizes of launches whose verdict on the winner is kept.
-const MOST_VERDICTS: usize = 4096;
+/// The most sizes of launches whose block is kept.
+const MOST_PASSED: usize = 4096;
 
 pub(super) enum Tuning {
     Searching(Box<Searching>),
-    /// On the block of `auto`.
-    Auto,
-    Settled {
-        block: Dim3,
-        /// Whether the checks have passed it, by [`fingerprint`].
-        verdicts: HashMap<u64, bool>,
-    },
+    Settled(Settled),
+    /// The kernel requires its block.
+    Needless,
+}
+
+pub(super) struct Settled {
+    /// The winner, then the other candidates from the nearest on.
+    pub(super) blocks: Arc<[Dim3]>,
+    /// The block that has passed the checks, by [`fingerprint`].
+    pub(super) passed: HashMap<u64, Dim3>,
+    pub(super) winner_has_passed: bool,
 }
 
 pub(super) struct Searching {
     pub(super) search: Search,
     pub(super) running: Vec<Running>,
-    auto: Dim3,
+    /// With those that the search has dropped, which may suit other sizes.
+    candidates: Vec<Dim3>,
     /// `None` for a plain function, which has no name that lasts.
     subject: Option<Subject>,
 }
@@ -100,7 +105,7 @@ impl Shared {
             && let Some(block) = searching.collect()
         {
             searching.subject.take().into_iter().for_each(|subject| store::put(subject, block));
-            *tuning = Tuning::settled(block, searching.auto);
+            *tuning = Tuning::settled(block, std::mem::take(&mut searching.candidates));
         }
         tuning
     }
@@ -116,7 +121,7 @@ impl Tuning {
         let (kernel, case) = preview(driver, site)?;
         let auto = case.plan().block.dim3()?;
         if kernel.facts.required_block.is_some() {
-            return Some((kernel, Self::Auto));
+            return Some((kernel, Self::Needless));
         }
         let subject = KnownKernel::of(driver, site.callee.function).map(|known| {
             let (name, gpu) = (driver.device_name(kernel.home.device).unwrap_or_default(), &kernel.gpu);
@@ -128,31 +133,32 @@ impl Tuning {
             }
         });
         let others = case.powers_of_two().filter(|block| block.volume() >= LEAST_THREADS && class.admits(block));
-        let others: Vec<_> = others.filter_map(|block| block.dim3()).collect();
+        let candidates: Vec<_> =
+            others.filter_map(|block| block.dim3()).filter(|&block| block != auto).chain([auto]).collect();
         // A file can be edited, and another shape than these could make a kernel do its work twice.
-        let tuning = match subject.as_ref().and_then(store::get) {
-            Some(block) if block == auto || class.admits(&Extent::of(block)) => Self::settled(block, auto),
-            _ => Self::Searching(Box::new(Searching {
-                search: Search::new(auto, others.into_iter()),
-                running: Vec::new(),
-                auto,
-                subject,
-            })),
+        let tuning = match subject.as_ref().and_then(store::get).filter(|stored| candidates.contains(stored)) {
+            Some(stored) => Self::settled(stored, candidates),
+            None => {
+                let search = Search::new(auto, candidates.clone());
+                Self::Searching(Box::new(Searching { search, running: Vec::new(), candidates, subject }))
+            }
         };
         Some((kernel, tuning))
     }
 
-    fn settled(block: Dim3, auto: Dim3) -> Self {
-        if block == auto { Self::Auto } else { Self::Settled { block, verdicts: HashMap::default() } }
+    fn settled(winner: Dim3, mut candidates: Vec<Dim3>) -> Self {
+        candidates.sort_by_key(|&block| distance(block, winner));
+        Self::Settled(Settled { blocks: candidates.into(), passed: HashMap::default(), winner_has_passed: false })
     }
 
-    /// Notes whether the winner passed for launches with this `fingerprint`.
-    pub(super) fn note(&mut self, fingerprint: u64, has_passed: bool) {
-        if let Self::Settled { verdicts, .. } = self {
-            if verdicts.len() == MOST_VERDICTS {
-                verdicts.clear();
+    /// Notes that `block` has passed for launches with this `fingerprint`.
+    pub(super) fn note(&mut self, fingerprint: u64, block: Dim3) {
+        if let Self::Settled(Settled { blocks, passed, winner_has_passed }) = self {
+            *winner_has_passed |= block == blocks[0];
+            if passed.len() == MOST_PASSED {
+                passed.clear();
             }
-            verdicts.insert(fingerprint, has_passed);
+            passed.insert(fingerprint, block);
         }
     }
 }

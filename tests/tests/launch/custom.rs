@@ -6,7 +6,7 @@ use half::{bf16, f16};
 use launch_runtime::cudarc::driver::{
     CudaFunction, CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop, sys,
 };
-use launch_runtime::{ArgRef, Args, AsKernelArg, LaunchError, Launched, Rule, kernels, launch};
+use launch_runtime::{ArgRef, Args, AsKernelArg, AsKernelArgMut, LaunchError, Launched, Rule, kernels, launch};
 use launch_tests::stand_in::{Device, calls, context};
 use launch_tests::{kernel, refused};
 
@@ -43,7 +43,9 @@ fn generic<T>(
     y: &mut impl DevicePtrMut<T>,
     x: &impl DevicePtr<T>,
 ) -> Result<Launched, LaunchError> {
-    unsafe { launch!(f, stream = on, grid = 1, block = 1, args = (ArgRef::write(y), ArgRef::read(x))) }
+    unsafe {
+        launch!(f, stream = on, grid = 1, block = 1, args = (ArgRef::write(y), (y.len() > 1).then(|| ArgRef::read(x))))
+    }
 }
 
 #[test]
@@ -105,7 +107,9 @@ impl AsKernelArg for Maybe {
     fn as_kernel_arg(&self) -> ArgRef<'_> {
         if let Self::Buffer(buffer) = self { ArgRef::read(buffer) } else { ArgRef::null() }
     }
+}
 
+impl AsKernelArgMut for Maybe {
     fn as_kernel_arg_mut(&mut self) -> ArgRef<'_> {
         if let Self::Buffer(buffer) = self { ArgRef::write(buffer) } else { ArgRef::null() }
     }

@@ -189,6 +189,8 @@ fn strict_checks_arguments_and_tuning_keep_their_names() {
         fn as_kernel_arg(&self) -> ArgRef<'_> {
             ArgRef::read(&self.0)
         }
+    }
+    impl launch_runtime::AsKernelArgMut for Own {
         fn as_kernel_arg_mut(&mut self) -> ArgRef<'_> {
             ArgRef::write(&mut self.0)
         }

@@ -156,3 +156,17 @@ fn auto_spreads_a_small_launch_over_the_sms() {
         assert_eq!(sizes.map(block), [64, 64, 64, 128, 128, 256, 256].map(|x| Dim3::new(x, 1, 1)));
     }
 }
+
+#[test]
+fn a_future_that_awaits_an_argument_is_send() {
+    fn finish<T>(future: impl Future<Output = T> + Send) -> std::task::Poll<T> {
+        std::pin::pin!(future).poll(&mut std::task::Context::from_waker(std::task::Waker::noop()))
+    }
+    let context = context(Device::Sm90);
+    let (f, y) = (kernel(&context, "u64 u32", "", ""), context.default_stream().alloc_zeros::<f32>(1).unwrap());
+    let outcome = finish(async {
+        unsafe { launch!(f, grid = 1, block = 1, args = (&y, async { 1u32 }.await)) }?;
+        unsafe { launch!(f, grid = 1, block = 1, shared = |block| block.x, args = (&y, async { 1u32 }.await)) }
+    });
+    assert!(matches!(outcome, std::task::Poll::Ready(Ok(_))));
+}

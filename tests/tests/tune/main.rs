@@ -89,6 +89,11 @@ fn each_class_of_sizes_has_its_own_search() {
     assert!(tuned.launch([600_000, 1, 1]).is_settled() && !tuned.launch([1 << 21, 1, 1]).is_settled());
     assert!(tuned.launch([0, 1, 1]).is_skipped());
     assert_eq!(settle(|| tuned.launch([200, 1, 1])), (256, 1, 1));
+
+    // Within this class, `auto` goes from 64 threads to 128.
+    let tuned = Tuned::plain(&fastest_with("64"));
+    tuned.launch([16_500, 1, 1]);
+    assert_eq!(settle(|| tuned.launch([30_000, 1, 1])), (64, 1, 1));
 }
 
 #[test]
@@ -152,9 +157,10 @@ fn a_block_that_overruns_is_never_launched() {
     // A launch that no block mends takes none out of the search.
     refused(with(1 << 20, 1000), Rule::BufferOverrun, 4 << 20, 4000);
     assert_eq!(settle(|| with(1 << 20, 1 << 20).unwrap()), (1024, 1, 1));
-    for (n, block) in [((1 << 20) - 256, 256), ((1 << 20) - 1024, 1024)].repeat(2) {
+    for (n, block) in [((1 << 20) - 256, 256), ((1 << 20) - 1024, 1024), (64 * 1001, 64)].repeat(2) {
         assert_eq!(with(n, n).unwrap().block().x, block);
     }
+    assert_eq!(launch_tests::violation(with(64_001, 64_001)).rule(), Rule::BufferOverrun);
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn a_file_of_version_1_opens_however_it_was_saved() {
 fn an_illegal_stored_block_is_not_launched() {
     let path = fresh("illegal");
     fs::write(&path, VERSION_1.replace("[4, 64, 1]", "[64, 64, 1]").replace("[128, 2, 1]", "[16, 2, 2]")).unwrap();
-    assert_eq!(run(&path, "4, 64;128, 2"), ["stored (64, 4, 1)", "found (128, 2, 1)"]);
+    assert_eq!(run(&path, "4, 64;128, 2"), ["found (4, 64, 1)", "found (128, 2, 1)"]);
 }
 
 #[test]
@@ -123,4 +123,31 @@ fn a_bad_file_fails_no_launch_and_is_left_as_it_is() {
         assert!(lines[0] == "found (8, 8, 1)" && lines[1].contains(cause), "{lines:?}");
         assert_eq!((fs::read(&path).unwrap(), fs::read_dir(path.parent().unwrap()).unwrap().count()), (bytes, 1));
     }
+}
+
+#[test]
+fn a_link_stays_one_and_a_read_only_file_is_kept() {
+    let path = fresh("linked");
+    std::os::unix::fs::symlink("target.json", &path).unwrap();
+    run(&path, "4, 64;128, 2");
+    assert_eq!(fs::read_to_string(path.with_file_name("target.json")).unwrap(), VERSION_1);
+
+    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o444)).unwrap();
+    assert!(run(&path, "8, 8")[1].ends_with("it is read-only") && path.is_symlink());
+    assert_eq!(fs::read_to_string(&path).unwrap(), VERSION_1);
+}
+
+#[test]
+fn a_lock_that_is_held_fails_no_launch() {
+    let path = fresh("locked");
+    let lock = fs::File::create(path.with_added_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    assert!(run(&path, "8, 8")[1].ends_with("another process holds its lock"));
+}
+
+#[test]
+fn the_tests_of_overruns_hold_with_the_dry_run_off() {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command.arg("a_block_that_overruns").env("LAUNCH_DRY_RUN", "0").output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("1 passed"));
 }
