@@ -93,7 +93,7 @@ pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
 fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
     let bytes = launch_ptx::read(path)?;
     let image = Image::read(&bytes)?;
-    let (kernels, contents) = (image.kernels(), image.contents());
+    let kernels = image.kernels();
     let texts: Vec<Option<Rc<[u8]>>> =
         image.members.iter().map(|member| Some((*member.ptx.as_ref()?.text).into())).collect();
     let outlines: Vec<_> = texts.iter().map(|text| Outline::read(text.as_ref()?).ok()).collect();
@@ -106,7 +106,10 @@ fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
         Some(name) => Entry::find(&kernels, name)?,
         None if kernels.len() == 1 => 0,
         None => {
-            let describe = |entry: &Entry| ptx(0, &entry.name)?.signature.tuple(&image.entry(0, &entry.name)?);
+            let describe = |entry: &Entry| {
+                (0..image.members.len())
+                    .find_map(|at| ptx(at, &entry.name)?.signature.tuple(&image.entry(at, &entry.name)?))
+            };
             return Err(format!(
                 "it has several kernels; pick one with --kernel:{}",
                 Choices::described(&kernels, describe)
@@ -116,7 +119,7 @@ fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
     };
     let code = |member| {
         let mut entry = image.entry(member, &kernels[at].name)?;
-        entry.facts.contents = contents;
+        entry.facts.contents = image.contents_with(&entry.name);
         Some(Code { ptx: ptx(member, &entry.name), entry })
     };
     Ok((0..image.members.len()).filter_map(code).collect())

@@ -103,6 +103,9 @@ pub(crate) fn read(bytes: &[u8], portability: Portability) -> Result<Member<'sta
     let counts = sections.records(".nv.info")?.into_iter().flatten().filter(|record| record.code == code::REGISTERS);
     let counts = counts.map(|record| record.words().map(|[symbol, count]| (symbol as usize, count)));
     let (registers, mut entries) = (counts.collect::<Result<HashMap<_, _>, _>>()?, Vec::new());
+    // One that is built with `-ewp` is linked when it is loaded, and has no reserve yet.
+    let reserve =
+        if target.capability.major >= 9 && file.kind() == ObjectKind::Executable { RESERVED_SHARED } else { 0 };
     // No file that ptxas writes has a name or a record twice.
     let mut room = bytes.len();
     for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && !symbol.is_undefined()) {
@@ -110,14 +113,20 @@ pub(crate) fn read(bytes: &[u8], portability: Portability) -> Result<Member<'sta
             let count =
                 registers.get(&symbol.index().0).ok_or_else(|| corrupt("a kernel has no count of registers"))?;
             let facts = KernelFacts { registers: *count, ..built(target, true) };
-            entries.push(kernel(symbol.name().map_err(corrupt)?, facts, &sections, &mut room)?);
+            entries.push(kernel(symbol.name().map_err(corrupt)?, facts, reserve, &sections, &mut room)?);
         }
     }
     if entries.is_empty() { Err(Cause::NoKernels) } else { Ok(Member::new(target, entries, None)) }
 }
 
 /// The kernel `name`, with the rest of its `facts`. Its name and its records take of the file's `room`.
-fn kernel(name: &str, mut facts: KernelFacts, sections: &Sections<'_, '_>, room: &mut usize) -> Result<Entry, Cause> {
+fn kernel(
+    name: &str,
+    mut facts: KernelFacts,
+    reserve: u64,
+    sections: &Sections<'_, '_>,
+    room: &mut usize,
+) -> Result<Entry, Cause> {
     let records = sections.records(&format!(".nv.info.{name}"))?.ok_or_else(|| corrupt("a kernel has no records"))?;
     *room = room.checked_sub(name.len() + 4 * records.len()).ok_or_else(|| corrupt("its kernels overlap"))?;
     let mut sizes = Vec::new();
@@ -142,9 +151,8 @@ fn kernel(name: &str, mut facts: KernelFacts, sections: &Sections<'_, '_>, room:
     if !sizes.iter().map(|&(ordinal, _)| ordinal as usize).eq(0..sizes.len()) {
         return Err(corrupt("a kernel's parameters are not numbered in a row"));
     }
-    let has_reserve = facts.built_for.is_some_and(|target| target.capability.major >= 9);
     let shared = sections.0.get(format!(".nv.shared.{name}").as_bytes()).map_or(0, ObjectSection::size);
-    let shared = shared.saturating_sub(if has_reserve { RESERVED_SHARED } else { 0 });
+    let shared = shared.saturating_sub(reserve);
     facts.static_shared = shared.try_into().map_err(|_| corrupt("a kernel has 4 GiB of shared memory"))?;
     // The records tell no integer from a float.
     let params = sizes.into_iter().map(|(_, size)| Param { name: String::new(), size, kind: Kind::Bytes });

@@ -24,7 +24,6 @@ pub(crate) enum Cause {
     Abi(u8),
     NoKernels,
     NoCode,
-    NoCommonKernel,
     Concatenated,
     TooManyMembers,
     UnpacksTo(u64),
@@ -69,9 +68,6 @@ impl fmt::Display for Cause {
                 f.write_str("the cubin has no kernel; is it `__global__`, and instantiated if a template?")
             }
             Self::NoCode => f.write_str("the fatbin has neither a cubin nor PTX; is it built with `-dlto`?"),
-            Self::NoCommonKernel => {
-                f.write_str("no kernel is in each member of the fatbin; build them all from one source")
-            }
             Self::Concatenated => f.write_str("the fatbin's members are packed together; build it without `-concat`"),
             Self::TooManyMembers => write!(f, "the fatbin has more members than the limit of {MOST_MEMBERS}"),
             Self::UnpacksTo(bytes) => {

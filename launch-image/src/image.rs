@@ -1,7 +1,7 @@
 //! An image of any format, and which of its code a GPU runs.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use launch_core::__private::KernelFacts;
@@ -59,11 +59,9 @@ pub struct Source<'i> {
 }
 
 impl<'a> Image<'a> {
-    /// Reads every member. At least one kernel is in all of them.
+    /// Reads every member.
     pub fn read(bytes: &'a [u8]) -> Result<Self, ImageError> {
-        let image = Self::read_some(bytes, None).map_err(ImageError)?;
-        let has_kernels = image.members[0].entries.iter().any(|entry| image.is_everywhere(entry));
-        if has_kernels { Ok(image) } else { Err(ImageError(Cause::NoCommonKernel)) }
+        Self::read_some(bytes, None).map_err(ImageError)
     }
 
     /// Reads only the member that a GPU of `capability` runs, or else the first, and the PTX that is most like it.
@@ -104,13 +102,20 @@ impl<'a> Image<'a> {
         Image { format: self.format, members, all: self.all }
     }
 
-    fn is_everywhere(&self, entry: &Entry) -> bool {
-        self.members[1..].iter().all(|member| member.position(&entry.name).is_some())
+    /// Whether each member has the kernel `name`. A source may define one for some targets alone.
+    pub fn is_everywhere(&self, name: &str) -> bool {
+        self.members.iter().all(|member| member.position(name).is_some())
     }
 
-    /// The kernels that every member has, as the first has them.
+    /// The kernels of all members, each as the first that has it does.
     pub fn kernels(&self) -> Vec<Entry> {
-        self.members[0].entries.iter().filter(|entry| self.is_everywhere(entry)).cloned().collect()
+        let mut seen = HashSet::new();
+        self.members
+            .iter()
+            .flat_map(|member| &member.entries)
+            .filter(|entry| seen.insert(&entry.name))
+            .cloned()
+            .collect()
     }
 
     /// The position of the member that a GPU of `capability` runs.
@@ -127,9 +132,22 @@ impl<'a> Image<'a> {
     /// `cubins for sm_75, sm_80 and PTX for compute_80`; nothing for a PTX file. A violation keeps it for good, so
     /// each distinct one is stored once and never freed.
     pub fn contents(&self) -> &'static str {
+        self.listing(&self.all, "")
+    }
+
+    /// [`Self::contents`], as far as they have the kernel `name`.
+    pub fn contents_with(&self, name: &str) -> &'static str {
+        let having = self.members.iter().filter(|member| member.position(name).is_some());
+        self.listing(
+            &Vec::from_iter(having.map(Member::built)),
+            if self.is_everywhere(name) { "" } else { "this kernel only in " },
+        )
+    }
+
+    fn listing(&self, codes: &[KernelFacts], lead: &str) -> &'static str {
         static STORED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
         let list = |is_cubin: bool| {
-            let targets = self.all.iter().filter(|code| code.is_cubin == is_cubin).filter_map(|code| code.built_for);
+            let targets = codes.iter().filter(|code| code.is_cubin == is_cubin).filter_map(|code| code.built_for);
             let names = BTreeSet::from_iter(targets.map(|target| (target.capability, target.to_string())));
             let joined = Vec::from_iter(names.iter().map(|(_, name)| &**name)).join(", ");
             match (names.len(), is_cubin) {
@@ -142,7 +160,7 @@ impl<'a> Image<'a> {
         if self.format == Format::Text {
             return "";
         }
-        let words = Vec::from_iter([list(true), list(false)].into_iter().flatten()).join(" and ");
+        let words = lead.to_owned() + &Vec::from_iter([list(true), list(false)].into_iter().flatten()).join(" and ");
         let mut stored = STORED.lock().unwrap_or_else(PoisonError::into_inner);
         stored.get(&*words).copied().unwrap_or_else(|| {
             let words = &*words.leak();

@@ -59,3 +59,12 @@ fn only_ptx_gives_a_dry_run() {
 fn a_file_that_is_no_image_is_bad_input() {
     bad_input(&image("relocatable.cubin", "--target sm_90"), "", "relocatable.cubin: it is a relocatable cubin");
 }
+
+#[test]
+fn a_kernel_may_exist_for_some_targets_alone() {
+    let found = json(&image("lz4.fatbin", "--kernel newer --target sm_80 --target sm_90"), "");
+    assert_eq!(of_each_gpu(&found, "/legal"), [false, true]);
+    assert!(
+        found["violations"][0]["message"].to_string().contains("has this kernel only in a cubin for sm_90 and PTX")
+    );
+}

@@ -48,9 +48,10 @@ const fn stands_for(given: Primitive, taken: Primitive) -> bool {
 }
 
 /// Whether a buffer of `held` serves a kernel that computes on `element`.
-const fn holds(held: Primitive, Element { primitive: taken, may_be_part }: Element) -> bool {
+const fn holds(held: Primitive, Element { primitive: taken, may_be_part, may_be_float }: Element) -> bool {
     match (held.size(), taken.size()) {
         (1, _) => true,
+        (ours, theirs) if may_be_float => ours <= theirs || may_be_part,
         // Pixels and quantized weights are kept in words, and read as bytes.
         (size, 1) => !held.is_float() || size == 2,
         (ours, theirs) if ours == theirs => stands_for(held, taken),

@@ -38,8 +38,12 @@ impl Capability {
         if matches!(self, Self { major: 10, minor: 1 }) { Self::new(11, 0) } else { self }
     }
 
-    const fn is_chip_of(self, other: Self) -> bool {
+    pub(crate) const fn is_chip_of(self, other: Self) -> bool {
         self.chip().major == other.chip().major && self.chip().minor == other.chip().minor
+    }
+
+    pub(crate) const fn is_tegra(self) -> bool {
+        matches!(self.number(), 32 | 53 | 62 | 72 | 87 | 101 | 110)
     }
 
     pub(crate) const fn is_earlier_minor_of(self, other: Self) -> bool {

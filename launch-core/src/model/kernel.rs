@@ -68,11 +68,11 @@ impl KernelFacts {
         Self { registers, max_threads: Some(max_threads), is_loaded: true, ..Self::UNKNOWN }
     }
 
-    /// Whether a GPU of `capability` runs this code. A cubin serves its own major version alone.
+    /// Whether a GPU of `capability` runs this code. A cubin serves its own major version alone, and one for Tegra its own chip.
     pub const fn runs_on(&self, capability: Capability) -> bool {
         match self.built_for {
-            Some(target @ PtxTarget { portability: Portability::Later, .. }) if self.is_cubin => {
-                target.capability.family_includes(capability) || target.capability.is_earlier_minor_of(capability)
+            Some(PtxTarget { capability: built, portability: Portability::Later }) if self.is_cubin => {
+                built.is_chip_of(capability) || (!built.is_tegra() && built.is_earlier_minor_of(capability))
             }
             Some(target) => target.runs_on(capability),
             None => true,

@@ -35,6 +35,8 @@ pub struct Element {
     /// Whether that may be a part of a larger integer: a compiler loads only the half that is used, and
     /// programs keep pairs of 16-bit floats in a `u32`.
     pub may_be_part: bool,
+    /// Whether an integer may be the bits of floats, so that only its size is certain.
+    pub may_be_float: bool,
 }
 
 /// How a kernel uses the shape of its launch.
@@ -65,9 +67,8 @@ impl Element {
     /// Whether the same buffers suit `other`.
     pub fn is_like(self, other: Self) -> bool {
         let are_integers = !self.primitive.is_float() && !other.primitive.is_float();
-        self == other
-            || (are_integers
-                && (self.primitive.size(), self.may_be_part) == (other.primitive.size(), other.may_be_part))
+        let is_same_but_for_sign = are_integers && self.primitive.size() == other.primitive.size();
+        self == other || (is_same_but_for_sign && Self { primitive: other.primitive, ..self } == other)
     }
 }
 
@@ -98,7 +99,11 @@ impl Role {
                     Access::Uncertain => "&mut? ",
                     Access::Written => "&mut ",
                 };
-                write!(f, "{borrow}[{}]", element.map_or("_", |element| element.primitive.name()))
+                write!(
+                    f,
+                    "{borrow}[{}]",
+                    element.filter(|element| !element.may_be_float).map_or("_", |element| element.primitive.name())
+                )
             }
             (_, Kind::Float, _) => write!(f, "f{}", u64::from(size) * 8),
             (Self::Value(primitive), ..) => f.write_str(primitive.name()),

@@ -111,9 +111,9 @@ fn role(role: &Role) -> TokenStream {
             quote!(__launch::Role::Value(__launch::Primitive::#primitive))
         }
         Role::Pointer(access, element) => {
-            let element = option(element.map(|Element { primitive, may_be_part }| {
+            let element = option(element.map(|Element { primitive, may_be_part, may_be_float }| {
                 let primitive = variant(primitive);
-                quote!(__launch::Element { primitive: __launch::Primitive::#primitive, may_be_part: #may_be_part })
+                quote!(__launch::Element { primitive: __launch::Primitive::#primitive, may_be_part: #may_be_part, may_be_float: #may_be_float })
             }));
             let access = variant(access);
             quote!(__launch::Role::Pointer(__launch::Access::#access, #element))

@@ -66,9 +66,14 @@ impl Source {
         })?;
         let image = Image::read(&bytes).map_err(|error| fail(&error))?;
         let (absolute, text_start) = (absolute.to_string_lossy().into_owned(), launch_ptx::text_start(&bytes));
-        let entries = image.kernels();
+        // `load` must find each field's kernel on any GPU.
+        let (entries, others): (Vec<_>, Vec<_>) =
+            image.kernels().into_iter().partition(|entry| image.is_everywhere(&entry.name));
+        if entries.is_empty() {
+            return Err(fail(&"no kernel is in each member of the fatbin; build them all from one source"));
+        }
         let full = launch_ptx::full_field_names(&entries, RESERVED);
-        let mut fields = with_aliases(full.clone(), syntax, &entries, errors);
+        let mut fields = with_aliases(full.clone(), syntax, &entries, &others, errors);
         let synonyms = drop_hashes(&mut fields, &full, &entries);
 
         let text: usize = image.members.iter().filter_map(|member| Some(member.ptx.as_ref()?.text.len())).sum();
@@ -114,12 +119,23 @@ fn evaluate(expr: &Expr) -> syn::Result<String> {
     }
 }
 
-fn with_aliases(mut fields: Vec<String>, syntax: &Syntax, entries: &[Entry], errors: &mut Errors) -> Vec<String> {
+fn with_aliases(
+    mut fields: Vec<String>,
+    syntax: &Syntax,
+    entries: &[Entry],
+    others: &[Entry],
+    errors: &mut Errors,
+) -> Vec<String> {
     let (mut renamed, mut aliases) = (HashSet::new(), Vec::new());
     for alias in &syntax.aliases {
         match Entry::find(entries, &alias.kernel.value()) {
             Ok(at) if renamed.insert(at) => aliases.push((at, alias)),
             Ok(_) => errors.add(&alias.kernel, "this kernel has an alias already"),
+            Err(_) if Entry::find(others, &alias.kernel.value()).is_ok() => errors.add(
+                &alias.kernel,
+                "only some members of the fatbin have this kernel, so it has no field\n\
+                 help: get it by `.module().load_function(..)`, or define it for each target, if only as empty",
+            ),
             Err(error) => errors.add(&alias.kernel, error),
         }
     }

@@ -79,7 +79,8 @@ fn element(accesses: &[&Access], pointers: &Pointers, types: &Types) -> Option<E
     let computed: Vec<_> = accesses.iter().copied().filter(|access| kind(uses(access)) != 0).collect();
     let all = computed.iter().fold(0, |all, access| all | uses(access));
     let widest = computed.iter().map(|access| access.bytes).max()?;
-    let primitive = primitive(all, widest.into())?;
+    let primitive = primitive(all & !AS_FLOAT_BITS, widest.into())?;
+    let may_be_float = !primitive.is_float() && widest > 1 && all & AS_FLOAT_BITS != 0;
     let size = primitive.size() as u32;
 
     // A compiler loads only the part of an integer that is used, so only the stride tells its size.
@@ -112,5 +113,5 @@ fn element(accesses: &[&Access], pointers: &Pointers, types: &Types) -> Option<E
     let is_packed = !primitive.is_float() && may_be_part && all & BITS != 0 && computed.iter().any(|at| at.is_lane);
     let is_cut =
         !primitive.is_float() && size > 1 && computed.iter().filter(|access| access.bytes == size).any(is_field);
-    (accesses.iter().all(agrees) && !is_packed && !is_cut).then_some(Element { primitive, may_be_part })
+    (accesses.iter().all(agrees) && !is_packed && !is_cut).then_some(Element { primitive, may_be_part, may_be_float })
 }

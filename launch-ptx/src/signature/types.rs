@@ -4,7 +4,9 @@ use foldhash::HashMap;
 
 use super::graph::{Access, Direction, Graph, Id, Node, Packing};
 use super::pointers::{IS_ADDRESS, Origins, Pointers, VARIES};
-use super::uses::{AS_FLOAT_BITS, BF16, BITS, COMPUTED, F16, F32, FLOAT, INTEGER, SIGNED, UNSIGNED, Uses};
+use super::uses::{
+    AS_FLOAT_BITS, BF16, BITS, COMPUTED, F16, F32, FLOAT, INTEGER, MOVED_AS_FLOAT, SIGNED, UNSIGNED, Uses,
+};
 use crate::code::Storage;
 
 /// How often a type is handed on through shared memory or a change of width.
@@ -63,6 +65,20 @@ pub(super) fn infer(graph: &Graph, pointers: &Pointers) -> Types {
     for (&class, uses) in types.classes.iter().zip(&graph.uses) {
         types.uses[class] |= uses;
     }
+    for (id, node) in graph.nodes.iter().enumerate() {
+        match node {
+            &Node::Constant(bits) => types.uses[types.classes[id]] |= of_constant(bits, graph.uses[id]),
+            // A constant is in no class, but tells the type of what it is chosen into.
+            Node::Choice(all) => {
+                for &one in all {
+                    if let Node::Constant(bits) = graph.nodes[one] {
+                        types.uses[types.classes[id]] |= of_constant(bits, graph.uses[one]);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
     let exchanges = exchanges(graph, pointers, &types);
     let resized = |(to, node): (Id, &Node)| if let Node::Resized(from, _) = *node { Some([from, to]) } else { None };
     let resized: Vec<_> = graph.nodes.iter().enumerate().filter_map(resized).collect();
@@ -103,6 +119,11 @@ pub(super) fn infer(graph: &Graph, pointers: &Pointers) -> Types {
         }
     }
     types
+}
+
+/// No float is as small as a small integer. Zero is of any type.
+fn of_constant(bits: u64, uses: Uses) -> Uses {
+    if (1..1 << 8).contains(&bits) && uses & MOVED_AS_FLOAT == 0 { INTEGER } else { 0 }
 }
 
 /// The use that counts: the bits of a float may be taken for an integer, and either may be masked.

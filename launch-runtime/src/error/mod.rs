@@ -9,7 +9,7 @@ use std::panic::Location;
 
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::CUresult;
-use launch_core::__private::{Key, place};
+use launch_core::__private::{Key, PtxTarget, place};
 use launch_core::{Rule, Violation};
 
 use self::failure::{Failure, StreamFault};
@@ -36,6 +36,14 @@ struct Details {
     failure: Failure,
     subject: Subject,
     location: &'static Location<'static>,
+    stand_in: Option<StandIn>,
+}
+
+/// The PTX that was checked in place of a cubin for another target.
+#[derive(Clone, Copy)]
+pub(crate) struct StandIn {
+    pub(crate) ptx: PtxTarget,
+    pub(crate) cubin: PtxTarget,
 }
 
 /// What sort of trouble a [`LaunchError`] is.
@@ -66,7 +74,21 @@ pub(crate) enum Subject {
 impl LaunchError {
     #[cold]
     pub(crate) fn new(failure: Failure, subject: Subject, location: &'static Location<'static>) -> Self {
-        Self(Box::new(Details { failure, subject, location }))
+        Self(Box::new(Details { failure, subject, location, stand_in: None }))
+    }
+
+    /// Tells of `stand_in`, if a violation was read from the kernel's code.
+    pub(crate) fn with_stand_in(mut self, stand_in: Option<StandIn>) -> Self {
+        let is_of_code = |found: &Violation| {
+            use Rule::{ElementType, MissingShared, MissingWait, PointerExpected, UnusedAxis, WrittenBorrow};
+            found.witness().is_some()
+                || matches!(
+                    found.rule(),
+                    WrittenBorrow | ElementType | PointerExpected | UnusedAxis | MissingShared | MissingWait
+                )
+        };
+        self.0.stand_in = stand_in.filter(|_| self.violations().iter().any(is_of_code));
+        self
     }
 
     /// Whether nothing was launched, and another block might have been.
@@ -170,7 +192,7 @@ impl fmt::Debug for LaunchError {
 
 impl fmt::Display for LaunchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { failure, subject, location } = &*self.0;
+        let Details { failure, subject, location, stand_in } = &*self.0;
         match subject {
             Subject::Kernel(Some(name)) => write!(f, "cannot launch `{name}` at {location}: {failure}"),
             Subject::Kernel(None) => write!(f, "cannot launch the kernel at {location}: {failure}"),
@@ -178,6 +200,11 @@ impl fmt::Display for LaunchError {
             Subject::Module(Some(path)) => write!(f, "cannot load `{path}` at {location}: {failure}"),
             Subject::Module(None) => write!(f, "cannot load the module at {location}: {failure}"),
             Subject::Gpu(ordinal) => write!(f, "cannot read GPU {ordinal}: {failure}"),
-        }
+        }?;
+        let Some(StandIn { ptx, cubin }) = stand_in else { return Ok(()) };
+        write!(
+            f,
+            "\nhelp: this was read from the PTX for {ptx}; if the cubin for {cubin} differs, add PTX for that to the image"
+        )
     }
 }

@@ -10,6 +10,8 @@ use launch_image::{Format, Member, Source};
 use launch_ptx::{Inferred, Outline, Param};
 use twox_hash::XxHash64;
 
+use crate::error::StandIn;
+
 /// An image that was read, for one kind of GPU.
 pub(crate) struct Image {
     /// No other image has it, ever.
@@ -71,6 +73,12 @@ impl Image {
     fn source(&self, position: usize) -> Option<(Source<'_>, Option<&Outline>)> {
         let source = self.read.source(self.code, &self.member().entries[position].name)?;
         Some((source, self.outline.get_or_init(|| Outline::read(source.text).ok()).as_ref()))
+    }
+
+    /// Its PTX, if that is of another target than the code that runs.
+    pub(crate) fn stand_in(&self) -> Option<StandIn> {
+        let (ptx, cubin) = (self.read.members.iter().find(|member| member.ptx.is_some())?.target, self.member().target);
+        (ptx != cubin).then_some(StandIn { ptx, cubin })
     }
 
     /// What the strict checks need of the kernel at `position`, if it has PTX.

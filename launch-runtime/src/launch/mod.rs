@@ -217,7 +217,9 @@ impl Ready<'_> {
 #[track_caller]
 fn error(site: &Site<'_>, failure: Failure) -> LaunchError {
     let function = site.callee.function;
-    let by_image = |driver| KnownKernel::of(driver, function).map(|known| known.entry().name.clone());
-    let name = Driver::get().and_then(|driver| driver.name(function).or_else(|| by_image(driver)));
+    let known = Driver::get().and_then(|driver| KnownKernel::of(driver, function));
+    let name =
+        Driver::get().and_then(|driver| driver.name(function)).or_else(|| Some(known.as_ref()?.entry().name.clone()));
     LaunchError::new(failure, Subject::Kernel(name), Location::caller())
+        .with_stand_in(known.and_then(|known| known.image.stand_in()))
 }

@@ -52,6 +52,10 @@ KERNEL both_kinds() {
 
 KERNEL FROM_SM_90(__cluster_dims__(2, 1, 1), ) pairs() {}
 
+#if __CUDA_ARCH__ >= 900
+KERNEL newer() {}
+#endif
+
 struct Table {
     int values[FROM_SM_90(900, 500)];
 };

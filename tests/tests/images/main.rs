@@ -3,7 +3,7 @@
 mod bad_input;
 mod toolkit;
 
-use launch_core::__private::KernelFacts;
+use launch_core::__private::{KernelFacts, PtxTarget};
 use launch_core::{Capability, Dim3};
 use launch_image::Image;
 
@@ -56,4 +56,13 @@ fn ptx_stands_for_the_cubin_of_another_target_only_if_they_are_alike() {
 #[test]
 fn a_load_unpacks_only_what_its_gpu_needs() {
     assert_eq!([LZ4, ZSTD].map(|bytes| Image::read_for(bytes, SM_90).unwrap().members.len()), [2, 1]);
+}
+
+#[test]
+fn a_cubin_for_tegra_serves_its_own_chip() {
+    let cubin = |name| KernelFacts { built_for: PtxTarget::parse(name), is_cubin: true, ..KernelFacts::UNKNOWN };
+    let codes = ["sm_80", "sm_87", "sm_100", "sm_101"].map(cubin);
+    let picked = [(8, 7), (8, 9), (10, 3), (11, 0)]
+        .map(|(major, minor)| KernelFacts::pick(&codes, Capability::new(major, minor)));
+    assert_eq!(picked, [1, 0, 2, 3].map(Some));
 }

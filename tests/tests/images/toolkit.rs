@@ -56,6 +56,7 @@ fn registers_and_shared_memory_equal_those_of_ptxas() {
         Some(())
     };
     targets.iter().for_each(|target| compare(&["-cubin".into(), format!("-arch=sm_{target}")]).unwrap());
+    compare(&["-cubin", "-ewp", "-arch=sm_90"].map(String::from)).unwrap();
     let all: Vec<_> = targets.iter().map(|target| format!("-gencode=arch=compute_{target},code=sm_{target}")).collect();
     let mut packed = |how: &str| compare(&[&all[..], &["-fatbin".into(), how.into()]].concat());
     ["-Xfatbin=--compress=false", "-Xfatbin=-compress-all"].into_iter().for_each(|how| packed(how).unwrap());

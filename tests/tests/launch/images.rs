@@ -84,3 +84,12 @@ fn an_image_with_no_code_for_the_gpu_lists_what_it_has() {
         "{message}"
     );
 }
+
+#[test]
+fn an_error_from_the_ptx_of_another_target_says_so() {
+    let context = context(Device::Sm90);
+    let module = load_module(&context, include_bytes!("../../kernels/images/older-ptx.fatbin")).unwrap();
+    let (f, mut y) = (module.load_function("axpy").unwrap(), context.default_stream().alloc_zeros::<f32>(1).unwrap());
+    let error = unsafe { launch!(f, grid = 1, block = 1, dry_run = true, args = (&mut y, None, 1f32, 1)) }.unwrap_err();
+    assert!(error.to_string().contains("read from the PTX for sm_75; if the cubin for sm_90 differs"), "{error}");
+}
