@@ -129,12 +129,12 @@ fn kernel(
 ) -> Result<Entry, Cause> {
     let records = sections.records(&format!(".nv.info.{name}"))?.ok_or_else(|| corrupt("a kernel has no records"))?;
     *room = room.checked_sub(name.len() + 4 * records.len()).ok_or_else(|| corrupt("its kernels overlap"))?;
-    let mut sizes = Vec::new();
+    let mut sizes = HashMap::new();
     for record in records {
         match record.code {
-            code::PARAMETER => sizes.push(record.words().map(|[_, place, word]| (place & 0xffff, word >> 18))?),
-            code::LARGE_PARAMETER => {
-                sizes.push(record.words().map(|[_, place, word]| (place & 0xffff, word & 0xffff))?)
+            code::PARAMETER | code::LARGE_PARAMETER => {
+                let [_, place, word] = record.words()?;
+                sizes.insert(place & 0xffff, if record.code == code::PARAMETER { word >> 18 } else { word & 0xffff });
             }
             code::MAX_THREADS => facts.max_threads = record.size()?.volume().try_into().ok(),
             code::REQUIRED_BLOCK => facts.required_block = Some(record.size()?),
@@ -147,14 +147,12 @@ fn kernel(
             _ => {}
         }
     }
-    sizes.sort_unstable();
-    if !sizes.iter().map(|&(ordinal, _)| ordinal as usize).eq(0..sizes.len()) {
-        return Err(corrupt("a kernel's parameters are not numbered in a row"));
-    }
+    // The records tell no integer from a float.
+    let param = |ordinal| Some(Param { name: String::new(), size: *sizes.get(&(ordinal as u32))?, kind: Kind::Bytes });
+    let params: Option<_> = (0..sizes.len()).map(param).collect();
+    let params = params.ok_or_else(|| corrupt("a kernel's parameters are not numbered in a row"))?;
     let shared = sections.0.get(format!(".nv.shared.{name}").as_bytes()).map_or(0, ObjectSection::size);
     let shared = shared.saturating_sub(reserve);
     facts.static_shared = shared.try_into().map_err(|_| corrupt("a kernel has 4 GiB of shared memory"))?;
-    // The records tell no integer from a float.
-    let params = sizes.into_iter().map(|(_, size)| Param { name: String::new(), size, kind: Kind::Bytes });
-    Ok(Entry { name: name.to_owned(), params: Some(params.collect()), facts, assumptions: Vec::new() })
+    Ok(Entry { name: name.to_owned(), params: Some(params), facts, assumptions: Vec::new() })
 }

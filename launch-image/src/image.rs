@@ -1,7 +1,7 @@
 //! An image of any format, and which of its code a GPU runs.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
 use launch_core::__private::KernelFacts;
@@ -145,11 +145,12 @@ impl<'a> Image<'a> {
     }
 
     fn listing(&self, codes: &[KernelFacts], lead: &str) -> &'static str {
-        static STORED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        static STORED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
         let list = |is_cubin: bool| {
             let targets = codes.iter().filter(|code| code.is_cubin == is_cubin).filter_map(|code| code.built_for);
-            let names = BTreeSet::from_iter(targets.map(|target| (target.capability, target.to_string())));
-            let joined = Vec::from_iter(names.iter().map(|(_, name)| &**name)).join(", ");
+            let mut names = Vec::from_iter(targets.map(|target| target.to_string()));
+            names.dedup();
+            let joined = names.join(", ");
             match (names.len(), is_cubin) {
                 (0, _) => None,
                 (1, true) => Some(format!("a cubin for {joined}")),
@@ -162,9 +163,9 @@ impl<'a> Image<'a> {
         }
         let words = lead.to_owned() + &Vec::from_iter([list(true), list(false)].into_iter().flatten()).join(" and ");
         let mut stored = STORED.lock().unwrap_or_else(PoisonError::into_inner);
-        stored.get(&*words).copied().unwrap_or_else(|| {
+        stored.iter().copied().find(|&stored| stored == words).unwrap_or_else(|| {
             let words = &*words.leak();
-            stored.insert(words);
+            stored.push(words);
             words
         })
     }

@@ -175,12 +175,13 @@ fn classes(graph: &Graph, pointers: &Pointers) -> Vec<Id> {
 /// their type, and so do those before anything computed is stored.
 fn exchanges(graph: &Graph, pointers: &Pointers, types: &Types) -> Vec<Exchange> {
     let (mut arrays, mut cells) = (vec![Vec::new(); graph.objects.len()], HashMap::<_, Vec<&Access>>::default());
+    let cell_of = |access: &Access| (types.classes[access.address], access.offset, access.bytes);
     let mut feeders = HashMap::<Id, Origins>::default();
     for (access, _) in graph.accesses.iter().zip(&pointers.is_of_cell).filter(|(_, is_of_cell)| !**is_of_cell) {
         match pointers.places[access.address].object().map(|object| (object, graph.objects[object])) {
             Some((object, Storage::Shared | Storage::DynamicShared | Storage::Stack(_))) => {
                 arrays[object].push(access);
-                cells.entry((types.classes[access.address], access.offset, access.bytes)).or_default().push(access);
+                cells.entry(cell_of(access)).or_default().push(access);
             }
             _ if access.direction == Direction::Load => {
                 *feeders.entry(types.classes[access.value]).or_default() |= pointers.origins[access.address];
@@ -219,9 +220,9 @@ fn exchanges(graph: &Graph, pointers: &Pointers, types: &Types) -> Vec<Exchange>
             }
         }
     }
-    let mut cells: Vec<_> = cells.into_iter().filter(|(_, accesses)| accesses.len() > 1).collect();
-    cells.sort_unstable_by_key(|(key, _)| *key);
-    for (_, accesses) in cells {
+    // In the order of the code, so that each run gives the same.
+    let cells = arrays.iter().flatten().filter_map(|access| cells.remove(&cell_of(access)));
+    for accesses in cells.filter(|accesses| accesses.len() > 1) {
         let all = values(&accesses, None);
         let feeders = all.iter().filter_map(|&id| feeders.get(&types.classes[id])).fold(0, |all, one| all | one);
         if feeders.count_ones() <= 1 {

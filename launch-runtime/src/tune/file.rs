@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use std::{error, fmt};
 
 use launch_core::Dim3;
-use miniserde::json::{self, Number, Value};
+use tinyjson::JsonValue as Value;
 
 const FORMAT: &str = "launch-runtime tuning";
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 64 << 20;
+const MAX_DEPTH: usize = 32;
 /// How long a launch waits for another process to write. What is not written then goes with the next result.
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -119,7 +120,13 @@ fn parse(text: &str) -> Result<Results, String> {
     if text.is_empty() {
         return Ok(Results::new());
     }
-    let file = json::from_str(text).map_err(|_| "it is torn, or no JSON; mend or delete it")?;
+    if depth(text) > MAX_DEPTH {
+        return Err(format!("its brackets nest deeper than the limit of {MAX_DEPTH}"));
+    }
+    let torn = |error: tinyjson::JsonParseError| {
+        format!("it is torn, or no JSON, at line {}; mend or delete it", error.line())
+    };
+    let file: Value = text.parse().map_err(torn)?;
     match (field(&file, "format").and_then(string), field(&file, "version").and_then(number), field(&file, "results")) {
         (Some(FORMAT), Some(VERSION), Some(Value::Array(all))) if has_keys(&file, 3) => {
             let each = |(number, item)| {
@@ -132,6 +139,16 @@ fn parse(text: &str) -> Result<Results, String> {
         }
         _ => Err("it is no file of tuning results, which has `format`, `version` and `results` alone".into()),
     }
+}
+
+/// The parser recurses, and has no limit of its own.
+fn depth(text: &str) -> usize {
+    let unescaped = text.replace("\\\\", "").replace("\\\"", "");
+    let step = |depth: &mut usize, byte| {
+        *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());
+        Some(*depth)
+    };
+    unescaped.split('"').step_by(2).flat_map(str::bytes).scan(0, step).max().unwrap_or(0)
 }
 
 fn field<'v>(object: &'v Value, key: &str) -> Option<&'v Value> {
@@ -148,7 +165,10 @@ fn string(value: &Value) -> Option<&str> {
 }
 
 fn number(value: &Value) -> Option<u32> {
-    if let Value::Number(Number::U64(number @ 1..)) = *value { number.try_into().ok() } else { None }
+    value
+        .get::<f64>()
+        .filter(|&&number| number >= 1.0 && f64::from(number as u32) == number)
+        .map(|&number| number as u32)
 }
 
 fn result(item: &Value) -> Option<(Subject, Dim3)> {
@@ -162,7 +182,8 @@ fn result(item: &Value) -> Option<(Subject, Dim3)> {
 /// A line for each result, so that changes are easy to review and to merge.
 fn text(results: &Results) -> String {
     let line = |(Subject { kernel, gpu, sizes, image }, Dim3 { x, y, z }): (&Subject, &Dim3)| {
-        let [kernel, gpu, sizes, image] = [kernel, gpu, sizes, image].map(json::to_string);
+        let [kernel, gpu, sizes, image] =
+            [kernel, gpu, sizes, image].map(|text| Value::String(text.clone()).stringify().unwrap_or_default());
         format!(
             r#"    {{"kernel": {kernel}, "gpu": {gpu}, "sizes": {sizes}, "image": {image}, "block": [{x}, {y}, {z}]}}"#
         )

@@ -109,7 +109,7 @@ fn a_sum_of_two_parameters_tells_nothing_unless_one_is_an_address() {
 fn a_write_that_a_constant_may_turn_off_is_uncertain() {
     let function =
         ".func f(.reg .b64 p, .reg .b32 on) { .reg .pred q; setp.eq.b32 q, on, 0; @q ret; st.b32 [p], 1; ret; }";
-    assert_eq!(of_body(function, "call f, (%a, 0); mov.b32 %v, %tid.x; call f, (%b, %v);"), "&mut? [_], &mut [_]");
+    assert_eq!(of_body(function, "call f, (%a, 0); mov.b32 %v, %tid.x; call f, (%b, %v);"), "&mut? [i32], &mut [i32]");
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn a_bad_file_fails_no_launch_and_is_left_as_it_is() {
     let path = fresh("bad");
     for (bytes, cause) in [
         (VERSION_1.as_bytes()[..200].to_vec(), "it is torn"),
-        ("[".repeat(100_000).into(), "it is torn"),
+        (r#"["\\\"]]","#.repeat(100_000).into(), "deeper than the limit of 32"),
         (b"{\"name\": \"app\"}".into(), "no file of tuning results"),
         (VERSION_1.replace("\"version\": 1", "\"version\": 2").into(), "it has version 2"),
         (VERSION_1.replace("[4, 64, 1]", "[4, 0, 1]").into(), "is malformed"),
