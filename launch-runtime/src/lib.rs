@@ -101,7 +101,7 @@ pub mod __private {
     pub use crate::expansion::leaves::*;
     pub use crate::expansion::sizes::{NO_KEYS, SOME_CONFIG, SOME_UNKNOWN, UNKNOWN, sized};
     pub use crate::extras::{Extras, per_block};
-    pub use crate::kernel::typed::{Declaration, Declared, Embedded, Kernel, LoadedModule, Names};
+    pub use crate::kernel::typed::{Declaration, Declared, Embedded, Fields, Kernel, LoadedModule, Names};
     pub use crate::launch::launch;
     pub use crate::launch::site::DryRun::{ByKey, ByProfile};
     pub use crate::launch::site::Site;

@@ -17,14 +17,12 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
     let raw = |name: &String| Ident::new_raw(name, Span::call_site());
     let fields: Vec<Ident> = field_names.iter().map(raw).collect();
     let hashed: Vec<Ident> = synonyms.iter().map(|synonym| raw(&synonym.name)).collect();
-    let hashed_indexes = synonyms.iter().map(|synonym| synonym.of);
     let unhashed = synonyms.iter().map(|synonym| &fields[synonym.of]);
     // `get` looks names up in this list, so the synonyms follow the kernels in it.
     let names = field_names.iter().enumerate().chain(synonyms.iter().map(|synonym| (synonym.of, &synonym.name)));
     let (ptx_names, field_names): (Vec<_>, Vec<_>) = names.map(|(at, name)| (&kernels[at].codes[0].name, name)).unzip();
     let (docs, mut constants) = (kernels.iter().map(docs), Constants::default());
     let declarations: Vec<_> = kernels.iter().map(|kernel| constants.declaration(kernel, *is_strict)).collect();
-    let indexes = 0..fields.len();
     let about = format!("The kernels of {}, {targets}.", code(given));
     let loaded = Ident::new(LOADED, Span::call_site());
     quote! {
@@ -64,6 +62,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             })*
 
             /// The kernels, loaded into a context.
+            #[repr(C)]
             pub struct Kernels {
                 #(#[doc = #docs] pub #fields: #krate::Kernel<kernel::#fields>,)*
                 #(#[doc(hidden)] pub #hashed: #krate::Kernel<kernel::#hashed>,)*
@@ -79,18 +78,10 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             pub fn load(
                 context: &::std::sync::Arc<__driver::CudaContext>,
             ) -> ::core::result::Result<Kernels, #krate::LaunchError> {
-                __launch::LoadedModule::new(context, &MODULE).map(typed)
+                __launch::LoadedModule::new(context, &MODULE).map(__launch::LoadedModule::typed)
             }
 
-            #[cold]
-            #[inline(never)]
-            fn typed(loaded: __launch::LoadedModule) -> Kernels {
-                Kernels {
-                    #(#fields: loaded.kernel(#indexes),)*
-                    #(#hashed: loaded.kernel(#hashed_indexes),)*
-                    #loaded: loaded,
-                }
-            }
+            #krate::__fields!(Kernels);
 
             impl Kernels {
                 /// cudarc's own handle of the module.
@@ -108,7 +99,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
 
             impl ::core::clone::Clone for Kernels {
                 fn clone(&self) -> Self {
-                    typed(::core::clone::Clone::clone(&self.#loaded))
+                    ::core::clone::Clone::clone(&self.#loaded).typed()
                 }
             }
 

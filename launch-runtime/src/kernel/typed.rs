@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -15,23 +15,18 @@ use crate::error::{LaunchError, Subject};
 
 /// A kernel from [`kernels!`](crate::kernels). `K` carries its parameters and its bounds to
 /// [`launch!`](crate::launch), which checks them at compile time.
+#[repr(transparent)]
 pub struct Kernel<K> {
     function: Handle,
     declared: PhantomData<fn() -> K>,
 }
 
-/// A function that is made and dropped by one call that cannot unwind. A struct of thousands of kernels
+/// A function that is dropped by one call that cannot unwind. A struct of thousands of kernels
 /// would otherwise get a path of cleanup for each, which takes the optimiser quadratic time.
 #[derive(Clone)]
 struct Handle(ManuallyDrop<CudaFunction>);
 
 impl Handle {
-    #[inline(never)]
-    #[expect(improper_ctypes_definitions, reason = "only Rust calls it")]
-    extern "C" fn of(module: &LoadedModule, index: usize) -> Self {
-        Self(ManuallyDrop::new(module.functions[index].clone()))
-    }
-
     #[inline(never)]
     extern "C" fn release(&mut self) {
         // SAFETY: it is not used again.
@@ -92,6 +87,23 @@ impl Declared for CudaFunction {
     const DECLARATION: Option<&'static Declaration> = None;
 }
 
+/// The `Kernels` of a module.
+///
+/// # Safety
+///
+/// It is `repr(C)`, with a [`Kernel`] for each name of its [`Embedded`], and then a [`LoadedModule`].
+pub unsafe trait Fields {}
+
+/// Implements [`Fields`] for the struct that `kernels!` has written.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __fields {
+    ($kernels:ty) => {
+        // SAFETY: `kernels!` writes the struct so.
+        unsafe impl $crate::__private::Fields for $kernels {}
+    };
+}
+
 /// An embedded image.
 #[derive(Debug)]
 pub struct Embedded {
@@ -137,10 +149,22 @@ impl LoadedModule {
         open().map_err(|failure| LaunchError::new(failure, Subject::Module(Some(source.path)), location))
     }
 
-    /// The kernel at `index`, which `K` stands for.
-    #[inline(always)]
-    pub fn kernel<K>(&self, index: usize) -> Kernel<K> {
-        Kernel { function: Handle::of(self, index), declared: PhantomData }
+    /// The struct of its kernels. An expression with thousands of fields would take the optimiser more than
+    /// linear time.
+    pub fn typed<T: Fields>(self) -> T {
+        assert_eq!(size_of::<T>(), self.functions.len() * size_of::<Handle>() + size_of::<Self>());
+        let mut typed = MaybeUninit::<T>::uninit();
+        let mut next = typed.as_mut_ptr().cast::<Handle>();
+        // SAFETY: by the contract of the trait and the size, these are all of its fields, with no padding. A `Kernel`
+        // is a `Handle`.
+        unsafe {
+            for function in &*self.functions {
+                next.write(Handle(ManuallyDrop::new(function.clone())));
+                next = next.add(1);
+            }
+            next.cast::<Self>().write(self);
+            typed.assume_init()
+        }
     }
 
     /// cudarc's module.
