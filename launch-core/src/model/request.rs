@@ -19,18 +19,8 @@ pub enum Choice {
 /// The keys of a launch that concern its shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Request {
-    /// `grid`.
-    pub grid: Choice,
-    /// `elements`.
-    pub elements: Option<Extent>,
-    /// `block`.
-    pub block: Choice,
-    /// `shared`, on x.
-    pub shared: Option<Extent>,
     /// `skip_empty`.
     pub skip_empty: bool,
-    /// `cluster`.
-    pub cluster: Option<Extent>,
     /// `non_portable_cluster`.
     pub non_portable_cluster: bool,
     /// `cooperative`.
@@ -39,6 +29,16 @@ pub struct Request {
     pub dependent: bool,
     /// `strict`.
     pub strict: Option<bool>,
+    /// `grid`.
+    pub grid: Choice,
+    /// `elements`.
+    pub elements: Option<Extent>,
+    /// `block`.
+    pub block: Choice,
+    /// `shared`, on x.
+    pub shared: Option<Extent>,
+    /// `cluster`.
+    pub cluster: Option<Extent>,
 }
 
 impl Request {

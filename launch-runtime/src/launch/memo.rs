@@ -9,7 +9,7 @@ use std::hint::cold_path;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use launch_core::__private::{Choice, Extent, Plan, Request, Rows, attribute_violation, units_covering};
+use launch_core::__private::{Choice, Extent, Key, Plan, Request, Rows, attribute_violation, units_covering};
 use launch_core::Dim3;
 
 use super::check::{self, Answer, Checked, OptIns};
@@ -55,38 +55,31 @@ struct Passed {
     /// The work that one unit of the grid stands for, unless the span is one launch.
     work_per_unit: Option<[NonZeroU32; 3]>,
     verdict: Verdict,
-    /// All that the checks asked of the closure of `shared`.
-    answers: Vec<Answer>,
+    rare: Option<Box<Rare>>,
 }
 
-/// The keys of a launch that passed, but for its work. Its sizes fit the driver's types.
+/// The keys of a launch that passed, but for its work. Its sizes fit the driver's types, and are zeros if absent.
 struct Keys {
     targets: Rows,
-    has_elements: bool,
+    flags: Flags,
     /// That beside `elements`.
-    grid: Given,
-    block: Given,
-    shared: Option<u32>,
-    cluster: Given,
-    non_portable_cluster: bool,
-    cooperative: bool,
-    dependent: bool,
-    strict: Option<bool>,
-    skip_empty: bool,
-    has_extras: bool,
-    /// If it was asked what is resident.
-    stream: Option<usize>,
-    tuned: Option<Dim3>,
-    is_typed: bool,
-    dry_run: DryRun,
+    grid: Dim3,
+    block: Dim3,
+    shared: Dim3,
+    cluster: Dim3,
 }
 
-/// A [`Choice`] in a quarter of the room.
+/// All that is on or off in a site, as one word to compare.
 #[derive(Clone, Copy)]
-struct Given {
-    tag: u8,
-    /// Zeros unless it is sized.
-    size: Dim3,
+pub(super) struct Flags(u64);
+
+/// What only some verdicts rest on.
+struct Rare {
+    /// All that the checks asked of the closure of `shared`.
+    answers: Vec<Answer>,
+    tuned: Option<Dim3>,
+    /// If the driver was asked what is resident.
+    stream: Option<usize>,
 }
 
 /// What a launch that passed comes to.
@@ -141,7 +134,7 @@ fn seen<'m>(kernels: &'m mut ByKernel<Seen>, driver: &Driver, site: &Site<'_>) -
 /// use no iterator and no `?`, since a debug build would spend most of a launch in them.
 #[inline(always)]
 #[expect(clippy::question_mark, reason = "as above")]
-pub(super) fn recall<'a>(driver: &Driver, site: &'a Site<'_>) -> Option<RefMut<'a, Verdict>> {
+pub(super) fn recall<'a>(driver: &Driver, site: &'a Site<'_>, flags: Flags) -> Option<RefMut<'a, Verdict>> {
     let Some(memo) = borrow(site) else { return None };
     let verdict = RefMut::filter_map(
         memo,
@@ -149,7 +142,7 @@ pub(super) fn recall<'a>(driver: &Driver, site: &'a Site<'_>) -> Option<RefMut<'
         |memo| {
             let Some(seen) = seen(&mut memo.kernels, driver, site) else { return None };
             let is_latest = match &mut seen.latest {
-                Some(latest) => latest.settle(site),
+                Some(latest) => latest.settle(site, flags),
                 None => false,
             };
             match (is_latest || seen.bring_forward(site), &mut seen.latest) {
@@ -186,7 +179,8 @@ pub(super) fn remember(
 
     // A site whose other keys change from launch to launch would gain nothing from a span.
     let block = verdict.dispatch.shape.block;
-    let is_like = |passed: &Passed| passed.verdict.dispatch.shape.block == block && passed.is_like(site);
+    let is_like =
+        |passed: &Passed| passed.verdict.dispatch.shape.block == block && passed.is_like(site, Flags::of(site));
     let has_like = seen.latest.iter().chain(&seen.earlier).any(is_like);
     let [least, most] = has_like.then(|| span(site, kernel, checked, work)).flatten().unwrap_or([work; 2]);
     let each = |axis| NonZeroU32::new(site.request.elements.map_or(1, |_| plan.stride(axis)).try_into().ok()?);
@@ -201,8 +195,13 @@ pub(super) fn remember(
     types.clear();
     types.extend(site.args.iter().map(|arg| arg.ty));
     let more = [0, 1, 2].map(|axis| most[axis] - least[axis]);
-    seen.latest =
-        Some(Passed { keys, types, least, more, work_per_unit, verdict, answers: checked.basis.answers.take() });
+    let stream = check::asks_for_resident(&site.request).then(|| stream_handle(site)).flatten();
+    let rare = (stream.is_some() || site.extras.is_some()).then(|| Rare {
+        answers: checked.basis.answers.take(),
+        tuned: site.extras().block,
+        stream,
+    });
+    seen.latest = Some(Passed { keys, types, least, more, work_per_unit, verdict, rare: rare.map(Box::new) });
     Some(())
 }
 
@@ -267,7 +266,7 @@ impl Seen {
     #[cold]
     #[inline(never)]
     fn bring_forward(&mut self, site: &Site<'_>) -> bool {
-        let found = self.earlier.iter_mut().find_map(|passed| passed.settle(site).then_some(passed));
+        let found = self.earlier.iter_mut().find_map(|passed| passed.settle(site, Flags::of(site)).then_some(passed));
         found.zip(self.latest.as_mut()).map(|(found, latest)| std::mem::swap(found, latest)).is_some()
     }
 
@@ -308,7 +307,7 @@ impl Passed {
     /// Whether `site` is one of these launches. If so, the verdict has its grid. Inlined, it would run
     /// out of registers.
     #[inline(never)]
-    fn settle(&mut self, site: &Site<'_>) -> bool {
+    fn settle(&mut self, site: &Site<'_>, flags: Flags) -> bool {
         let Some(work) = work(&site.request) else { return false };
         if !self.spans(work) {
             cold_path();
@@ -323,63 +322,17 @@ impl Passed {
                 z: units_covering(z, each[2].get() as u64) as u32,
             };
         }
-        self.is_like(site)
+        self.is_like(site, flags)
     }
 
-    /// Whether `site` differs in no more than its work. Nothing is left to `..`, so that a new key does
-    /// not compile until it is compared.
+    /// Whether `site` differs in no more than its work.
     #[inline(always)]
-    fn is_like(&self, site: &Site<'_>) -> bool {
-        // The function has found this memo, and the stream is checked on every launch.
-        let Site { callee: Callee { function: _, declaration }, request, targets, stream: _, dry_run, extras, args } =
-            site;
-        let Request {
-            grid,
-            elements,
-            block,
-            shared,
-            skip_empty,
-            cluster,
-            non_portable_cluster,
-            cooperative,
-            dependent,
-            strict,
-        } = request;
-        let (ours, types, mut at) = (&self.keys, self.types.as_slice(), 0);
-        let has_our_keys = args.len() == types.len()
-            && match (shared, &ours.shared) {
-                (None, None) => true,
-                (Some(theirs), Some(ours)) => theirs.is(&[*ours as u64, 1, 1]),
-                _ => false,
-            }
-            && ours.block.is(block)
-            && elements.is_some() == ours.has_elements
-            && if ours.has_elements { ours.grid.is(grid) } else { ours.grid.tag == Given::tag(grid) }
-            && (ours.stream.is_none() || ours.stream == stream_handle(site))
-            && match cluster {
-                Some(cluster) => {
-                    cold_path();
-                    ours.cluster.tag != Given::OMITTED && ours.cluster.has_size(cluster)
-                }
-                None => ours.cluster.tag == Given::OMITTED,
-            }
-            && *non_portable_cluster == ours.non_portable_cluster
-            && *cooperative == ours.cooperative
-            && *dependent == ours.dependent
-            && matches!((strict, &ours.strict), (None, None) | (Some(true), Some(true)) | (Some(false), Some(false)))
-            && Rows::of_targets(*targets).0 == ours.targets.0
-            && matches!(
-                (dry_run, &ours.dry_run),
-                (DryRun::ByKey(theirs), DryRun::ByKey(ours)) | (DryRun::ByProfile(theirs), DryRun::ByProfile(ours))
-                    if *theirs == *ours
-            )
-            && *skip_empty == ours.skip_empty
-            && declaration.is_some() == ours.is_typed
-            && match extras {
-                Some(extras) => ours.has_extras && self.has_same(extras),
-                None => !ours.has_extras,
-            };
-        if !has_our_keys {
+    fn is_like(&self, site: &Site<'_>, flags: Flags) -> bool {
+        let (ours, types, args, mut at) = (&self.keys, self.types.as_slice(), site.args, 0);
+        if args.len() != types.len()
+            || !ours.are_of(site, flags)
+            || matches!(&self.rare, Some(rare) if !rare.holds_for(site))
+        {
             return false;
         }
         while at < args.len() && std::ptr::eq(args[at].ty, types[at]) {
@@ -387,13 +340,17 @@ impl Passed {
         }
         at == args.len()
     }
+}
 
+impl Rare {
     /// Attributes go to the driver from the site, so any that pass will do.
     #[cold]
     #[inline(never)]
-    fn has_same(&self, Extras { shared, attributes, block, stopwatch: _ }: &Extras<'_>) -> bool {
+    fn holds_for(&self, site: &Site<'_>) -> bool {
+        let Extras { shared, attributes, block, stopwatch: _ } = site.extras();
         attributes.iter().all(|attribute| attribute_violation(attribute.id).is_none())
-            && *block == self.keys.tuned
+            && *block == self.tuned
+            && (self.stream.is_none() || self.stream == stream_handle(site))
             && shared.is_some() != self.answers.is_empty()
             && shared.is_none_or(|shared| self.answers.iter().all(|answer| shared(answer.block) == answer.bytes))
     }
@@ -401,52 +358,90 @@ impl Passed {
 
 impl Keys {
     fn of(site: &Site<'_>) -> Option<Self> {
-        let request = &site.request;
+        let size = |key| site.request.size(key).map_or(Some(Dim3::new(0, 0, 0)), Extent::dim3);
         Some(Self {
             targets: Rows::of_targets(site.targets),
-            has_elements: request.elements.is_some(),
-            grid: Given::of(&request.grid)?,
-            block: Given::of(&request.block)?,
-            shared: request.shared.map_or(Some(None), |bytes| Some(Some(bytes.dim3()?.x)))?,
-            cluster: Given::of(&request.cluster.map_or(Choice::Omitted, Choice::Sized))?,
-            non_portable_cluster: request.non_portable_cluster,
-            cooperative: request.cooperative,
-            dependent: request.dependent,
-            strict: request.strict,
-            skip_empty: request.skip_empty,
-            has_extras: site.extras.is_some(),
-            stream: check::asks_for_resident(request).then(|| stream_handle(site)).flatten(),
-            tuned: site.extras().block,
-            is_typed: site.callee.declaration.is_some(),
-            dry_run: site.dry_run,
+            flags: Flags::of(site),
+            grid: size(Key::Grid)?,
+            block: size(Key::Block)?,
+            shared: size(Key::Shared)?,
+            cluster: size(Key::Cluster)?,
         })
+    }
+
+    /// The `flags` of `site` tell which sizes it has.
+    #[inline(always)]
+    fn are_of(&self, site: &Site<'_>, flags: Flags) -> bool {
+        flags.0 == self.flags.0
+            && Rows::of_targets(site.targets).0 == self.targets.0
+            && !matches!(&site.request.block, Choice::Sized(block) if !is(block, &self.block))
+            && (flags.0 & Flags::HAS_MORE_SIZES == 0 || self.has_other_sizes_of(&site.request))
+    }
+
+    #[inline(never)]
+    fn has_other_sizes_of(&self, Request { grid, elements, shared, cluster, .. }: &Request) -> bool {
+        !matches!((grid, elements), (Choice::Sized(grid), Some(_)) if !is(grid, &self.grid))
+            && !matches!(shared, Some(bytes) if !is(bytes, &self.shared))
+            && !matches!(cluster, Some(cluster) if !is(cluster, &self.cluster))
     }
 }
 
-impl Given {
-    const OMITTED: u8 = 0;
+#[inline(always)]
+fn is(size: &Extent, kept: &Dim3) -> bool {
+    size.is(&[kept.x as u64, kept.y as u64, kept.z as u64])
+}
 
+impl Flags {
+    /// Set for sizes besides the work and the block.
+    const HAS_MORE_SIZES: u64 = 1;
+
+    /// Nothing is left to `..`, so that a new key does not compile until it is compared, here or in [`Keys::are_of`].
     #[inline(always)]
-    fn tag(choice: &Choice) -> u8 {
-        match choice {
-            Choice::Omitted => Self::OMITTED,
-            Choice::Auto => 1,
-            Choice::Sized(_) => 2,
+    pub(super) fn of(site: &Site<'_>) -> Self {
+        // The function has found this memo, and the stream is checked on every launch.
+        let Site {
+            callee: Callee { function: _, declaration },
+            request,
+            targets: _,
+            stream: _,
+            dry_run,
+            extras,
+            args: _,
+        } = site;
+        let Request {
+            grid,
+            elements,
+            block,
+            shared,
+            cluster,
+            skip_empty,
+            non_portable_cluster,
+            cooperative,
+            dependent,
+            strict,
+        } = request;
+        let (has_grid, has_elements) = (matches!(grid, Choice::Sized(_)), elements.is_some());
+        let mut word = 0;
+        macro_rules! bits {
+            ($($bit:expr),+) => { $(word = word << 1 | $bit as u64;)+ };
         }
-    }
-
-    fn of(choice: &Choice) -> Option<Self> {
-        let size = if let Choice::Sized(size) = choice { size.dim3()? } else { Dim3::new(0, 0, 0) };
-        Some(Self { tag: Self::tag(choice), size })
-    }
-
-    #[inline(always)]
-    fn is(&self, choice: &Choice) -> bool {
-        self.tag == Self::tag(choice) && !matches!(choice, Choice::Sized(size) if !self.has_size(size))
-    }
-
-    #[inline(always)]
-    fn has_size(&self, size: &Extent) -> bool {
-        size.is(&[self.size.x as u64, self.size.y as u64, self.size.z as u64])
+        bits!(
+            *skip_empty,
+            *non_portable_cluster,
+            *cooperative,
+            *dependent,
+            strict.is_some(),
+            matches!(strict, Some(true))
+        );
+        bits!(matches!(dry_run, DryRun::ByKey(_)), matches!(dry_run, DryRun::ByKey(true) | DryRun::ByProfile(true)));
+        bits!(
+            declaration.is_some(),
+            extras.is_some(),
+            matches!(block, Choice::Auto),
+            matches!(block, Choice::Sized(_))
+        );
+        bits!(matches!(grid, Choice::Auto), has_grid, has_elements, shared.is_some(), cluster.is_some());
+        bits!((has_grid && has_elements) || shared.is_some() || cluster.is_some());
+        Self(word)
     }
 }

@@ -16,7 +16,7 @@ use launch_core::__private::{Case, Choice};
 
 use self::check::Checked;
 use self::launched::Launched;
-use self::memo::Verdict;
+use self::memo::{Flags, Verdict};
 use self::prepare::Attributes;
 use self::route::{Ordering, Route};
 use self::site::Site;
@@ -31,6 +31,16 @@ use crate::kernel::registry::KnownKernel;
 
 /// Checks and launches.
 ///
+/// # Safety
+///
+/// As for `launch!`.
+#[track_caller]
+#[inline]
+pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
+    // SAFETY: by the caller's promise. At most sites, the flags fold to a constant.
+    unsafe { launch_flagged(site, Flags::of(site)) }
+}
+
 /// The driver evicts this code from the caches on each launch. So a remembered launch runs straight
 /// through it, and all else is out of line.
 ///
@@ -39,9 +49,9 @@ use crate::kernel::registry::KnownKernel;
 /// As for `launch!`.
 #[track_caller]
 #[inline(never)]
-pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
+unsafe fn launch_flagged(site: &Site<'_>, flags: Flags) -> Result<Launched, LaunchError> {
     let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver)) };
-    if let Some(verdict) = memo::recall(driver, site)
+    if let Some(verdict) = memo::recall(driver, site, flags)
         && let Ok(route) = Route::of(site)
         && route.is_in(verdict.home)
     {

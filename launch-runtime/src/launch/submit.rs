@@ -83,20 +83,36 @@ unsafe fn start(
     stream: CUstream,
     table: ArgumentTable,
 ) -> Outcome {
+    if site.extras.is_some() {
+        // SAFETY: by the caller's promise.
+        return unsafe { start_with_extras(driver, site, dispatch, stream, table) };
+    }
     // SAFETY: by the caller's promise.
-    let outcome = unsafe {
-        match site.extras {
-            None => driver.launch(site.callee.function, dispatch, stream, table),
-            Some(Extras { attributes, stopwatch, .. }) => {
-                let launch = || driver.launch_with(site.callee.function, dispatch, attributes, stream, table);
-                stopwatch.map_or_else(launch, |stopwatch| stopwatch.time(stream, launch))
-            }
-        }
-    };
-    match outcome {
+    match unsafe { driver.launch(site.callee.function, dispatch, stream, table) } {
         Ok(()) => Ok(()),
         Err(code) => Err(refused(code, dispatch)),
     }
+}
+
+/// # Safety
+///
+/// As for `cuLaunchKernelEx`. The context of `stream` is current.
+#[cold]
+#[inline(never)]
+unsafe fn start_with_extras(
+    driver: &Driver,
+    site: &Site<'_>,
+    dispatch: &Dispatch,
+    stream: CUstream,
+    table: ArgumentTable,
+) -> Outcome {
+    let Extras { attributes, stopwatch, .. } = site.extras();
+    // SAFETY: by the caller's promise.
+    let launch = || unsafe { driver.launch_with(site.callee.function, dispatch, attributes, stream, table) };
+    // SAFETY: by the caller's promise. A stopwatch is made for the stream of its site.
+    stopwatch
+        .map_or_else(launch, |stopwatch| unsafe { stopwatch.time(stream, launch) })
+        .map_err(|code| refused(code, dispatch))
 }
 
 #[cold]

@@ -152,6 +152,9 @@ mod clusters {
             return INVALID_CLUSTER_SIZE;
         }
         let cooperative = if config.attribute(2).is_some_and(|value| value[0] != 0) { " cooperative" } else { "" };
+        if !crate::log::is_on() {
+            return unsafe { launch(function, config, table, cooperative) };
+        }
         let named = |id, name| config.attribute(id).map_or(String::new(), |value| format!(" {name}={}", value[0]));
         let (dependent, priority) = (named(6, "dependent"), named(8, "priority"));
         unsafe {
