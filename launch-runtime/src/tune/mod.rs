@@ -5,6 +5,7 @@
 // Each module imports only from those above it.
 mod class;
 pub(crate) mod file;
+mod recent;
 mod search;
 
 pub(crate) mod store;
@@ -17,7 +18,8 @@ use cudarc::driver::CudaStream;
 use launch_core::__private::{Choice, Extent};
 use launch_core::Dim3;
 
-use self::tuning::{Running, Shared, Tuning, fingerprint};
+use self::recent::Fingerprint;
+use self::tuning::{Running, Shared, Tuning};
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::error::LaunchError;
@@ -34,11 +36,19 @@ use crate::launch::{launch, preview};
 /// As for `launch!`, with any block that `auto` could choose.
 #[track_caller]
 pub unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, LaunchError> {
+    // SAFETY: by the caller's promise.
+    let Some(driver) = Driver::get().filter(|_| is_on) else { return unsafe { launch(site) } };
+    let fingerprint = Fingerprint::of(site);
+    if let Some(block) = fingerprint.recall(driver, site) {
+        // SAFETY: by the caller's promise.
+        match unsafe { attempt(site, Block::Trusted(block), None) } {
+            Err(error) if error.may_be_of_block() => {}
+            outcome => return outcome,
+        }
+    }
     let stream = Route::of(site).ok().and_then(|route| route.stream);
-    let tuned = Driver::get()
-        .filter(|_| is_on)
-        .zip(stream)
-        .and_then(|(driver, stream)| Some(Tuned { driver, site, stream, shared: Shared::of(driver, site)? }));
+    let tuned =
+        stream.and_then(|stream| Some(Tuned { driver, site, fingerprint, stream, shared: Shared::of(driver, site)? }));
     // SAFETY: by the caller's promise.
     unsafe {
         match tuned {
@@ -51,6 +61,7 @@ pub unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, Lau
 struct Tuned<'a> {
     driver: &'static Driver,
     site: &'a Site<'a>,
+    fingerprint: Fingerprint,
     stream: &'a CudaStream,
     shared: Arc<Shared>,
 }
@@ -69,11 +80,12 @@ fn forced(dry_run: DryRun) -> DryRun {
 
 /// Each of these has the `# Safety` of [`launch_tuned`].
 impl Tuned<'_> {
+    #[cold]
     #[track_caller]
     unsafe fn launch(&self) -> Result<Launched, LaunchError> {
         let tuning = self.shared.lock_as_is();
         let (passed, is_searching) = match &*tuning {
-            Tuning::Settled(settled) => (settled.passed.get(&fingerprint(self.site)).copied(), false),
+            Tuning::Settled(settled) => (settled.passed.get(&self.fingerprint).copied(), false),
             other => (None, matches!(other, Tuning::Searching(_))),
         };
         drop(tuning);
@@ -83,9 +95,9 @@ impl Tuned<'_> {
                 return self.search();
             }
             if let Some(block) = passed {
-                match self.attempt(Block::Trusted(block), None) {
+                match attempt(self.site, Block::Trusted(block), None) {
                     Err(error) if error.may_be_of_block() => {}
-                    outcome => return outcome,
+                    outcome => return outcome.inspect(|_| self.fingerprint.remember(&self.shared.identity, block)),
                 }
             }
             self.with_new_sizes()
@@ -105,10 +117,11 @@ impl Tuned<'_> {
         for (at, &block) in blocks.iter().enumerate() {
             let is_trusted = has_passed && at == 0 && self.adds_no_threads(block);
             // SAFETY: by the caller's promise.
-            match unsafe { self.attempt(if is_trusted { Block::Trusted(block) } else { Block::Doubted(block) }, None) }
-            {
+            match unsafe {
+                attempt(self.site, if is_trusted { Block::Trusted(block) } else { Block::Doubted(block) }, None)
+            } {
                 Err(error) if error.may_be_of_block() => {}
-                outcome => return outcome.inspect(|_| self.shared.lock_as_is().note(fingerprint(self.site), block)),
+                outcome => return outcome.inspect(|_| self.shared.lock_as_is().note(self.fingerprint, block)),
             }
         }
         // SAFETY: by the caller's promise.
@@ -153,7 +166,7 @@ impl Tuned<'_> {
 
             let stopwatch = trial.map(|_| Stopwatch::new(self.driver, self.stream));
             // SAFETY: by the caller's promise.
-            let outcome = unsafe { self.attempt(Block::Doubted(block), stopwatch.as_ref()) };
+            let outcome = unsafe { attempt(self.site, Block::Doubted(block), stopwatch.as_ref()) };
             if let Tuning::Searching(searching) = &mut *self.shared.lock_as_is() {
                 match trial.zip(stopwatch) {
                     Some((trial, stopwatch)) if outcome.is_ok() => {
@@ -171,15 +184,19 @@ impl Tuned<'_> {
             }
         }
     }
+}
 
-    #[track_caller]
-    unsafe fn attempt(&self, block: Block, stopwatch: Option<&Stopwatch>) -> Result<Launched, LaunchError> {
-        let (block, dry_run) = match block {
-            Block::Doubted(block) => (block, forced(self.site.dry_run)),
-            Block::Trusted(block) => (block, self.site.dry_run),
-        };
-        let extras = Extras { block: Some(block), stopwatch, ..*self.site.extras() };
-        // SAFETY: by the caller's promise.
-        unsafe { launch(&Site { extras: Some(&extras), dry_run, ..*self.site }) }
-    }
+/// # Safety
+///
+/// As for [`launch_tuned`].
+#[inline]
+#[track_caller]
+unsafe fn attempt(site: &Site<'_>, block: Block, stopwatch: Option<&Stopwatch>) -> Result<Launched, LaunchError> {
+    let (block, dry_run) = match block {
+        Block::Doubted(block) => (block, forced(site.dry_run)),
+        Block::Trusted(block) => (block, site.dry_run),
+    };
+    let extras = Extras { block: Some(block), stopwatch, ..*site.extras() };
+    // SAFETY: by the caller's promise.
+    unsafe { launch(&Site { extras: Some(&extras), dry_run, ..*site }) }
 }

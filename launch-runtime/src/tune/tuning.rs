@@ -1,23 +1,20 @@
 //! The tuning of one kernel for one class of launches, and the table of them all.
 
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 
 use foldhash::HashMap;
-use foldhash::quality::FixedState;
-use launch_core::__private::{Extent, Key};
 use launch_core::Dim3;
 
 use super::class::Class;
 use super::file::Subject;
+use super::recent::Fingerprint;
 use super::search::{Search, Time, Trial, distance};
 use super::store;
-use crate::args::erased::Arg;
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::kernel::by_kernel::ByKernel;
-use crate::kernel::loaded::LoadedKernel;
+use crate::kernel::loaded::{Identity, LoadedKernel};
 use crate::kernel::registry::KnownKernel;
 use crate::launch::preview;
 use crate::launch::site::Site;
@@ -37,8 +34,8 @@ pub(super) enum Tuning {
 pub(super) struct Settled {
     /// The winner, then the other candidates from the nearest on.
     pub(super) blocks: Arc<[Dim3]>,
-    /// The block that has passed the checks, by [`fingerprint`].
-    pub(super) passed: HashMap<u64, Dim3>,
+    /// The block that has passed the checks.
+    pub(super) passed: HashMap<Fingerprint, Dim3>,
     pub(super) winner_has_passed: bool,
 }
 
@@ -70,7 +67,10 @@ impl AsRef<LoadedKernel> for OfKernel {
 }
 
 /// A [`Tuning`] for all threads. None holds it during a launch.
-pub(super) struct Shared(Mutex<Tuning>);
+pub(super) struct Shared {
+    tuning: Mutex<Tuning>,
+    pub(super) identity: Identity,
+}
 
 impl Shared {
     /// That of `site`, unless there is nothing to tune.
@@ -93,7 +93,9 @@ impl Shared {
         }
         let known = table.get(function)?;
         if find(known).is_none() {
-            known.classes.push((class, Arc::new(Self(Mutex::new(tuning)))));
+            known
+                .classes
+                .push((class, Arc::new(Self { tuning: Mutex::new(tuning), identity: known.kernel.identity.clone() })));
         }
         find(known)
     }
@@ -112,7 +114,7 @@ impl Shared {
 
     /// With no call to the driver.
     pub(super) fn lock_as_is(&self) -> MutexGuard<'_, Tuning> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tuning.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -152,7 +154,7 @@ impl Tuning {
     }
 
     /// Notes that `block` has passed for launches with this `fingerprint`.
-    pub(super) fn note(&mut self, fingerprint: u64, block: Dim3) {
+    pub(super) fn note(&mut self, fingerprint: Fingerprint, block: Dim3) {
         if let Self::Settled(Settled { blocks, passed, winner_has_passed }) = self {
             *winner_has_passed |= block == blocks[0];
             if passed.len() == MOST_PASSED {
@@ -174,15 +176,4 @@ impl Searching {
         self.search.advance();
         self.search.settled()
     }
-}
-
-/// A hash of the sizes of a launch and the lengths of its buffers. Its values are left out, so that one which
-/// changes with each launch costs no dry run each time.
-pub(super) fn fingerprint(site: &Site<'_>) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    for key in [Key::Elements, Key::Grid, Key::Shared] {
-        site.request.size(key).map(Extent::axes).hash(&mut hasher);
-    }
-    site.args.iter().filter_map(Arg::buffer).for_each(|buffer| hasher.write_usize(buffer.len()));
-    hasher.finish()
 }

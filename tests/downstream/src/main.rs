@@ -8,7 +8,7 @@ use std::error::Error;
 use facade::cudarc::driver::{CudaContext, CudaFunction, CudaSlice, DeviceRepr};
 use facade::{LaunchError, Launched, for_each, kernels, launch};
 
-kernels!(mod tour = "tour.ptx");
+kernels!(#[strict] mod tour = "tour.ptx");
 
 fn generic<T: DeviceRepr, const BLOCK: usize>(
     axpy: &CudaFunction,
@@ -21,7 +21,7 @@ fn generic<T: DeviceRepr, const BLOCK: usize>(
 
 async fn later(tour: &tour::Kernels, y: &mut CudaSlice<f32>, x: &CudaSlice<f32>) -> Result<Launched, LaunchError> {
     let n = std::future::ready(y.len()).await;
-    unsafe { launch!(tour.axpy, stream = y.stream(), elements = n, block = auto, args = (y, x, 1f32, n)) }
+    unsafe { launch!(tour.axpy, stream = y.stream(), elements = n, block = auto, tune = true, args = (y, x, 1f32, n)) }
 }
 
 /// The main job: with this `cfg`, the crate must not compile.
@@ -30,6 +30,21 @@ pub fn illegal(f: &CudaFunction) {
     const TILE: usize = 64;
     _ = unsafe { launch!(f, grid = (300, 300), block = (1024, 1024), target = sm_35) };
     _ = unsafe { launch!(f, grid = (300, 300), block = (TILE, TILE), target = sm_35) };
+}
+
+/// Nor with this one.
+#[cfg(feature = "fatbin")]
+pub mod heavy {
+    facade::kernels!(pub mod image = "lz4.fatbin");
+
+    pub fn illegal(image: &image::Kernels) {
+        _ = unsafe { facade::launch!(image.heavy, grid = 1, block = 512, target = sm_90) };
+    }
+}
+
+#[cfg(feature = "halves")]
+pub fn halves(f: &CudaFunction, y: &mut CudaSlice<half::bf16>) {
+    _ = unsafe { launch!(f, grid = 1, block = 32, args = (y, half::f16::ONE)) };
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
