@@ -7,7 +7,7 @@ use crate::size::shape::Axis;
 
 macro_rules! rules {
     ($($(#[$doc:meta])+ $rule:ident = $name:literal,)+) => {
-        /// A rule of launching. Each variant says what a [`Violation`]'s value and limit are.
+        /// A rule of launching. Each variant says what a [`Violation`](crate::Violation)'s value and limit are.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Rule {
