@@ -26,9 +26,14 @@ async fn later(tour: &tour::Kernels, y: &mut CudaSlice<f32>, x: &CudaSlice<f32>)
 
 /// The main job: with this `cfg`, the crate must not compile.
 #[cfg(feature = "illegal")]
-pub fn illegal(f: &CudaFunction) {
-    const TILE: usize = 64;
+pub fn illegal_literal(f: &CudaFunction) {
     _ = unsafe { launch!(f, grid = (300, 300), block = (1024, 1024), target = sm_35) };
+}
+
+/// A function of its own, since rustc evaluates no constant in one that has a type error, as a literal's is.
+#[cfg(feature = "illegal")]
+pub fn illegal_constant(f: &CudaFunction) {
+    const TILE: usize = 64;
     _ = unsafe { launch!(f, grid = (300, 300), block = (TILE, TILE), target = sm_35) };
 }
 
