@@ -16,7 +16,7 @@
 //! |---|---|
 //! | check and launch | [`launch!`] |
 //! | check a shape for cudarc's own builder | [`launch_config!`] |
-//! | check arguments and launch bounds at compile time, from PTX | [`kernels!`] |
+//! | check arguments and launch bounds at compile time, from PTX, a cubin or a fatbin | [`kernels!`] |
 //! | check kernels that are found by name against their PTX | [`load_module`] |
 //! | check element types, `&mut` and axes too | `#[strict]` in [`kernels!`], [`load_module_strict`] |
 //! | name the GPUs that a program supports | [`targets!`] |
