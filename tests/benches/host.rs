@@ -16,7 +16,7 @@ mod linux {
     use std::sync::Arc;
 
     use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, result};
-    use launch_runtime::{Args, kernels, launch};
+    use launch_runtime::{Args, kernels, launch, launch_config};
     use launch_tests::race::{nanoseconds_each, race};
     use launch_tests::stand_in::{Device, context};
     use launch_tests::{kernel, known_kernel};
@@ -58,6 +58,10 @@ mod linux {
         contenders! {
             builder(f, stream, y, a, b, n) {
                 let config = LaunchConfig { grid_dim: (n.div_ceil(256) as u32, 1, 1), block_dim: (256, 1, 1), shared_mem_bytes: 0 };
+                stream.launch_builder(f).arg(&mut *y).arg(&*a).arg(&*b).arg(&2f32).arg(&n).launch(config)
+            }
+            configured(f, stream, y, a, b, n) {
+                let config = launch_config!(elements = n, block = 256, target = sm_75..).unwrap();
                 stream.launch_builder(f).arg(&mut *y).arg(&*a).arg(&*b).arg(&2f32).arg(&n).launch(config)
             }
             least(f, stream, _y, _a, _b, n) {
@@ -110,8 +114,9 @@ mod linux {
             Bench::cooperative,
             Bench::auto_grid,
             Bench::repeated,
+            Bench::configured,
         ];
-        let [builder, least, ours, auto, list, new_shared, cluster, cooperative, auto_grid, repeated] =
+        let [builder, least, ours, auto, list, new_shared, cluster, cooperative, auto_grid, repeated, configured] =
             race(ROUNDS, |contender| contenders[contender](&mut benches[usize::from(contender == NEW_SHARED)]));
         println!("{title}: the builder takes {:.1} ns", builder.median());
         let more = repeated.against(&ours, |repeated, ours| repeated - ours);
@@ -125,6 +130,7 @@ mod linux {
             ("cooperative", cooperative),
             ("with grid = auto", auto_grid),
             ("repeated, with the dry run", repeated),
+            ("the builder with launch_config!", configured),
         ] {
             println!("  {name}: {:.1} ns, ratio {}", laps.median(), laps.over(&builder));
         }

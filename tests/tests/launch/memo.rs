@@ -1,7 +1,7 @@
 //! A launch that is remembered comes to the same as one that is checked.
 
 use launch_runtime::cudarc::driver::CudaFunction;
-use launch_runtime::{Rule, kernels, launch};
+use launch_runtime::{Rule, Sizes, kernels, launch, launch_config};
 use launch_tests::advice::{Keys, Written};
 use launch_tests::stand_in::{Device, calls_to, context};
 use launch_tests::{known_kernel, refused};
@@ -89,4 +89,36 @@ fn the_targets_and_the_kernels_type_are_part_of_a_launch() {
         4,
         4,
     );
+}
+
+#[test]
+fn warm_configs_equal_cold_ones() {
+    let (mut rng, mut passed) = (fastrand::Rng::with_seed(15), 0);
+    let edges = [-1, 0, 1, 2, 1000, 65_535, 65_536, 65_535 * 8, 65_535 * 8 + 1, (1 << 31) - 1, 1 << 31, 1 << 40];
+    let outcome = |sizes| format!("{:?}", launch_config(sizes));
+    let (mut block, mut shared, mut target) = ((1, 1, 1), 0, None);
+    for _ in 0..4000 {
+        match rng.u8(..24) {
+            0 => block = rng.choice([(1, 1, 1), (8, 8, 8), (256, 1, 1), (32, 32, 1), (8, 0, 1), (64, 64, 1)]).unwrap(),
+            1 => shared = rng.choice([0, 0, 0, 16_385, 49_152, 49_153, -1]).unwrap(),
+            2 => target = rng.choice([None, Some("sm_13"), Some("sm_20"), Some("sm_75..")]).unwrap(),
+            _ => {}
+        }
+        let mut work = || {
+            let [x, y, z] =
+                [1, 3, 6].map(|rarity| if rng.u8(..rarity) == 0 { rng.choice(edges).unwrap() } else { 1i64 });
+            (x, y, z)
+        };
+        let forms =
+            [Sizes::grid(work(), block), Sizes::elements(work(), block), Sizes::grid(work(), block).covering(work())];
+        let mut sizes = rng.choice(forms).unwrap().shared(shared);
+        if let Some(target) = target {
+            sizes = sizes.target(target.parse().unwrap());
+        }
+        // A new thread remembers nothing.
+        let cold = std::thread::spawn(move || outcome(sizes)).join().unwrap();
+        assert_eq!(outcome(sizes), cold, "{sizes:?}");
+        passed += usize::from(cold.starts_with("Ok"));
+    }
+    assert!(passed > 200, "{passed}");
 }

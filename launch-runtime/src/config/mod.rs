@@ -1,11 +1,14 @@
 //! Checked shapes for cudarc's own builder.
 
+mod memo;
+
 use std::panic::Location;
 
 use cudarc::driver::LaunchConfig;
-use launch_core::__private::{Case, Extent, Request};
+use launch_core::__private::{Case, Extent, Request, Shape};
 use launch_core::{Axis, Dim3, Targets};
 
+use self::memo::Usual;
 use crate::error::failure::Failure;
 use crate::error::{LaunchError, Subject};
 use crate::extras::Extras;
@@ -85,10 +88,24 @@ pub fn launch_config(sizes: Sizes) -> Result<LaunchConfig, LaunchError> {
     config(sizes.request, sizes.targets.as_ref())
 }
 
-/// Checks a shape.
+/// Checks a shape. It is inlined so that a site's constants fold.
 #[track_caller]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn config(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
-    config_with(request, targets, &Extras::NONE)
+    match Usual::of(&request, targets) {
+        Some(usual) if usual.has_passed() => Ok(for_cudarc(usual.shape())),
+        _ => config_anew(request, targets),
+    }
+}
+
+#[cold]
+#[track_caller]
+fn config_anew(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
+    let config = config_with(request, targets, &Extras::NONE)?;
+    if let Some(usual) = Usual::of(&request, targets) {
+        usual.remember();
+    }
+    Ok(config)
 }
 
 /// Checks a shape that may have a closure for `shared`.
@@ -100,11 +117,12 @@ pub fn config_with(
 ) -> Result<LaunchConfig, LaunchError> {
     let case = Case::config(request, targets).with_auto_block(&[], extras.shared);
     match case.plan().shape() {
-        Some(shape) if case.is_legal() => Ok(LaunchConfig {
-            grid_dim: shape.grid.into(),
-            block_dim: shape.block.into(),
-            shared_mem_bytes: shape.shared,
-        }),
+        Some(shape) if case.is_legal() => Ok(for_cudarc(shape)),
         _ => Err(LaunchError::new(Failure::Illegal(case.violations().collect()), Subject::Config, Location::caller())),
     }
+}
+
+#[inline]
+fn for_cudarc(shape: Shape) -> LaunchConfig {
+    LaunchConfig { grid_dim: shape.grid.into(), block_dim: shape.block.into(), shared_mem_bytes: shape.shared }
 }
