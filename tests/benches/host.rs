@@ -78,6 +78,10 @@ mod linux {
             new_shared(f, stream, y, a, b, n) {
                 unfollowed!(f, stream = stream, elements = n, block = 256, shared = n, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
             }
+            new_block(f, stream, y, a, b, n) {
+                let block = 1 + n % 1021;
+                unfollowed!(f, stream = stream, elements = n, block = block, target = sm_75.., args = (y, &*a, &*b, 2f32, n))
+            }
             cluster(f, stream, y, a, b, n) {
                 unfollowed!(f, stream = stream, grid = 8, block = 256, cluster = 2, args = (y, &*a, &*b, 2f32, n))
             }
@@ -100,8 +104,8 @@ mod linux {
     }
 
     fn against_the_builder(title: &str, stream: &Arc<CudaStream>, kernels: &[CudaFunction]) {
-        // Another `shared` each time has its own kernels, since it pushes all else out of their memo.
-        const NEW_SHARED: usize = 5;
+        // Another block each time has its own kernels, since it pushes all else out of their memo.
+        const NEW_BLOCK: usize = 5;
         let mut benches = [&kernels[..8], &kernels[8..16]].map(|eight| Bench::new(stream, eight));
         let contenders = [
             Bench::builder,
@@ -109,6 +113,7 @@ mod linux {
             Bench::ours,
             Bench::auto,
             Bench::list,
+            Bench::new_block,
             Bench::new_shared,
             Bench::cluster,
             Bench::cooperative,
@@ -116,8 +121,20 @@ mod linux {
             Bench::repeated,
             Bench::configured,
         ];
-        let [builder, least, ours, auto, list, new_shared, cluster, cooperative, auto_grid, repeated, configured] =
-            race(ROUNDS, |contender| contenders[contender](&mut benches[usize::from(contender == NEW_SHARED)]));
+        let [
+            builder,
+            least,
+            ours,
+            auto,
+            list,
+            new_block,
+            new_shared,
+            cluster,
+            cooperative,
+            auto_grid,
+            repeated,
+            configured,
+        ] = race(ROUNDS, |contender| contenders[contender](&mut benches[usize::from(contender == NEW_BLOCK)]));
         println!("{title}: the builder takes {:.1} ns", builder.median());
         let more = repeated.against(&ours, |repeated, ours| repeated - ours);
         for (name, laps) in [
@@ -125,6 +142,7 @@ mod linux {
             ("launch!", ours),
             ("with block = auto", auto),
             ("with a new Args", list),
+            ("with another block each time", new_block),
             ("with another `shared` each time", new_shared),
             ("with a cluster", cluster),
             ("cooperative", cooperative),

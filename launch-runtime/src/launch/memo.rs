@@ -2,14 +2,16 @@
 //! look-up and take no lock. It decides nothing itself: it only ever repeats a verdict of that code.
 //!
 //! Launches of one site mostly differ in the amount of work alone: `elements`, or else `grid`. The rules
-//! limit that only from above and from below, so two launches that passed vouch for all between them.
+//! limit that only from above and from below, so two launches that passed vouch for all between them. The
+//! same holds for `shared`, where nothing is chosen by it.
 
 use std::cell::{RefCell, RefMut};
 use std::hint::cold_path;
 use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use launch_core::__private::{Choice, Extent, Key, Plan, Request, Rows, attribute_violation, units_covering};
+use launch_core::__private::{Choice, Extent, Key, Plan, Request, Rows, Shape, attribute_violation, units_covering};
 use launch_core::Dim3;
 
 use super::check::{self, Answer, Checked, OptIns};
@@ -55,17 +57,17 @@ struct Passed {
     /// The work that one unit of the grid stands for, unless the span is one launch.
     work_per_unit: Option<[NonZeroU32; 3]>,
     verdict: Verdict,
+    shared: RangeInclusive<u32>,
     rare: Option<Box<Rare>>,
 }
 
-/// The keys of a launch that passed, but for its work. Its sizes fit the driver's types, and are zeros if absent.
+/// The keys of a launch that passed, but for its work and `shared`. Its sizes fit the driver's types, and are zeros if absent.
 struct Keys {
     targets: Rows,
     flags: Flags,
     /// That beside `elements`.
     grid: Dim3,
     block: Dim3,
-    shared: Dim3,
     cluster: Dim3,
 }
 
@@ -178,11 +180,15 @@ pub(super) fn remember(
     let keys = Keys::of(site)?;
 
     // A site whose other keys change from launch to launch would gain nothing from a span.
-    let block = verdict.dispatch.shape.block;
-    let is_like =
-        |passed: &Passed| passed.verdict.dispatch.shape.block == block && passed.is_like(site, Flags::of(site));
+    let (Shape { block, shared: bytes, .. }, is_free) = (verdict.dispatch.shape, has_free_shared(&site.request));
+    let is_like = |passed: &Passed| {
+        passed.verdict.dispatch.shape.block == block
+            && (is_free || passed.shared.contains(&bytes))
+            && passed.is_like(site, Flags::of(site))
+    };
     let has_like = seen.latest.iter().chain(&seen.earlier).any(is_like);
     let [least, most] = has_like.then(|| span(site, kernel, checked, work)).flatten().unwrap_or([work; 2]);
+    let shared = if has_like && is_free { shared_span(site, kernel, checked, bytes) } else { bytes..=bytes };
     let each = |axis| NonZeroU32::new(site.request.elements.map_or(1, |_| plan.stride(axis)).try_into().ok()?);
     let work_per_unit = if least == most || !grows_with_work(&site.request, plan) {
         None
@@ -190,7 +196,7 @@ pub(super) fn remember(
         Some([each(0)?, each(1)?, each(2)?])
     };
 
-    let outdated = seen.make_room(|passed| has_like && is_like(passed) && passed.is_within(least, most));
+    let outdated = seen.make_room(|passed| has_like && is_like(passed) && passed.is_within(least, most, &shared));
     let mut types = outdated.map_or_else(Vec::new, |outdated| outdated.types);
     types.clear();
     types.extend(site.args.iter().map(|arg| arg.ty));
@@ -201,7 +207,7 @@ pub(super) fn remember(
         tuned: site.extras().block,
         stream,
     });
-    seen.latest = Some(Passed { keys, types, least, more, work_per_unit, verdict, rare: rare.map(Box::new) });
+    seen.latest = Some(Passed { keys, types, least, more, work_per_unit, verdict, shared, rare: rare.map(Box::new) });
     Some(())
 }
 
@@ -261,6 +267,18 @@ fn span(site: &Site<'_>, kernel: &LoadedKernel, checked: &Checked<'_>, work: [u6
     Some([least, Some(most).filter(passes)].map(|end| end.unwrap_or(work)))
 }
 
+/// Whether `shared` is a number that neither the block nor what is resident depends on.
+fn has_free_shared(request: &Request) -> bool {
+    request.shared.is_some() && request.block != Choice::Auto && !check::asks_for_resident(request)
+}
+
+/// The amounts of `shared` around `bytes` that pass too, with the same opt-in.
+fn shared_span(site: &Site<'_>, kernel: &LoadedKernel, checked: &Checked<'_>, bytes: u32) -> RangeInclusive<u32> {
+    let (least, most) = checked.opt_ins.shared.map_or((0, kernel.shared_as_is), |most| (kernel.shared_as_is + 1, most));
+    let request = Request { shared: Some(Extent::new([most.into(), 1, 1])), ..site.request };
+    least..=if check::case(site, request, kernel, &checked.basis, &kernel.gpu).is_legal() { most } else { bytes }
+}
+
 impl Seen {
     /// Makes the verdict on `site` the latest, if it is an earlier one.
     #[cold]
@@ -300,11 +318,13 @@ impl Passed {
             && z.wrapping_sub(least[2]) <= more[2]
     }
 
-    fn is_within(&self, least: [u64; 3], most: [u64; 3]) -> bool {
+    fn is_within(&self, least: [u64; 3], most: [u64; 3], shared: &RangeInclusive<u32>) -> bool {
         (0..3).all(|axis| least[axis] <= self.least[axis] && self.least[axis] + self.more[axis] <= most[axis])
+            && shared.contains(self.shared.start())
+            && shared.contains(self.shared.end())
     }
 
-    /// Whether `site` is one of these launches. If so, the verdict has its grid. Inlined, it would run
+    /// Whether `site` is one of these launches. If so, the verdict has its grid and its bytes. Inlined, it would run
     /// out of registers.
     #[inline(never)]
     fn settle(&mut self, site: &Site<'_>, flags: Flags) -> bool {
@@ -322,10 +342,18 @@ impl Passed {
                 z: units_covering(z, each[2].get() as u64) as u32,
             };
         }
-        self.is_like(site, flags)
+        self.is_like(site, flags) && (flags.0 & Flags::HAS_MORE_SIZES == 0 || self.settle_shared(&site.request))
     }
 
-    /// Whether `site` differs in no more than its work.
+    #[inline(never)]
+    fn settle_shared(&mut self, request: &Request) -> bool {
+        let Some(bytes) = &request.shared else { return true };
+        let Some(Dim3 { x: bytes, .. }) = bytes.dim3() else { return false };
+        self.verdict.dispatch.shape.shared = bytes;
+        self.shared.contains(&bytes)
+    }
+
+    /// Whether `site` differs in no more than its work and `shared`.
     #[inline(always)]
     fn is_like(&self, site: &Site<'_>, flags: Flags) -> bool {
         let (ours, types, args, mut at) = (&self.keys, self.types.as_slice(), site.args, 0);
@@ -364,7 +392,6 @@ impl Keys {
             flags: Flags::of(site),
             grid: size(Key::Grid)?,
             block: size(Key::Block)?,
-            shared: size(Key::Shared)?,
             cluster: size(Key::Cluster)?,
         })
     }
@@ -379,9 +406,8 @@ impl Keys {
     }
 
     #[inline(never)]
-    fn has_other_sizes_of(&self, Request { grid, elements, shared, cluster, .. }: &Request) -> bool {
+    fn has_other_sizes_of(&self, Request { grid, elements, cluster, .. }: &Request) -> bool {
         !matches!((grid, elements), (Choice::Sized(grid), Some(_)) if !is(grid, &self.grid))
-            && !matches!(shared, Some(bytes) if !is(bytes, &self.shared))
             && !matches!(cluster, Some(cluster) if !is(cluster, &self.cluster))
     }
 }
@@ -395,7 +421,7 @@ impl Flags {
     /// Set for sizes besides the work and the block.
     const HAS_MORE_SIZES: u64 = 1;
 
-    /// Nothing is left to `..`, so that a new key does not compile until it is compared, here or in [`Keys::are_of`].
+    /// Nothing is left to `..`, so that a new key does not compile until it is compared, here or in [`Passed::settle`].
     #[inline(always)]
     pub(super) fn of(site: &Site<'_>) -> Self {
         // The function has found this memo, and the stream is checked on every launch.
