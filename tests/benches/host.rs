@@ -104,9 +104,6 @@ mod linux {
     }
 
     fn against_the_builder(title: &str, stream: &Arc<CudaStream>, kernels: &[CudaFunction]) {
-        // Another block each time has its own kernels, since it pushes all else out of their memo.
-        const NEW_BLOCK: usize = 5;
-        let mut benches = [&kernels[..8], &kernels[8..16]].map(|eight| Bench::new(stream, eight));
         let contenders = [
             Bench::builder,
             Bench::least,
@@ -121,6 +118,8 @@ mod linux {
             Bench::repeated,
             Bench::configured,
         ];
+        // Each has its own kernels, so that none pushes another's launches out of their memo.
+        let mut benches: Vec<_> = kernels.chunks(8).take(contenders.len()).map(|own| Bench::new(stream, own)).collect();
         let [
             builder,
             least,
@@ -134,7 +133,7 @@ mod linux {
             auto_grid,
             repeated,
             configured,
-        ] = race(ROUNDS, |contender| contenders[contender](&mut benches[usize::from(contender == NEW_BLOCK)]));
+        ] = race(ROUNDS, |contender| contenders[contender](&mut benches[contender]));
         println!("{title}: the builder takes {:.1} ns", builder.median());
         let more = repeated.against(&ours, |repeated, ours| repeated - ours);
         for (name, laps) in [
