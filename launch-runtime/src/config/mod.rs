@@ -5,10 +5,11 @@ mod memo;
 use std::panic::Location;
 
 use cudarc::driver::LaunchConfig;
-use launch_core::__private::{Case, Extent, Request, Shape};
+use launch_core::__private::{Case, Extent, Request};
 use launch_core::{Axis, Dim3, Targets};
 
 use self::memo::Usual;
+use crate::driver::config::for_cudarc;
 use crate::error::failure::Failure;
 use crate::error::{LaunchError, Subject};
 use crate::extras::Extras;
@@ -120,9 +121,4 @@ pub fn config_with(
         Some(shape) if case.is_legal() => Ok(for_cudarc(shape)),
         _ => Err(LaunchError::new(Failure::Illegal(case.violations().collect()), Subject::Config, Location::caller())),
     }
-}
-
-#[inline]
-fn for_cudarc(shape: Shape) -> LaunchConfig {
-    LaunchConfig { grid_dim: shape.grid.into(), block_dim: shape.block.into(), shared_mem_bytes: shape.shared }
 }

@@ -2,12 +2,19 @@
 
 use std::ffi::c_uint;
 
+use cudarc::driver::LaunchConfig;
 use cudarc::driver::sys::CUstream;
 use launch_core::__private::Shape;
 use launch_core::Dim3;
 use smallvec::SmallVec;
 
 use super::attribute::{CLUSTER_DIMENSION, COOPERATIVE, DEPENDENT, LaunchAttribute};
+
+/// `shape` as cudarc's builder takes it.
+#[inline]
+pub(crate) fn for_cudarc(shape: Shape) -> LaunchConfig {
+    LaunchConfig { grid_dim: shape.grid.into(), block_dim: shape.block.into(), shared_mem_bytes: shape.shared }
+}
 
 /// All that the driver is told of a launch, but for the kernel, the stream, the arguments and the
 /// program's own attributes.

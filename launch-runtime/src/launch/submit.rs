@@ -12,7 +12,7 @@ use super::site::Site;
 use crate::args::erased::{Access, After, Arg, Buffer};
 use crate::args::storage::USUAL_LEN;
 use crate::driver::code::Code;
-use crate::driver::config::Dispatch;
+use crate::driver::config::{Dispatch, for_cudarc};
 use crate::driver::entry_points::{ArgumentTable, Driver};
 use crate::driver::proxy::Proxy;
 use crate::error::failure::{Failure, Outcome, Reported};
@@ -236,8 +236,7 @@ impl<'a> Submission<'a> {
     #[cold]
     unsafe fn by_builder(&self, stream: &CudaStream) -> Outcome {
         let Dispatch { shape, cooperative, .. } = *self.dispatch;
-        let config =
-            LaunchConfig { grid_dim: shape.grid.into(), block_dim: shape.block.into(), shared_mem_bytes: shape.shared };
+        let config = for_cudarc(shape);
         // SAFETY: by the caller's promise.
         let launch = |builder: &mut LaunchArgs<'_>| unsafe {
             if cooperative { builder.launch_cooperative(config) } else { builder.launch(config) }
