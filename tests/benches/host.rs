@@ -104,52 +104,29 @@ mod linux {
     }
 
     fn against_the_builder(title: &str, stream: &Arc<CudaStream>, kernels: &[CudaFunction]) {
-        let contenders = [
-            Bench::builder,
-            Bench::least,
-            Bench::ours,
-            Bench::auto,
-            Bench::list,
-            Bench::new_block,
-            Bench::new_shared,
-            Bench::cluster,
-            Bench::cooperative,
-            Bench::auto_grid,
-            Bench::repeated,
-            Bench::configured,
+        const CONTENDERS: usize = 12;
+        let contenders: [_; CONTENDERS] = [
+            ("the builder", Bench::builder as fn(&mut _) -> f64),
+            ("only binding and launching", Bench::least),
+            ("launch!", Bench::ours),
+            ("with block = auto", Bench::auto),
+            ("with a new Args", Bench::list),
+            ("with another block each time", Bench::new_block),
+            ("with another `shared` each time", Bench::new_shared),
+            ("with a cluster", Bench::cluster),
+            ("cooperative", Bench::cooperative),
+            ("with grid = auto", Bench::auto_grid),
+            ("repeated, with the dry run", Bench::repeated),
+            ("the builder with launch_config!", Bench::configured),
         ];
         // Each has its own kernels, so that none pushes another's launches out of their memo.
-        let mut benches: Vec<_> = kernels.chunks(8).take(contenders.len()).map(|own| Bench::new(stream, own)).collect();
-        let [
-            builder,
-            least,
-            ours,
-            auto,
-            list,
-            new_block,
-            new_shared,
-            cluster,
-            cooperative,
-            auto_grid,
-            repeated,
-            configured,
-        ] = race(ROUNDS, |contender| contenders[contender](&mut benches[contender]));
+        let mut benches: Vec<_> = kernels.chunks(8).take(CONTENDERS).map(|own| Bench::new(stream, own)).collect();
+        let all = race::<CONTENDERS>(ROUNDS, |at| contenders[at].1(&mut benches[at]));
+        let [builder, _, ours, .., repeated, _] = &all;
         println!("{title}: the builder takes {:.1} ns", builder.median());
-        let more = repeated.against(&ours, |repeated, ours| repeated - ours);
-        for (name, laps) in [
-            ("only binding and launching", least),
-            ("launch!", ours),
-            ("with block = auto", auto),
-            ("with a new Args", list),
-            ("with another block each time", new_block),
-            ("with another `shared` each time", new_shared),
-            ("with a cluster", cluster),
-            ("cooperative", cooperative),
-            ("with grid = auto", auto_grid),
-            ("repeated, with the dry run", repeated),
-            ("the builder with launch_config!", configured),
-        ] {
-            println!("  {name}: {:.1} ns, ratio {}", laps.median(), laps.over(&builder));
+        let more = repeated.against(ours, |repeated, ours| repeated - ours);
+        for ((name, _), laps) in contenders.iter().zip(&all).skip(1) {
+            println!("  {name}: {:.1} ns, ratio {}", laps.median(), laps.over(builder));
         }
         println!("  the dry run adds {more} ns to a repeated launch");
     }

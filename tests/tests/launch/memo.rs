@@ -1,5 +1,7 @@
 //! A launch that is remembered comes to the same as one that is checked.
 
+use std::fmt::Debug;
+
 use launch_runtime::cudarc::driver::CudaFunction;
 use launch_runtime::{Rule, Sizes, kernels, launch, launch_config};
 use launch_tests::advice::{Keys, Written};
@@ -9,9 +11,9 @@ use launch_tests::{known_kernel, refused};
 use crate::keys::launch_with;
 
 /// What the program and the driver see of a launch.
-fn outcome(f: &CudaFunction, keys: Keys) -> (String, Vec<String>) {
+fn outcome<R: Debug>(launch: impl FnOnce() -> R) -> (String, Vec<String>) {
     let mut result = String::new();
-    let launches = calls_to("launch", || result = format!("{:?}", launch_with!(f, keys)));
+    let launches = calls_to("launch", || result = format!("{:?}", launch()));
     (result, launches)
 }
 
@@ -63,8 +65,9 @@ fn warm_launches_equal_cold_ones() {
                     (5, _) | (_, None) => keys.grid = Some(Written::Sized(work)),
                     (_, Some(_)) => keys.elements = Some(work),
                 }
-                let cold = outcome(&known_kernel(&context, "", directives, ""), keys);
-                assert_eq!(outcome(&warm, keys), cold, "{directives} {keys:?}");
+                let run = |f: &CudaFunction| outcome(|| launch_with!(f, keys));
+                let cold = run(&known_kernel(&context, "", directives, ""));
+                assert_eq!(run(&warm), cold, "{directives} {keys:?}");
                 launched += cold.1.len();
             }
         }
@@ -77,31 +80,26 @@ fn warm_launches_with_changing_shared_memory_equal_cold_ones() {
     let (context, mut rng, mut launched) = (context(Device::Sm90), fastrand::Rng::with_seed(16), 0);
     let edges =
         [-1i64, 0, 1, 16_384, 45_056, 45_057, 49_152, 49_153, 61_440, 61_441, 65_537, 228_352, 228_353, 1 << 32];
-    let outcome = |f: &CudaFunction, form: u8, n: u32, bytes: i64| {
-        let mut result = String::new();
-        let launches = calls_to("launch", || {
-            let launched = unsafe {
-                match form {
-                    0 => launch!(f, elements = n, block = 256, shared = bytes),
-                    1 => launch!(f, elements = n, block = 256, shared = bytes, target = sm_75..),
-                    2 => launch!(f, elements = n, block = 256, shared = bytes, target = sm_13),
-                    3 => launch!(f, grid = 2 * n, block = 256, shared = bytes, cluster = 2),
-                    4 => launch!(f, grid = n, block = 256, shared = bytes, cooperative = true),
-                    5 => launch!(f, grid = auto, block = 256, shared = bytes),
-                    _ => launch!(f, elements = n << 10, block = auto, shared = bytes),
-                }
-            };
-            result = format!("{launched:?}");
-        });
-        (result, launches)
+    let run = |f: &CudaFunction, form: u8, n: u32, bytes: i64| {
+        outcome(|| unsafe {
+            match form {
+                0 => launch!(f, elements = n, block = 256, shared = bytes),
+                1 => launch!(f, elements = n, block = 256, shared = bytes, target = sm_75..),
+                2 => launch!(f, elements = n, block = 256, shared = bytes, target = sm_13),
+                3 => launch!(f, grid = 2 * n, block = 256, shared = bytes, cluster = 2),
+                4 => launch!(f, grid = n, block = 256, shared = bytes, cooperative = true),
+                5 => launch!(f, grid = auto, block = 256, shared = bytes),
+                _ => launch!(f, elements = n << 10, block = auto, shared = bytes),
+            }
+        })
     };
     for body in ["", ".shared .b8 tile[4096]; st.shared.b8 [tile], 0;"] {
         for form in (0..7).cycle().take(70) {
             let warm = known_kernel(&context, "", "", body);
             for _ in 0..20 {
                 let (n, bytes) = (rng.choice([1, 500, 1000]).unwrap(), rng.choice(edges).unwrap());
-                let cold = outcome(&known_kernel(&context, "", "", body), form, n, bytes);
-                assert_eq!(outcome(&warm, form, n, bytes), cold, "form {form}, {n}, {bytes} bytes");
+                let cold = run(&known_kernel(&context, "", "", body), form, n, bytes);
+                assert_eq!(run(&warm, form, n, bytes), cold, "form {form}, {n}, {bytes} bytes");
                 launched += cold.1.len();
             }
         }
