@@ -1,11 +1,11 @@
-//! The file of results: its format, and writes that lose nothing.
+//! The tuning file: its format, and how several processes write it without losing each other's results.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{error, fmt};
+use std::{error, fmt, iter};
 
 use launch_core::Dim3;
 use tinyjson::JsonValue as Value;
@@ -14,12 +14,14 @@ const FORMAT: &str = "launch-runtime tuning";
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_DEPTH: usize = 32;
-/// How long a launch waits for another process to write. What is not written then goes with the next result.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// The wait for the lock ends once no process has written for this long, which means that the holder is stuck.
+const STUCK_AFTER: Duration = Duration::from_secs(5);
+/// More than any system follows in one path.
+const MAX_LINKS: usize = 256;
 
-/// What a result is of. The fields are in the order that the file is sorted by.
+/// What a tuned block is stored under. The fields are in the order that the file is sorted by.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Subject {
+pub(super) struct ResultKey {
     pub(super) kernel: String,
     pub(super) gpu: String,
     pub(super) sizes: String,
@@ -27,7 +29,7 @@ pub(super) struct Subject {
     pub(super) image: String,
 }
 
-pub(super) type Results = BTreeMap<Subject, Dim3>;
+pub(super) type Results = BTreeMap<ResultKey, Dim3>;
 
 /// Why the file of tuning results could not be read or written. See [`tuning_error`](crate::tuning_error).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,45 +62,58 @@ pub(super) fn read(path: &Path) -> Result<Results, TuningError> {
 /// Adds `new` to what the file has now, unless that cannot be read.
 pub(super) fn add(path: &Path, new: &Results) -> Result<(), TuningError> {
     let add = || {
-        let failed = |error: io::Error| format!("cannot write it: {error}");
-        // A link stays one, even to a file that is not there yet.
-        let linked = |_| Ok::<_, io::Error>(path.with_file_name("").join(fs::read_link(path)?));
-        let path = fs::canonicalize(path).or_else(linked).unwrap_or_else(|_| path.into());
-        // Nothing is put beside a file that is not ours.
-        load(&path)?;
-        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
-        let _lock = lock(&path.with_added_extension("lock")).map_err(failed)?;
+        // No lock file is put beside a file that is not a tuning file.
+        load(path)?;
+        // The last link of a chain may point to a file that does not exist yet, where `canonicalize` fails.
+        let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        let path = iter::successors(Some(path.into()), follow).take(MAX_LINKS).last().unwrap_or_default();
+        path.parent().map_or(Ok(()), |folder| fs::create_dir_all(folder).map_err(cannot("create", folder)))?;
+        let lock_path = path.with_added_extension("lock");
+        let _lock = lock(&lock_path, &path).map_err(cannot("lock", &lock_path))?;
         let mut all = load(&path)?;
         all.extend(new.clone());
-        replace(&path, &text(&all)).map_err(failed)
+        replace(&path, &text(&all))
     };
     add().map_err(|cause| TuningError { path: path.into(), cause })
 }
 
-fn lock(path: &Path) -> io::Result<File> {
-    let (file, start) = (File::options().create(true).append(true).open(path)?, Instant::now());
+fn cannot(verb: &str, path: &Path) -> impl Fn(io::Error) -> String {
+    move |error| format!("cannot {verb} `{}`: {error}", path.display())
+}
+
+/// Waits for the lock at `path` for as long as other processes keep writing the `guarded` file.
+fn lock(path: &Path, guarded: &Path) -> io::Result<File> {
+    // Another user's lock file may not be writable, and a file that is open for reading can be locked too.
+    let file = File::options().create(true).append(true).open(path).or_else(|error| File::open(path).or(Err(error)))?;
+    let modified = || fs::metadata(guarded).and_then(|metadata| metadata.modified()).ok();
+    let (mut last_write, mut since) = (modified(), Instant::now());
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(1)),
-            Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process holds its lock")),
             Err(TryLockError::Error(error)) => return Err(error),
+            Err(_) if modified() != last_write => (last_write, since) = (modified(), Instant::now()),
+            Err(_) if since.elapsed() < STUCK_AFTER => std::thread::sleep(Duration::from_millis(2)),
+            Err(_) => return Err(io::Error::other("another process holds the lock, and has stopped writing")),
         }
     }
 }
 
-/// A reader sees the old text or the new.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// Replaces the file atomically, so that a reader sees the old text or the new.
+fn replace(path: &Path, text: &str) -> Result<(), String> {
     let permissions = fs::metadata(path).ok().map(|metadata| metadata.permissions());
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-        return Err(io::Error::other("it is read-only"));
+        return Err("it is read-only".into());
     }
     let unfinished = path.with_added_extension("unfinished");
-    let mut file = File::create(&unfinished)?;
-    permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
-    file.write_all(text.as_bytes())?;
-    file.sync_all()?;
-    fs::rename(unfinished, path)
+    // One that a killed process left behind may be another user's, and so not writable.
+    _ = fs::remove_file(&unfinished);
+    let write = |mut file: File| {
+        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()
+    };
+    File::create(&unfinished).and_then(write).map_err(cannot("write", &unfinished))?;
+    fs::rename(unfinished, path).map_err(cannot("replace", path))
 }
 
 fn load(path: &Path) -> Result<Results, String> {
@@ -112,7 +127,7 @@ fn load(path: &Path) -> Result<Results, String> {
         Ok(length) if length as u64 > MAX_BYTES => {
             Err(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20))
         }
-        _ => parse(text.trim_start_matches('\u{feff}').trim()),
+        _ => parse(text.trim_start_matches('\u{feff}').trim_end()),
     }
 }
 
@@ -120,13 +135,10 @@ fn parse(text: &str) -> Result<Results, String> {
     if text.is_empty() {
         return Ok(Results::new());
     }
-    if depth(text) > MAX_DEPTH {
-        return Err(format!("its brackets nest deeper than the limit of {MAX_DEPTH}"));
-    }
     let torn = |error: tinyjson::JsonParseError| {
         format!("it is torn, or no JSON, at line {}; mend or delete it", error.line())
     };
-    let file: Value = text.parse().map_err(torn)?;
+    let file: Value = prepare(text)?.parse().map_err(torn)?;
     match (field(&file, "format").and_then(string), field(&file, "version").and_then(number), field(&file, "results")) {
         (Some(FORMAT), Some(VERSION), Some(Value::Array(all))) if has_keys(&file, 3) => {
             let each = |(number, item)| {
@@ -137,18 +149,38 @@ fn parse(text: &str) -> Result<Results, String> {
         (Some(FORMAT), Some(newer), _) if newer > VERSION => {
             Err(format!("it has version {newer}, and this release of launch-runtime reads {VERSION}"))
         }
-        _ => Err("it is no file of tuning results, which has `format`, `version` and `results` alone".into()),
+        _ => Err(format!(
+            r#"it is no file of tuning results, which has only "format": "{FORMAT}", "version": 1 and "results""#
+        )),
     }
 }
 
-/// The parser recurses, and has no limit of its own.
-fn depth(text: &str) -> usize {
-    let unescaped = text.replace("\\\\", "").replace("\\\"", "");
-    let step = |depth: &mut usize, byte| {
-        *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());
-        Some(*depth)
-    };
-    unescaped.split('"').step_by(2).flat_map(str::bytes).scan(0, step).max().unwrap_or(0)
+/// Makes `text` fit for the JSON parser. People delete and move whole lines, so a comma may be missing between two
+/// results or left after the last. Deep nesting is refused here, because the parser recurses without a limit.
+fn prepare(text: &str) -> Result<String, String> {
+    let (mut json, mut depth, mut is_in_string, mut is_escaped) = (String::new(), 0usize, false, false);
+    for next in text.chars() {
+        match next {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => is_in_string = !is_in_string,
+            _ if is_in_string => {}
+            '[' | '{' if depth == MAX_DEPTH => return Err(format!("it nests deeper than the limit of {MAX_DEPTH}")),
+            '[' | '{' => {
+                depth += 1;
+                json.extend(json.trim_end().ends_with('}').then_some(','));
+            }
+            ']' | '}' => {
+                depth = depth.saturating_sub(1);
+                if let Some(before_comma) = json.trim_end().strip_suffix(',') {
+                    json.remove(before_comma.len());
+                }
+            }
+            _ => {}
+        }
+        json.push(next);
+    }
+    Ok(json)
 }
 
 fn field<'v>(object: &'v Value, key: &str) -> Option<&'v Value> {
@@ -171,17 +203,18 @@ fn number(value: &Value) -> Option<u32> {
         .map(|&number| number as u32)
 }
 
-fn result(item: &Value) -> Option<(Subject, Dim3)> {
+fn result(item: &Value) -> Option<(ResultKey, Dim3)> {
     let text = |key| field(item, key).and_then(string).map(String::from);
-    let subject = Subject { kernel: text("kernel")?, gpu: text("gpu")?, sizes: text("sizes")?, image: text("image")? };
+    let result_key =
+        ResultKey { kernel: text("kernel")?, gpu: text("gpu")?, sizes: text("sizes")?, image: text("image")? };
     let Value::Array(block) = field(item, "block")? else { return None };
     let [x, y, z] = &block[..] else { return None };
-    has_keys(item, 5).then_some((subject, Dim3::new(number(x)?, number(y)?, number(z)?)))
+    has_keys(item, 5).then_some((result_key, Dim3::new(number(x)?, number(y)?, number(z)?)))
 }
 
 /// A line for each result, so that changes are easy to review and to merge.
 fn text(results: &Results) -> String {
-    let line = |(Subject { kernel, gpu, sizes, image }, Dim3 { x, y, z }): (&Subject, &Dim3)| {
+    let line = |(ResultKey { kernel, gpu, sizes, image }, Dim3 { x, y, z }): (&ResultKey, &Dim3)| {
         let [kernel, gpu, sizes, image] =
             [kernel, gpu, sizes, image].map(|text| Value::String(text.clone()).stringify().unwrap_or_default());
         format!(

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use launch_core::Dim3;
 
 use super::class::Class;
-use super::file::Subject;
+use super::file::ResultKey;
 use super::recent::Fingerprint;
 use super::search::{Search, Time, Trial, distance};
 use super::store;
@@ -45,7 +45,7 @@ pub(super) struct Searching {
     /// With those that the search has dropped, which may suit other sizes.
     candidates: Vec<Dim3>,
     /// `None` for a plain function, which has no name that lasts.
-    subject: Option<Subject>,
+    subject: Option<ResultKey>,
 }
 
 /// A trial that the GPU may not have finished.
@@ -127,7 +127,7 @@ impl Tuning {
         }
         let subject = KnownKernel::of(driver, site.callee.function).map(|known| {
             let (name, gpu) = (driver.device_name(kernel.home.device).unwrap_or_default(), &kernel.gpu);
-            Subject {
+            ResultKey {
                 kernel: known.entry().name.clone(),
                 gpu: format!("{name}, {}, {} SMs", gpu.capability, gpu.sms.unwrap_or(0)),
                 sizes: class.to_string(),
