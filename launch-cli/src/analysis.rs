@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use launch_core::__private::{ArgumentCheck, Bounds, Case, Choice, Demands, Extent, KernelFacts, Key, Plan, Request};
+use launch_core::__private::{
+    ArgumentCheck, Bounds, Case, Choice, Demands, Extent, KernelFacts, Key, Plan, Request, size_missing_shared,
+};
 use launch_core::{Gpu, Violation};
 
 use crate::arguments::{Arguments, Given};
@@ -13,6 +15,9 @@ use crate::flags::Flags;
 use crate::kernel::{Code, Gathered};
 use crate::on_gpu::OnGpu;
 use crate::style::size;
+
+/// The elements on an axis of data whose size is not given.
+const LARGE_AXIS: u64 = 1 << 30;
 
 pub(crate) struct Analysis {
     /// Against the least limits of all the GPUs, so that each fix suits them all.
@@ -42,9 +47,10 @@ impl Analysis {
 
         let asked = request(flags, &kernel);
         let case = settle(asked).with_resident_on(&gpus);
-        // With no elements to tell its rank, the recommendation takes that of the block that was given.
+        // With no `--elements`, the recommendation is for data that fills any GPU, on the axes of the given block.
+        let like_block = asked.size(Key::Block).filter(|block| block.axes().iter().any(|&axis| axis > 1));
         let like_block =
-            asked.size(Key::Block).map(|block| Extent::new(block.axes().map(|axis| if axis > 1 { 1024 } else { 1 })));
+            like_block.map(|block| Extent::new(block.axes().map(|axis| if axis > 1 { LARGE_AXIS } else { 1 })));
         let open = match asked.elements {
             None if like_block.is_some() => Request { elements: like_block, grid: Choice::Auto, ..asked },
             _ => asked,
@@ -81,6 +87,7 @@ impl Analysis {
         if let Some(Arguments(arguments)) = &flags.args {
             analysis.check_arguments(arguments, &bounds);
             analysis.make_dry_run(arguments);
+            analysis.size_missing_shared(&case, arguments);
         }
         analysis
     }
@@ -129,6 +136,20 @@ impl Analysis {
         }
         self.assumptions.extend(dry_run.assumptions());
         self.dry_run = Some(dry_run);
+    }
+
+    /// Gives a violation for a missing `--shared` the size that a dry run finds with the strict checks off.
+    fn size_missing_shared(&mut self, case: &Case, arguments: &[Given]) {
+        let given: Vec<_> = arguments.iter().map(Given::argument).collect();
+        let mut lenient = *case;
+        lenient.request.strict = Some(false);
+        let dry_run = |on: &OnGpu| {
+            let code = on.code.as_deref()?;
+            let is_legal = lenient.on(&on.gpu, &on.facts).is_legal()
+                && ArgumentCheck::new(&given, code.parameters().as_deref(), None).is_legal();
+            is_legal.then(|| DryRun::of(code, &lenient.request, &self.plan, arguments))?.violation()
+        };
+        size_missing_shared(&mut self.violations, || self.gpus.iter().find_map(dry_run));
     }
 
     /// The same kernel and shared memory with a block of `threads`, on the GPU that it fills least.

@@ -65,7 +65,9 @@ pub mod __private {
     pub use crate::model::targets::Rows;
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;
-    pub use crate::violation::{Violations, access_violation, attribute_violation, message, place};
+    pub use crate::violation::{
+        Violations, access_violation, attribute_violation, message, place, size_missing_shared,
+    };
     pub use crate::wording::line::Line;
     pub use crate::wording::text::Text;
 }

@@ -24,6 +24,8 @@ pub(crate) enum Evidence {
     Access(BadAccess, Option<Line>),
     /// The key that stands for an attribute.
     Attribute(Key),
+    /// The bytes of dynamic shared memory that a launch with no `shared` needs.
+    NeededShared(u128),
     None,
 }
 
@@ -106,6 +108,19 @@ pub const fn access_violation(access: &BadAccess, line: Option<Line>) -> Violati
     Violation { finding, evidence: Evidence::Access(*access, line) }
 }
 
+/// If one of `violations` is a missing `shared`, adds the size that the launch needs to its message.
+///
+/// `dry_run` is called only then. It gives what a dry run of the same launch finds, with the strict checks off.
+pub fn size_missing_shared(violations: &mut [Violation], dry_run: impl FnOnce() -> Option<Violation>) {
+    if let Some(missing) = violations.iter_mut().find(|violation| violation.rule() == Rule::MissingShared)
+        && let Some(found) = dry_run()
+        && (found.rule(), found.finding.key) == (Rule::SharedOverrun, Key::Shared)
+        && found.witness().is_some_and(|witness| witness.offset >= 0)
+    {
+        missing.evidence = Evidence::NeededShared(found.value().magnitude());
+    }
+}
+
 /// The violation that the attribute `id` is, if it has a key: the checks must know of those.
 pub const fn attribute_violation(id: u32) -> Option<Violation> {
     let Some(key) = Key::of_attribute(id) else { return None };
@@ -121,6 +136,7 @@ pub const fn message(violation: &Violation) -> Text {
         Evidence::Argument(mismatch) => wording::arguments::mismatch(&mut text, violation.rule(), mismatch),
         Evidence::Access(access, line) => wording::access::describe(&mut text, access, line.as_ref()),
         Evidence::Attribute(key) => wording::attribute(&mut text, &violation.finding, *key),
+        Evidence::NeededShared(bytes) => wording::strict::missing_shared(&mut text, Some(*bytes)),
         Evidence::None => wording::arguments::totals(&mut text, &violation.finding),
     }
     text

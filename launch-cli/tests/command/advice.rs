@@ -49,3 +49,16 @@ fn what_is_not_modelled_is_listed() {
     assert!(assumes("--target sm_90 --static-shared 60000", "suffix `a`"));
     assert_eq!(json("--target sm_80 --static-shared 60000", "")["violations"][0]["limit"], 49152);
 }
+
+#[test]
+fn no_size_is_not_a_small_size() {
+    let printout = include_str!("../printouts/cuda-13.txt");
+    for gpu in ["--device-query -", "--target sm_90 --sms 132"] {
+        let recommended = |flags: &str| json(&format!("{gpu} {flags}"), printout)["recommended_block"].to_string();
+        for flags in ["", "--block 512", "--block 1", "--block 512 --grid 4", "--block 512 --cooperative"] {
+            assert_eq!(recommended(flags), "[256,1,1]", "{gpu} {flags}");
+        }
+        assert_eq!(recommended("--block 16x16"), "[64,4,1]");
+        assert_eq!(recommended("--block 512 --elements 1024"), "[64,1,1]");
+    }
+}

@@ -47,3 +47,12 @@ fn no_right_launch_is_refused() {
         }
     }
 }
+
+#[test]
+fn swapped_buffers_and_the_size_of_a_missing_shared_are_named() {
+    let flags = format!("--target sm_90 --strict --ptx {MEMORY}/kernels.ptx --kernel block_sum --block 64");
+    let report = with_args(&flags, "&[f32; 64], &mut [f32; 64], 64i32").stdout;
+    assert!(report.contains("argument 2 is a `&mut` buffer that the kernel only reads, so the two look"), "{report}");
+    assert!(report.contains("this launch needs at least shared = 256 for"), "{report}");
+    assert!(with_args(&flags, "&mut [f32; 64]").stdout.contains("add `shared = BYTES`"));
+}

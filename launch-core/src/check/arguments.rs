@@ -24,6 +24,8 @@ pub(crate) struct Mismatch {
     pub(crate) given: Argument,
     pub(crate) parameter: Parameter,
     pub(crate) role: Role,
+    /// For a `&` buffer that the kernel writes: the position of a `&mut` buffer that seems to belong in its place.
+    pub(crate) swapped_with: Option<usize>,
 }
 
 /// Applies the rules to the arguments of a launch, one finding at a time.
@@ -70,11 +72,15 @@ impl<'a> ArgumentCheck<'a> {
         {
             let (index, is_of_borrow) = (self.next / 2, self.next % 2 == 1);
             let role = if index < self.roles.len() { self.roles[index] } else { Role::Unknown };
-            let mismatch = Mismatch { index, given: self.given[index], parameter: parameters[index], role };
+            let mut mismatch =
+                Mismatch { index, given: self.given[index], parameter: parameters[index], role, swapped_with: None };
             self.next += if matches!(role, Role::Pointer(..)) || is_of_borrow { 1 } else { 2 };
             let rule =
                 if is_of_borrow { strict::written_borrow(&mismatch.given, role) } else { mismatch.broken_rule() };
             if let Some(rule) = rule {
+                if is_of_borrow {
+                    mismatch.swapped_with = strict::swapped_with(self.given, self.roles, index);
+                }
                 return Some(ArgumentFinding { finding: mismatch.finding(rule), mismatch: Some(mismatch) });
             }
         }

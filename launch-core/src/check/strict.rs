@@ -38,6 +38,40 @@ pub(crate) const fn written_borrow(given: &Argument, role: Role) -> Option<Rule>
     }
 }
 
+/// The position of the `&mut` buffer that seems to have changed places with the `&` buffer at `written`.
+///
+/// Where several could have, the first `&` buffer is paired with the first `&mut` one, the second with the second.
+pub(crate) const fn swapped_with(given: &[Argument], roles: &[Role], written: usize) -> Option<usize> {
+    let (mut earlier_candidates, mut read) = (0, 0);
+    while read < roles.len() && read < given.len() {
+        if could_swap(given, roles, written, read) {
+            let (mut earlier_rivals, mut rival) = (0, 0);
+            while rival < written {
+                earlier_rivals += could_swap(given, roles, rival, read) as usize;
+                rival += 1;
+            }
+            if earlier_rivals <= earlier_candidates {
+                return Some(read);
+            }
+            earlier_candidates += 1;
+        }
+        read += 1;
+    }
+    None
+}
+
+/// Whether `written` is a `&` buffer that the kernel writes, `read` is a `&mut` buffer that it only reads, and the
+/// elements of each suit the other's parameter.
+const fn could_swap(given: &[Argument], roles: &[Role], written: usize, read: usize) -> bool {
+    written_borrow(&given[written], roles[written]).is_some()
+        && matches!(
+            (given[read].passing, roles[read]),
+            (Passing::Buffer { is_mut: true, .. }, Role::Pointer(Access::Read, _))
+        )
+        && argument_type(&given[written], roles[read]).is_none()
+        && argument_type(&given[read], roles[written]).is_none()
+}
+
 /// Whether a number of the same size serves for `taken`. Both Rust and C++ keep 16-bit floats in integers.
 const fn stands_for(given: Primitive, taken: Primitive) -> bool {
     match (given.is_float(), taken.is_float()) {

@@ -11,7 +11,7 @@ use crate::model::signature::Role;
 const LONGEST_NAME: usize = 100;
 
 pub(crate) const fn mismatch(text: &mut Text, rule: Rule, mismatch: &Mismatch) {
-    let Mismatch { index, given, parameter, role } = *mismatch;
+    let Mismatch { index, given, parameter, role, .. } = *mismatch;
     if strict::argument(text.str("argument ").num(index as u64 + 1).str(" is "), rule, mismatch) {
         return;
     }

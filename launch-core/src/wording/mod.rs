@@ -6,7 +6,7 @@ pub(crate) mod arguments;
 mod fix;
 pub(crate) mod line;
 mod shape;
-mod strict;
+pub(crate) mod strict;
 pub(crate) mod text;
 
 use self::text::Text;

@@ -23,7 +23,12 @@ pub(super) const fn argument(text: &mut Text, rule: Rule, mismatch: &Mismatch) -
     match (rule, mismatch.given.passing, mismatch.role) {
         (Rule::WrittenBorrow, ..) => {
             text.str("a `&` buffer, but the kernel writes through that parameter");
-            text.help().str("pass it as `&mut`, so that other streams and the host wait for the result");
+            if let Some(other) = mismatch.swapped_with {
+                text.help().str("argument ").num(other as u64 + 1);
+                text.str(" is a `&mut` buffer that the kernel only reads, so the two look swapped");
+            }
+            text.help().str(if mismatch.swapped_with.is_some() { "if their order is right, " } else { "" });
+            text.str("pass it as `&mut`, so that other streams and the host wait for the result");
         }
         (Rule::ElementType, Passing::Buffer { element: Type::Primitive(held), .. }, Role::Pointer(_, Some(taken))) => {
             computes_on(text.str("a buffer of `").str(held.name()).str("`"), taken.primitive);
@@ -78,9 +83,8 @@ pub(super) const fn shape(text: &mut Text, finding: &Finding, case: &Case) -> bo
     match (finding.rule, finding.axis) {
         (Rule::UnusedAxis, Some(axis)) => unused_axis(text, finding, axis, case, &case.plan()),
         (Rule::MissingShared, _) => {
-            text.str("the launch has no `shared`, but the kernel uses dynamic shared memory");
-            text.help()
-                .str("add `shared = BYTES` for its `extern __shared__` array, or `shared = 0` if that goes unused");
+            missing_shared(text, None);
+            return true;
         }
         (Rule::MissingWait, _) => {
             text.str("the launch is dependent, but the kernel never waits for the one before it");
@@ -91,6 +95,17 @@ pub(super) const fn shape(text: &mut Text, finding: &Finding, case: &Case) -> bo
     }
     exemption(text);
     true
+}
+
+/// `needed` is the size that a dry run of the launch found, if there was one.
+pub(crate) const fn missing_shared(text: &mut Text, needed: Option<u128>) {
+    text.str("the launch has no `shared`, but the kernel uses dynamic shared memory").help();
+    let Some(needed) = needed else {
+        text.str("add `shared = BYTES` for its `extern __shared__` array, or `shared = 0` if that goes unused");
+        return exemption(text);
+    };
+    // No exemption is offered, since the launch would overrun the array.
+    text.str("this launch needs at least shared = ").wide(needed).str(" for its `extern __shared__` array");
 }
 
 const fn unused_axis(text: &mut Text, finding: &Finding, axis: Axis, case: &Case, plan: &Plan) {

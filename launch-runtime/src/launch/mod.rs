@@ -12,14 +12,15 @@ mod submit;
 use std::panic::Location;
 use std::sync::Arc;
 
-use launch_core::__private::{Case, Choice};
+use launch_core::__private::{Case, Choice, Request, size_missing_shared};
+use launch_core::Violation;
 
 use self::check::Checked;
 use self::launched::Launched;
 use self::memo::{Flags, Verdict};
 use self::prepare::Attributes;
 use self::route::{Ordering, Route};
-use self::site::Site;
+use self::site::{DryRun, Site};
 use self::submit::Submission;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
@@ -181,7 +182,25 @@ struct Ready<'a> {
 
 fn check_afresh<'a>(driver: &Driver, site: &Site<'a>) -> Outcome<Ready<'a>> {
     memo::forget(site);
-    check_and_prepare(driver, site, &cache::read(driver, site.callee.function)?)
+    let kernel = cache::read(driver, site.callee.function)?;
+    let mut outcome = check_and_prepare(driver, site, &kernel);
+    if let Err(Failure::Illegal(violations)) = outcome.as_mut().map_err(Box::as_mut) {
+        size_missing_shared(violations, || lenient_dry_run(driver, site, &kernel));
+    }
+    outcome
+}
+
+/// What the dry run finds of a refused launch with the strict checks off. It runs in release builds too.
+fn lenient_dry_run(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel) -> Option<Violation> {
+    let dry_run = if let DryRun::ByProfile(_) = site.dry_run { DryRun::ByProfile(true) } else { site.dry_run };
+    let site = &Site { request: Request { strict: Some(false), ..site.request }, dry_run, ..*site };
+    let checked = check::check(driver, site, kernel).ok()?;
+    checked.route.check_buffers(driver, site).ok()?;
+    let subject = dry_run::subject(site, kernel, &checked.plan).ok()??;
+    match *dry_run::check(driver, site, checked.route, &subject, &checked.dispatch(kernel).ok()?).err()? {
+        Failure::Illegal(found) => found.first().copied(),
+        _ => None,
+    }
 }
 
 fn check_and_prepare<'a>(driver: &Driver, site: &Site<'a>, kernel: &Arc<LoadedKernel>) -> Outcome<Ready<'a>> {

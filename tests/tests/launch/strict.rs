@@ -141,3 +141,41 @@ fn shared_memory_must_be_named_even_if_it_is_none() {
     let outcome = unsafe { launch!(f, grid = 1, block = 32, dry_run = false, args = (&mut y, &mut z, &x, &owners)) };
     refused(outcome, Rule::MissingShared, 0, 1);
 }
+
+#[test]
+fn a_missing_shared_comes_with_the_size_that_the_dry_run_finds() {
+    let (f, mut y, mut z, x, owners) =
+        (by_name("carved"), zeros::<f32>(), zeros::<i32>(), zeros::<f32>(), zeros::<i32>());
+    let launches = calls_to("launch", || unsafe {
+        let outcome = launch!(f, grid = 1, block = 32, dry_run = true, args = (&mut y, &mut z, &x, &owners));
+        assert!(refused(outcome, Rule::MissingShared, 0, 1).contains("needs at least shared = 256 for"));
+        let beside_a_slip = launch!(f, grid = 1, block = 64, dry_run = true, args = (&y, &mut z, &x, &owners));
+        assert!(beside_a_slip.unwrap_err().to_string().contains("needs at least shared = 512 for"));
+        let too_few_arguments = launch!(f, grid = 1, block = 32, dry_run = true, args = (&mut y,));
+        assert!(too_few_arguments.unwrap_err().to_string().contains("add `shared = BYTES`"));
+    });
+    assert_eq!(launches.len(), 0);
+}
+
+#[test]
+fn buffers_look_swapped_only_if_each_suits_the_others_place() {
+    let (f, [mut a, mut b], [mut i, mut j]) = (by_name("carved"), [zeros::<f32>(), zeros()], [zeros::<i32>(), zeros()]);
+    macro_rules! partners {
+        ($($args:tt)+) => {{
+            let error = unsafe { launch!(f, grid = 1, block = 32, shared = 256, args = ($($args)+)) }.unwrap_err();
+            let partner = |found: &launch_runtime::Violation| {
+                let message = found.to_string();
+                let help = message.lines().find(|line| line.ends_with("so the two look swapped"))?;
+                help.split(' ').nth(2)?.parse::<usize>().ok()
+            };
+            Vec::from_iter(error.violations().iter().map(partner))
+        }};
+    }
+    assert_eq!(partners!(&a, &mut i, &mut b, &j), [Some(3)]);
+    assert_eq!(partners!(&a, &i, &mut b, &mut j), [Some(3), Some(4)]);
+    assert_eq!(partners!(&mut a, &i, &mut b, &j), [None]);
+    assert_eq!(partners!(&a, &mut i, &b, &j), [None]);
+    // Buffers of bytes suit any parameter, so their order pairs them.
+    let [a, b, mut c, mut d] = [(); 4].map(|()| zeros::<u8>());
+    assert_eq!(partners!(&a, &b, &mut c, &mut d), [Some(3), Some(4)]);
+}
