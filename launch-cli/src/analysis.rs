@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use launch_core::__private::{
-    ArgumentCheck, Bounds, Case, Choice, Demands, Extent, KernelFacts, Key, Plan, Request, size_missing_shared,
+    ArgumentCheck, Bounds, Case, Choice, Extent, ImageBounds, KernelFacts, Key, Plan, Request, size_missing_shared,
 };
 use launch_core::{Gpu, Violation};
 
@@ -40,9 +40,9 @@ pub(crate) struct Analysis {
 impl Analysis {
     pub(crate) fn new(flags: &Flags, described: Vec<Described>, gathered: Gathered) -> Self {
         let gpus: Vec<Gpu> = described.iter().map(|described| described.gpu).collect();
-        let demands = gpus.iter().map(|gpu| gathered.demands(gpu)).reduce(|all, one| all.meet(&one));
-        let Demands { bounds, facts: kernel } =
-            demands.unwrap_or(Demands { bounds: Bounds::ANY_GPU, facts: KernelFacts::UNKNOWN });
+        let demands = gpus.iter().map(|gpu| gathered.demands(gpu)).reduce(|all, one| all.strictest(&one));
+        let ImageBounds { bounds, facts: kernel } =
+            demands.unwrap_or(ImageBounds { bounds: Bounds::ANY_GPU, facts: KernelFacts::UNKNOWN });
         let settle = |request| Case::new(request, bounds, kernel).with_auto_block(&gpus, None);
 
         let asked = request(flags, &kernel);

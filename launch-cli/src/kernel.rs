@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use launch_core::__private::{Demands, KernelFacts, Parameter, PtxTarget};
+use launch_core::__private::{ImageBounds, KernelFacts, Parameter, PtxTarget};
 use launch_core::Gpu;
 use launch_image::Image;
 use launch_ptx::{Assumption, Choices, Entry, Inferred, Outline, Param};
@@ -33,8 +33,8 @@ pub(crate) struct FromPtx {
 }
 
 impl Gathered {
-    pub(crate) fn demands(&self, gpu: &Gpu) -> Demands {
-        Demands::of_gpu(gpu, &self.facts)
+    pub(crate) fn demands(&self, gpu: &Gpu) -> ImageBounds {
+        ImageBounds::of_gpu(gpu, &self.facts)
     }
 
     /// The code that `gpu` runs. One that runs none gets that of a PTX file, which is the same for all.
@@ -84,8 +84,10 @@ pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
         static_shared: flags.static_shared.unwrap_or(declared.static_shared),
         ..declared
     };
-    let declared =
-        |code: &Code| KernelFacts { habits: code.ptx.as_ref().map(|ptx| ptx.signature.habits), ..code.entry.facts };
+    let declared = |code: &Code| KernelFacts {
+        launch_usage: code.ptx.as_ref().map(|ptx| ptx.signature.launch_usage),
+        ..code.entry.facts
+    };
     let facts = codes.iter().map(declared).chain(codes.is_empty().then_some(KernelFacts::UNKNOWN));
     Ok(Gathered { facts: facts.map(with_flags).collect(), codes: codes.into_iter().map(Rc::new).collect() })
 }

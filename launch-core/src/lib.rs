@@ -55,13 +55,13 @@ pub mod __private {
     pub use crate::gpu::device::device;
     pub use crate::model::argument::{Argument, Kind, Parameter, Passing, Type};
     pub use crate::model::bounds::{Bound, Bounds};
-    pub use crate::model::demands::Demands;
+    pub use crate::model::image_bounds::ImageBounds;
     pub use crate::model::kernel::KernelFacts;
-    pub use crate::model::key::{Key, Place, Takes};
+    pub use crate::model::key::{Key, Place, ValueKind};
     pub use crate::model::plan::{Plan, units_covering};
     pub use crate::model::primitive::{Encoding, Primitive};
     pub use crate::model::request::{Choice, Request};
-    pub use crate::model::signature::{Access, Element, Habits, Reading, Role};
+    pub use crate::model::signature::{Access, AxesRead, Element, LaunchUsage, Role};
     pub use crate::model::targets::Rows;
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;

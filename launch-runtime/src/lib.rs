@@ -83,8 +83,8 @@ pub mod __private {
 
     pub use launch_core::__private::Choice::{Auto, Sized};
     pub use launch_core::__private::{
-        Access, Element, Extent, Habits, KernelFacts, Kind, Parameter, Portability, Primitive, PtxTarget, Reading,
-        Request, Role,
+        Access, AxesRead, Element, Extent, KernelFacts, Kind, LaunchUsage, Parameter, Portability, Primitive,
+        PtxTarget, Request, Role,
     };
     pub use launch_core::{Axis, Capability, Dim3, Number};
     pub use launch_macros::{kernels, launch, launch_config, targets};

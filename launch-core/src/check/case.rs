@@ -119,12 +119,12 @@ impl Case {
         if found.add(rules::static_shared(&self.kernel, &self.bounds)) {
             found.add(rules::shared(plan.shared, self.kernel.static_shared, &self.bounds));
         }
-        if let (Some(habits), true) = (&self.kernel.habits, request.is_strict(true) && !plan.is_empty) {
+        if let (Some(launch_usage), true) = (&self.kernel.launch_usage, request.is_strict(true) && !plan.is_empty) {
             if found.len == 0 {
-                found.add(strict::unused_axis(&plan, &self.kernel, habits));
+                found.add(strict::unused_axis(&plan, &self.kernel, launch_usage));
             }
-            found.add(strict::missing_shared(request, habits));
-            found.add(strict::missing_wait(request, habits));
+            found.add(strict::missing_shared(request, launch_usage));
+            found.add(strict::missing_wait(request, launch_usage));
         }
         if request.cooperative && found.add(rules::cooperative_supported(request, &self.bounds)) && found.len == 0 {
             found.add(rules::cooperative_fits(&plan, self.resident));

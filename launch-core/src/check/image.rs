@@ -7,7 +7,7 @@ use crate::gpu::table::TABLE;
 use crate::gpu::target::Target;
 use crate::model::argument::{Argument, Parameter};
 use crate::model::bounds::Bounds;
-use crate::model::demands::Demands;
+use crate::model::image_bounds::ImageBounds;
 use crate::model::kernel::KernelFacts;
 use crate::model::request::Request;
 use crate::model::targets::Targets;
@@ -17,7 +17,7 @@ impl Case {
     /// `targets`, or with none named, if any code can run it.
     pub const fn of_image(request: Request, codes: &[KernelFacts], targets: Option<&Targets>) -> Self {
         let Some(targets) = targets else { return Self::of_any_code(request, codes) };
-        let Demands { bounds, facts } = Demands::of_targets(targets, codes);
+        let ImageBounds { bounds, facts } = ImageBounds::of_targets(targets, codes);
         let (all, mut row) = (Self::new(request, bounds, facts), 0);
         // Codes may also differ in what they require, which is no limit to take the least of.
         let may_differ = codes.len() > 1 && Self::any_requires(codes) && all.is_legal();
@@ -32,7 +32,7 @@ impl Case {
     }
 
     const fn on_target(request: Request, codes: &[KernelFacts], target: Target) -> Self {
-        let Demands { bounds, facts } = Demands::of_gpu(&Gpu::of_target(target), codes);
+        let ImageBounds { bounds, facts } = ImageBounds::of_gpu(&Gpu::of_target(target), codes);
         Self::new(request, bounds, facts)
     }
 
@@ -80,7 +80,7 @@ impl Case {
 impl<'a> ArgumentCheck<'a> {
     /// The one of `lists`, which are those of `codes`, to check `given` against: one that it does not fit, of a
     /// code that one of `targets` runs, or with none named, one that it fits.
-    pub const fn deciding_list(
+    pub const fn parameters_to_check(
         given: &[Argument],
         lists: &[&'a [Parameter]],
         codes: &[KernelFacts],

@@ -9,7 +9,7 @@ use crate::model::key::Key;
 use crate::model::plan::Plan;
 use crate::model::primitive::{Encoding, Primitive};
 use crate::model::request::Request;
-use crate::model::signature::{Access, Element, Habits, Reading, Role};
+use crate::model::signature::{Access, AxesRead, Element, LaunchUsage, Role};
 use crate::size::extent::Extent;
 use crate::size::shape::Axis;
 
@@ -97,20 +97,21 @@ const fn holds(held: Primitive, Element { primitive: taken, may_be_part, may_be_
 }
 
 /// The first axis on which threads or blocks would only repeat each other's work.
-pub(crate) const fn unused_axis(plan: &Plan, kernel: &KernelFacts, habits: &Habits) -> Option<Finding> {
+pub(crate) const fn unused_axis(plan: &Plan, kernel: &KernelFacts, launch_usage: &LaunchUsage) -> Option<Finding> {
     let mut at = 0;
     while at < 3 {
         // The rows of a block that is within one warp differ in their lanes.
-        let by_lanes = habits.tells_lanes_apart && (at == 0 || plan.block.volume() <= WARP as u128);
+        let by_lanes = launch_usage.tells_lanes_apart && (at == 0 || plan.block.volume() <= WARP as u128);
         if kernel.required_block.is_none()
             && !by_lanes
-            && let Some(finding) = unread(Key::Block, &plan.block, habits.block, habits.grid, at)
+            && let Some(finding) = unread(Key::Block, &plan.block, launch_usage.block, launch_usage.grid, at)
         {
             return Some(finding);
         }
         // A kernel that requires a cluster gets a grid of at least that.
         let is_required = matches!(kernel.required_cluster, Some(cluster) if Extent::of(cluster).axes[at] > 1);
-        if !is_required && let Some(finding) = unread(Key::Grid, &plan.grid, habits.grid, habits.block, at) {
+        if !is_required && let Some(finding) = unread(Key::Grid, &plan.grid, launch_usage.grid, launch_usage.block, at)
+        {
             return Some(finding);
         }
         at += 1;
@@ -120,7 +121,7 @@ pub(crate) const fn unused_axis(plan: &Plan, kernel: &KernelFacts, habits: &Habi
 
 /// A kernel that reads no position in its `own` level, as one that takes its work from a queue, is held to the
 /// axes of the `other`.
-const fn unread(key: Key, size: &Extent, own: Reading, other: Reading, at: usize) -> Option<Finding> {
+const fn unread(key: Key, size: &Extent, own: AxesRead, other: AxesRead, at: usize) -> Option<Finding> {
     let positions = if own.positions == 0 { other.positions } else { own.positions };
     if size.axes[at] > 1 && positions != 0 && (positions | own.sizes) & 1 << at == 0 {
         Some(Finding::new(Rule::UnusedAxis, key, size.axes[at] as u128, 1, Owner::Kernel).on(Axis::ALL[at]))
@@ -129,15 +130,15 @@ const fn unread(key: Key, size: &Extent, own: Reading, other: Reading, at: usize
     }
 }
 
-pub(crate) const fn missing_shared(request: &Request, habits: &Habits) -> Option<Finding> {
-    match habits.needs_dynamic_shared && request.shared.is_none() {
+pub(crate) const fn missing_shared(request: &Request, launch_usage: &LaunchUsage) -> Option<Finding> {
+    match launch_usage.needs_dynamic_shared && request.shared.is_none() {
         true => Some(Finding::new(Rule::MissingShared, Key::Shared, 0, 1, Owner::Kernel)),
         false => None,
     }
 }
 
-pub(crate) const fn missing_wait(request: &Request, habits: &Habits) -> Option<Finding> {
-    match request.dependent && !habits.may_wait {
+pub(crate) const fn missing_wait(request: &Request, launch_usage: &LaunchUsage) -> Option<Finding> {
+    match request.dependent && !launch_usage.may_wait {
         true => Some(Finding::new(Rule::MissingWait, Key::Dependent, 1, 0, Owner::Kernel)),
         false => None,
     }

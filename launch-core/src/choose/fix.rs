@@ -107,7 +107,7 @@ impl Case {
         if rules::shared(self.request.shared_bytes(), self.kernel.static_shared, &self.bounds).is_some() {
             self.request.shared = Some(Extent::UNKNOWN);
         }
-        (self.kernel.static_shared, self.kernel.habits, self.bounds.cannot_run) = (0, None, None);
+        (self.kernel.static_shared, self.kernel.launch_usage, self.bounds.cannot_run) = (0, None, None);
     }
 
     const fn has_blocks_of(&self, other: &Self) -> bool {

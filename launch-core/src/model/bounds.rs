@@ -19,11 +19,11 @@ pub struct Bound {
 
 impl Bound {
     /// The stricter one, and of equals the first, so that a named target keeps the blame.
-    const fn meet(self, other: Self) -> Self {
+    const fn strictest(self, other: Self) -> Self {
         if other.limit < self.limit { other } else { self }
     }
 
-    const fn join(self, other: Self) -> Self {
+    const fn loosest(self, other: Self) -> Self {
         Self { limit: if other.limit > self.limit { other.limit } else { self.limit }, owner: Owner::AnyGpu }
     }
 
@@ -83,7 +83,7 @@ impl Bounds {
         static FOLDED: Bounds = {
             let (mut any, mut row) = (Bounds::of_target(Target::at(0)), 0);
             while row < TABLE.len() {
-                any = any.join(&Bounds::of_target(Target::at(row)));
+                any = any.loosest(&Bounds::of_target(Target::at(row)));
                 row += 1;
             }
             any
@@ -124,18 +124,18 @@ impl Bounds {
     }
 
     /// What both allow.
-    pub const fn meet(&self, other: &Self) -> Self {
+    pub const fn strictest(&self, other: &Self) -> Self {
         let stricter = if other.threads.limit < self.threads.limit { other } else { self };
         Self {
             out_of_registers: stricter.out_of_registers,
             registers: stricter.registers,
             cannot_run: if self.cannot_run.is_some() { self.cannot_run } else { other.cannot_run },
-            ..combine!(self, other, meet)
+            ..combine!(self, other, strictest)
         }
     }
 
-    const fn join(&self, other: &Self) -> Self {
-        combine!(self, other, join)
+    const fn loosest(&self, other: &Self) -> Self {
+        combine!(self, other, loosest)
     }
 
     /// Within the kernel's own bounds too.
@@ -159,15 +159,15 @@ impl Bounds {
 
     /// With clusters no larger than `bound`, portable or not.
     pub const fn with_cluster(mut self, bound: Bound) -> Self {
-        self.portable_cluster = self.portable_cluster.meet(bound);
-        self.cluster = self.cluster.meet(bound);
+        self.portable_cluster = self.portable_cluster.strictest(bound);
+        self.cluster = self.cluster.strictest(bound);
         self
     }
 
     /// With only the shared memory that a kernel gets without opting in.
     #[inline]
     pub const fn without_opt_in(mut self) -> Self {
-        self.shared = self.shared.meet(Bound { limit: SHARED_WITHOUT_OPT_IN, owner: Owner::LaunchConfig });
+        self.shared = self.shared.strictest(Bound { limit: SHARED_WITHOUT_OPT_IN, owner: Owner::LaunchConfig });
         self
     }
 }

@@ -1,6 +1,6 @@
 //! What is known of a kernel, from its image or from the driver.
 
-use super::signature::Habits;
+use super::signature::LaunchUsage;
 use crate::gpu::capability::{Capability, Portability, PtxTarget};
 use crate::gpu::limits::Limits;
 use crate::gpu::registers::RegisterFile;
@@ -37,7 +37,7 @@ pub struct KernelFacts {
     /// The most shared memory of a block, where the program has set the kernel's shared memory mode.
     pub shared_by_mode: Option<u32>,
     /// If the strict checks are asked for.
-    pub habits: Option<Habits>,
+    pub launch_usage: Option<LaunchUsage>,
 }
 
 impl KernelFacts {
@@ -56,7 +56,7 @@ impl KernelFacts {
         contents: "",
         is_loaded: false,
         shared_by_mode: None,
-        habits: None,
+        launch_usage: None,
     };
 
     /// A loaded kernel. The driver's `max_threads` decides, and the registers only explain it: they
@@ -79,12 +79,13 @@ impl KernelFacts {
         }
     }
 
-    /// The position of the one among `codes` that the driver takes for a GPU of `capability`: the newest cubin
+    /// The position of the one among `builds` that the driver takes for a GPU of `capability`: the newest cubin
     /// that it runs, or else the newest PTX.
-    pub const fn pick(codes: &[Self], capability: Capability) -> Option<usize> {
+    pub const fn pick(builds: &[Self], capability: Capability) -> Option<usize> {
         let (mut best, mut at) = (None::<usize>, 0);
-        while at < codes.len() {
-            if codes[at].runs_on(capability) && !matches!(best, Some(best) if codes[best].rank() >= codes[at].rank()) {
+        while at < builds.len() {
+            if builds[at].runs_on(capability) && !matches!(best, Some(best) if builds[best].rank() >= builds[at].rank())
+            {
                 best = Some(at);
             }
             at += 1;

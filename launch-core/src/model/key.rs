@@ -2,7 +2,7 @@
 
 /// What the value of a key is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Takes {
+pub enum ValueKind {
     /// One to three axes.
     Size,
     /// A size, or `auto`.
@@ -31,7 +31,7 @@ pub enum Takes {
 }
 
 macro_rules! keys {
-    ($($key:ident = $name:literal: $takes:expr, in_config: $in_config:literal;)+) => {
+    ($($key:ident = $name:literal: $value_kind:expr, in_config: $in_config:literal;)+) => {
         /// A key of `launch!`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Key {
@@ -50,9 +50,9 @@ macro_rules! keys {
             }
 
             /// What its value is.
-            pub const fn takes(self) -> Takes {
+            pub const fn value_kind(self) -> ValueKind {
                 match self {
-                    $(Self::$key => $takes,)+
+                    $(Self::$key => $value_kind,)+
                 }
             }
 
@@ -67,23 +67,23 @@ macro_rules! keys {
 }
 
 keys! {
-    Grid = "grid": Takes::SizeOrAuto, in_config: true;
-    Elements = "elements": Takes::Size, in_config: true;
-    Block = "block": Takes::SizeOrAuto, in_config: true;
-    Shared = "shared": Takes::Bytes, in_config: true;
-    Config = "config": Takes::Config, in_config: true;
-    SkipEmpty = "skip_empty": Takes::Flag { unknown: true }, in_config: false;
-    Target = "target": Takes::Targets, in_config: true;
-    Stream = "stream": Takes::Stream, in_config: false;
-    Args = "args": Takes::Arguments, in_config: false;
-    Cluster = "cluster": Takes::Size, in_config: false;
-    NonPortableCluster = "non_portable_cluster": Takes::Flag { unknown: true }, in_config: false;
-    Cooperative = "cooperative": Takes::Flag { unknown: false }, in_config: false;
-    Dependent = "dependent": Takes::Flag { unknown: false }, in_config: false;
-    Attributes = "attributes": Takes::Attributes, in_config: false;
-    Tune = "tune": Takes::Switch, in_config: false;
-    Strict = "strict": Takes::Override, in_config: false;
-    DryRun = "dry_run": Takes::Switch, in_config: false;
+    Grid = "grid": ValueKind::SizeOrAuto, in_config: true;
+    Elements = "elements": ValueKind::Size, in_config: true;
+    Block = "block": ValueKind::SizeOrAuto, in_config: true;
+    Shared = "shared": ValueKind::Bytes, in_config: true;
+    Config = "config": ValueKind::Config, in_config: true;
+    SkipEmpty = "skip_empty": ValueKind::Flag { unknown: true }, in_config: false;
+    Target = "target": ValueKind::Targets, in_config: true;
+    Stream = "stream": ValueKind::Stream, in_config: false;
+    Args = "args": ValueKind::Arguments, in_config: false;
+    Cluster = "cluster": ValueKind::Size, in_config: false;
+    NonPortableCluster = "non_portable_cluster": ValueKind::Flag { unknown: true }, in_config: false;
+    Cooperative = "cooperative": ValueKind::Flag { unknown: false }, in_config: false;
+    Dependent = "dependent": ValueKind::Flag { unknown: false }, in_config: false;
+    Attributes = "attributes": ValueKind::Attributes, in_config: false;
+    Tune = "tune": ValueKind::Switch, in_config: false;
+    Strict = "strict": ValueKind::Override, in_config: false;
+    DryRun = "dry_run": ValueKind::Switch, in_config: false;
 }
 
 impl Key {

@@ -2,7 +2,7 @@
 
 pub(crate) mod argument;
 pub(crate) mod bounds;
-pub(crate) mod demands;
+pub(crate) mod image_bounds;
 pub(crate) mod kernel;
 pub(crate) mod key;
 pub(crate) mod names;

@@ -41,11 +41,11 @@ pub struct Element {
 
 /// How a kernel uses the shape of its launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Habits {
+pub struct LaunchUsage {
     /// Of `threadIdx` and `blockDim`.
-    pub block: Reading,
+    pub block: AxesRead,
     /// Of `blockIdx` and `gridDim`.
-    pub grid: Reading,
+    pub grid: AxesRead,
     /// Whether the lanes of a warp differ by more than `threadIdx`.
     pub tells_lanes_apart: bool,
     /// Whether it uses dynamic shared memory without asking how much there is.
@@ -56,7 +56,7 @@ pub struct Habits {
 
 /// The axes of a block or of a grid that a kernel may read, with a bit for each from x up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Reading {
+pub struct AxesRead {
     /// Those on which it reads its own position.
     pub positions: u8,
     /// Those on which it reads the size.
@@ -72,16 +72,16 @@ impl Element {
     }
 }
 
-impl Reading {
+impl AxesRead {
     /// Every axis.
     pub const ALL: Self = Self { positions: 7, sizes: 7 };
 }
 
-impl Habits {
+impl LaunchUsage {
     /// Those that refuse nothing.
     pub const UNKNOWN: Self = Self {
-        block: Reading::ALL,
-        grid: Reading::ALL,
+        block: AxesRead::ALL,
+        grid: AxesRead::ALL,
         tells_lanes_apart: true,
         needs_dynamic_shared: false,
         may_wait: true,

@@ -115,7 +115,7 @@ impl Rows {
             if self.contains(Target::at(row)) {
                 let bounds = Bounds::of_target(Target::at(row));
                 folded = Some(match folded {
-                    Some(folded) => folded.meet(&bounds),
+                    Some(folded) => folded.strictest(&bounds),
                     None => bounds,
                 });
             }

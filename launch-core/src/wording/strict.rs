@@ -109,16 +109,16 @@ pub(crate) const fn missing_shared(text: &mut Text, needed: Option<u128>) {
 }
 
 const fn unused_axis(text: &mut Text, finding: &Finding, axis: Axis, case: &Case, plan: &Plan) {
-    let Some(habits) = case.kernel.habits else { return };
+    let Some(launch_usage) = case.kernel.launch_usage else { return };
     let (size, noun, index, positions) = match finding.key {
-        Key::Block => (&plan.block, "thread", "threadIdx.", habits.block.positions),
-        _ => (&plan.grid, "block", "blockIdx.", habits.grid.positions),
+        Key::Block => (&plan.block, "thread", "threadIdx.", launch_usage.block.positions),
+        _ => (&plan.grid, "block", "blockIdx.", launch_usage.grid.positions),
     };
     super::shape::subject(text, finding.key, case, plan).str(" has ").count(finding.value.magnitude(), noun);
     text.str(" on ").str(axis.name()).str(", but the kernel never reads `").str(index).str(axis.name());
     text.str("`, so they all do the same work").help();
 
-    let positions = if positions == 0 { habits.block.positions | habits.grid.positions } else { positions };
+    let positions = if positions == 0 { launch_usage.block.positions | launch_usage.grid.positions } else { positions };
     let is_written = matches!((finding.key, &case.request), (Key::Block, request) if matches!(request.block, Choice::Sized(_)))
         || matches!(finding.key, Key::Grid) && matches!(case.request.grid, Choice::Sized(_));
     let (key, size) = match &case.request.elements {
@@ -129,7 +129,7 @@ const fn unused_axis(text: &mut Text, finding: &Finding, axis: Axis, case: &Case
     let mut flat = Extent::ONE;
     flat.axes[positions.trailing_zeros() as usize % 3] = saturate(size.volume());
     let mut moved = *case;
-    (moved.kernel.habits, moved.chosen.grid) = (None, None);
+    (moved.kernel.launch_usage, moved.chosen.grid) = (None, None);
     moved.request = match key {
         Key::Block => case.request.block(flat),
         Key::Grid => case.request.grid(flat),

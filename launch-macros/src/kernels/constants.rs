@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Debug;
 
-use launch_core::__private::{Element, Habits, KernelFacts, PtxTarget, Reading, Role};
+use launch_core::__private::{AxesRead, Element, KernelFacts, LaunchUsage, PtxTarget, Role};
 use launch_core::Dim3;
 use launch_ptx::Param;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -30,18 +30,18 @@ impl Constants {
     /// The `Declaration` of `kernel`.
     pub(super) fn declaration(&mut self, kernel: &Kernel, is_strict: bool) -> TokenStream {
         let signature = kernel.signature.as_ref().filter(|_| is_strict);
-        let habits = signature.map(|signature| signature.habits);
-        let codes: Vec<_> = kernel.codes.iter().map(|code| KernelFacts { habits, ..code.facts }).collect();
-        let codes = self.named(&codes, || {
-            let codes = codes.iter().map(facts);
-            (quote!(&[__launch::KernelFacts]), quote!(&[#(#codes),*]))
+        let launch_usage = signature.map(|signature| signature.launch_usage);
+        let builds: Vec<_> = kernel.builds.iter().map(|code| KernelFacts { launch_usage, ..code.facts }).collect();
+        let builds = self.named(&builds, || {
+            let builds = builds.iter().map(facts);
+            (quote!(&[__launch::KernelFacts]), quote!(&[#(#builds),*]))
         });
         let roles = signature.map_or(&[][..], |signature| &signature.roles);
         let roles = self.named(&roles, || {
             let roles = roles.iter().map(role);
             (quote!(&[__launch::Role]), quote!(&[#(#roles),*]))
         });
-        let lists: Option<Vec<_>> = kernel.codes.iter().map(|code| code.params.as_ref()).collect();
+        let lists: Option<Vec<_>> = kernel.builds.iter().map(|code| code.params.as_ref()).collect();
         let mut lists = lists.unwrap_or_default();
         if lists.iter().all(|list| *list == lists[0]) {
             lists.truncate(1);
@@ -50,7 +50,7 @@ impl Constants {
             let list = list.iter().map(parameter);
             quote!(&[#(#list),*])
         });
-        quote!(__launch::Declaration { codes: #codes, parameters: &[#(#lists),*], roles: #roles })
+        quote!(__launch::Declaration { builds: #builds, parameters: &[#(#lists),*], roles: #roles })
     }
 
     /// The name of the constant for `value`. `write` gives its type and its expression.
@@ -69,7 +69,7 @@ fn facts(facts: &KernelFacts) -> TokenStream {
     let KernelFacts { registers, static_shared, needs_cluster, grid_counts_clusters, is_cubin, contents, .. } = facts;
     let (max_threads, max_cluster) = (option(facts.max_threads), option(facts.max_cluster));
     let (block, cluster) = (option(facts.required_block.map(size)), option(facts.required_cluster.map(size)));
-    let (built_for, habits) = (option(facts.built_for.map(target)), option(facts.habits.map(habits)));
+    let (built_for, launch_usage) = (option(facts.built_for.map(target)), option(facts.launch_usage.map(launch_usage)));
     quote! {
         __launch::KernelFacts {
             registers: #registers,
@@ -83,17 +83,19 @@ fn facts(facts: &KernelFacts) -> TokenStream {
             built_for: #built_for,
             is_cubin: #is_cubin,
             contents: #contents,
-            habits: #habits,
+            launch_usage: #launch_usage,
             ..__launch::KernelFacts::UNKNOWN
         }
     }
 }
 
-fn habits(Habits { block, grid, tells_lanes_apart, needs_dynamic_shared, may_wait }: Habits) -> TokenStream {
+fn launch_usage(
+    LaunchUsage { block, grid, tells_lanes_apart, needs_dynamic_shared, may_wait }: LaunchUsage,
+) -> TokenStream {
     let [block, grid] = [block, grid]
-        .map(|Reading { positions, sizes }| quote!(__launch::Reading { positions: #positions, sizes: #sizes }));
+        .map(|AxesRead { positions, sizes }| quote!(__launch::AxesRead { positions: #positions, sizes: #sizes }));
     quote! {
-        __launch::Habits {
+        __launch::LaunchUsage {
             block: #block,
             grid: #grid,
             tells_lanes_apart: #tells_lanes_apart,

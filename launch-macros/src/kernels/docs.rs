@@ -22,7 +22,7 @@ fn resources(Entry { facts, .. }: &Entry) -> Option<String> {
 
 /// The docs of `kernel`'s field.
 pub(super) fn docs(kernel: &Kernel) -> String {
-    let (entry, signature) = (&kernel.codes[0], kernel.signature.as_ref());
+    let (entry, signature) = (&kernel.builds[0], kernel.signature.as_ref());
     let mut docs = format!("The kernel {}", code(&entry.signature().unwrap_or_else(|| entry.name.clone())));
     let tuple = signature.and_then(|signature| signature.tuple(entry));
     docs += &tuple.as_ref().map_or(".\n\n".to_owned(), |tuple| format!(", which takes `{tuple}`.\n\n"));
@@ -38,7 +38,7 @@ pub(super) fn docs(kernel: &Kernel) -> String {
     let facts = &entry.facts;
     let notes = [
         signature
-            .filter(|signature| signature.habits.needs_dynamic_shared)
+            .filter(|signature| signature.launch_usage.needs_dynamic_shared)
             .map(|_| "It uses dynamic shared memory.".to_owned()),
         facts.max_threads.map(|most| format!("A block has at most {most} threads.")),
         facts.required_block.map(|block| format!("The block is {block}.")),
@@ -54,7 +54,7 @@ pub(super) fn docs(kernel: &Kernel) -> String {
     notes
         .into_iter()
         .flatten()
-        .chain(kernel.codes.iter().filter_map(resources))
+        .chain(kernel.builds.iter().filter_map(resources))
         .chain(assumed)
         .fold(docs, |docs, note| format!("{docs}\n{note}"))
 }

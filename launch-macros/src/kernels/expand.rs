@@ -20,7 +20,8 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
     let unhashed = synonyms.iter().map(|synonym| &fields[synonym.of]);
     // `get` looks names up in this list, so the synonyms follow the kernels in it.
     let names = field_names.iter().enumerate().chain(synonyms.iter().map(|synonym| (synonym.of, &synonym.name)));
-    let (ptx_names, field_names): (Vec<_>, Vec<_>) = names.map(|(at, name)| (&kernels[at].codes[0].name, name)).unzip();
+    let (ptx_names, field_names): (Vec<_>, Vec<_>) =
+        names.map(|(at, name)| (&kernels[at].builds[0].name, name)).unzip();
     let (docs, mut constants) = (kernels.iter().map(docs), Constants::default());
     let declarations: Vec<_> = kernels.iter().map(|kernel| constants.declaration(kernel, *is_strict)).collect();
     let about = format!("The kernels of {}, {targets}.", code(given));

@@ -39,7 +39,7 @@ pub(super) struct Source {
 
 pub(super) struct Kernel {
     /// As each member of the image has it.
-    pub(super) codes: Vec<Entry>,
+    pub(super) builds: Vec<Entry>,
     /// Whether each of those has PTX.
     pub(super) has_ptx: bool,
     pub(super) signature: Option<Inferred>,
@@ -81,10 +81,10 @@ impl Source {
         let signatures = if has_signatures { image.signatures(&entries) } else { vec![None; entries.len()] };
         let (members, contents) = (0..image.members.len(), image.contents());
         let kernel = |(entry, signature): (&Entry, _)| {
-            let mut codes: Vec<_> = members.clone().filter_map(|member| image.entry(member, &entry.name)).collect();
-            codes.iter_mut().for_each(|code| code.facts.contents = contents);
+            let mut builds: Vec<_> = members.clone().filter_map(|member| image.entry(member, &entry.name)).collect();
+            builds.iter_mut().for_each(|code| code.facts.contents = contents);
             Kernel {
-                codes,
+                builds,
                 has_ptx: members.clone().all(|member| image.source(member, &entry.name).is_some()),
                 signature,
             }

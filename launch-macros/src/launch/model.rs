@@ -1,6 +1,6 @@
 //! A call with its keys resolved and its values classified.
 
-use launch_core::__private::{Key, Takes};
+use launch_core::__private::{Key, ValueKind};
 use launch_core::Number;
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
@@ -190,13 +190,13 @@ impl Site {
 
 fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
     let is_auto = as_ident(written).is_some_and(|word| word == "auto");
-    match key.takes() {
-        Takes::Stream | Takes::Arguments | Takes::Attributes => Value::Expression,
-        Takes::Bytes if matches!(peel(written), Expr::Closure(_)) => Value::Expression,
-        Takes::Targets => Value::Target(Target::read(written, errors)),
-        Takes::Flag { .. } | Takes::Override | Takes::Switch => Value::Flag(Term::flag(written, errors)),
-        Takes::SizeOrAuto if is_auto && kind == Macro::Launch => Value::Auto,
-        Takes::SizeOrAuto if is_auto => {
+    match key.value_kind() {
+        ValueKind::Stream | ValueKind::Arguments | ValueKind::Attributes => Value::Expression,
+        ValueKind::Bytes if matches!(peel(written), Expr::Closure(_)) => Value::Expression,
+        ValueKind::Targets => Value::Target(Target::read(written, errors)),
+        ValueKind::Flag { .. } | ValueKind::Override | ValueKind::Switch => Value::Flag(Term::flag(written, errors)),
+        ValueKind::SizeOrAuto if is_auto && kind == Macro::Launch => Value::Auto,
+        ValueKind::SizeOrAuto if is_auto => {
             errors
                 .add(written, "`auto` needs the kernel and the GPU, which a `LaunchConfig` lacks\nhelp: use `launch!`");
             Value::Invalid
@@ -205,7 +205,7 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
             errors.add(written, format!("`{}` cannot be `auto`; only `grid` and `block` can", key.name()));
             Value::Invalid
         }
-        Takes::Config => match Term::number(written, errors) {
+        ValueKind::Config => match Term::number(written, errors) {
             Term { level: Level::Literal(_), .. } => {
                 errors.add(
                     written,
@@ -215,8 +215,8 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
             }
             term => Value::Whole(term),
         },
-        Takes::Bytes => Value::Axes(vec![Term::number(written, errors)]),
-        Takes::Size | Takes::SizeOrAuto => read_size(key, written, errors),
+        ValueKind::Bytes => Value::Axes(vec![Term::number(written, errors)]),
+        ValueKind::Size | ValueKind::SizeOrAuto => read_size(key, written, errors),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writes a call's values as the types of `launch-core`, for const evaluation or for run time.
 
-use launch_core::__private::{Key, Rows, Takes};
+use launch_core::__private::{Key, Rows, ValueKind};
 use launch_core::Number;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -44,29 +44,29 @@ impl Setting {
     /// The value of its field. The commonest have short forms, since rustc pays for each call.
     pub(super) fn field(&self, stage: Stage) -> TokenStream {
         let wrapped = |wrapper, size: Option<_>| Underline::none().call(wrapper, size.unwrap_or_else(unknown));
-        match (self.key.takes(), &self.value) {
-            (Takes::Config, Value::Whole(config))
+        match (self.key.value_kind(), &self.value) {
+            (ValueKind::Config, Value::Whole(config))
                 if !self.is_blamed
                     && let Some(config) = config.expression(stage) =>
             {
                 Underline::call_by_reference("configured", config)
             }
-            (Takes::Config, _) => quote!(__launch::SOME_CONFIG),
+            (ValueKind::Config, _) => quote!(__launch::SOME_CONFIG),
             // The launch calls the closure.
-            (Takes::Bytes, Value::Expression) if stage == Stage::Runtime => quote!(__launch::None),
-            (Takes::SizeOrAuto, Value::Auto) => quote!(__launch::Auto),
-            (Takes::SizeOrAuto, Value::Axes(axes))
+            (ValueKind::Bytes, Value::Expression) if stage == Stage::Runtime => quote!(__launch::None),
+            (ValueKind::SizeOrAuto, Value::Auto) => quote!(__launch::Auto),
+            (ValueKind::SizeOrAuto, Value::Axes(axes))
                 if !self.is_blamed
                     && let Some([x, y, z]) = literals(axes) =>
             {
                 quote!(__launch::sized(#x, #y, #z))
             }
-            (Takes::SizeOrAuto, _) => wrapped("Sized", self.value(stage)),
-            (Takes::Size | Takes::Bytes, _) => {
+            (ValueKind::SizeOrAuto, _) => wrapped("Sized", self.value(stage)),
+            (ValueKind::Size | ValueKind::Bytes, _) => {
                 self.value(stage).map_or_else(|| quote!(__launch::SOME_UNKNOWN), |size| wrapped("Some", Some(size)))
             }
-            (Takes::Flag { unknown }, _) => self.value(stage).unwrap_or_else(|| unknown.into_token_stream()),
-            (Takes::Override, _) => wrapped("Some", self.value(stage).or_else(|| Some(quote!(false)))),
+            (ValueKind::Flag { unknown }, _) => self.value(stage).unwrap_or_else(|| unknown.into_token_stream()),
+            (ValueKind::Override, _) => wrapped("Some", self.value(stage).or_else(|| Some(quote!(false)))),
             _ => self.value(stage).unwrap_or_else(|| quote!(false)),
         }
     }
@@ -142,7 +142,10 @@ fn number(value: Number) -> TokenStream {
 
 /// Whether `key` is a field of a `Request`.
 pub(super) fn is_field(key: Key) -> bool {
-    matches!(key.takes(), Takes::Size | Takes::SizeOrAuto | Takes::Bytes | Takes::Flag { .. } | Takes::Override)
+    matches!(
+        key.value_kind(),
+        ValueKind::Size | ValueKind::SizeOrAuto | ValueKind::Bytes | ValueKind::Flag { .. } | ValueKind::Override
+    )
 }
 
 /// The `Request` of `site`, with each value written by `value`.

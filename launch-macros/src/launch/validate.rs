@@ -1,6 +1,6 @@
 //! Checks what the literals of a call decide, by the rules of `launch-core`.
 
-use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Key, Request, Takes, place};
+use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Key, Request, ValueKind, place};
 use launch_core::Axis;
 
 use super::Macro;
@@ -51,7 +51,7 @@ fn request(site: &Site) -> Request {
     let flag = |key| match site.get(key).map(|setting| &setting.value) {
         None => false,
         Some(Value::Flag(Term { level: Level::Literal(flag), .. })) => *flag,
-        Some(_) => key.takes() == Takes::Flag { unknown: true },
+        Some(_) => key.value_kind() == ValueKind::Flag { unknown: true },
     };
     Request {
         grid: choice(Key::Grid),

@@ -12,7 +12,7 @@ mod types;
 mod uses;
 mod walk;
 
-use launch_core::__private::{Access, Habits, Parameter, Role};
+use launch_core::__private::{Access, LaunchUsage, Parameter, Role};
 
 use crate::{Code, Entry, Outline};
 
@@ -22,13 +22,16 @@ pub struct Inferred {
     /// One for each parameter, or none if those are not certain.
     pub roles: Vec<Role>,
     /// The rest.
-    pub habits: Habits,
+    pub launch_usage: LaunchUsage,
 }
 
 impl Inferred {
     /// That of a kernel whose code cannot be read.
     pub fn unknown(entry: &Entry) -> Self {
-        Self { roles: vec![Role::Unknown; entry.params.as_ref().map_or(0, Vec::len)], habits: Habits::UNKNOWN }
+        Self {
+            roles: vec![Role::Unknown; entry.params.as_ref().map_or(0, Vec::len)],
+            launch_usage: LaunchUsage::UNKNOWN,
+        }
     }
 
     /// That of `entry`, from the PTX in `bytes` and its `outline`, if it has one.
@@ -59,7 +62,7 @@ impl Inferred {
     }
 
     fn of(entry: &Entry, code: &Code) -> Self {
-        let mut inferred = Self { habits: habits::of(code), ..Self::unknown(entry) };
+        let mut inferred = Self { launch_usage: habits::of(code), ..Self::unknown(entry) };
         if inferred.roles.len() == code.functions[0].parameters.len()
             && let Some(mut graph) = walk::kernel(code)
         {
@@ -81,8 +84,8 @@ impl Inferred {
                 _ => Role::Unknown,
             };
         }
-        if self.habits != other.habits {
-            self.habits = Habits::UNKNOWN;
+        if self.launch_usage != other.launch_usage {
+            self.launch_usage = LaunchUsage::UNKNOWN;
         }
     }
 

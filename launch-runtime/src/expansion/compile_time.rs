@@ -140,8 +140,8 @@ impl Verdict {
         let parameters = match K::DECLARATION {
             None | Some(Declaration { parameters: [], .. }) => None,
             Some(Declaration { parameters: [only], .. }) => Some(*only),
-            Some(Declaration { parameters, codes, .. }) => {
-                ArgumentCheck::deciding_list(given, parameters, codes, targets)
+            Some(Declaration { parameters, builds, .. }) => {
+                ArgumentCheck::parameters_to_check(given, parameters, builds, targets)
             }
         };
         let roles = match (K::DECLARATION, strict) {
@@ -216,18 +216,18 @@ pub const fn check_shape<K: Declared>(
     has_consts: bool,
 ) -> Verdict {
     let mut verdict = Verdict(None);
-    let codes = match K::DECLARATION {
-        Some(declaration) => declaration.codes,
+    let builds = match K::DECLARATION {
+        Some(declaration) => declaration.builds,
         None => &[KernelFacts::UNKNOWN],
     };
-    if matches!(request.block, Choice::Omitted) && codes[0].required_block.is_none() {
+    if matches!(request.block, Choice::Omitted) && builds[0].required_block.is_none() {
         verdict.add_text(
             "missing key `block`\nhelp: add `block = 256`, or `block = auto`; only a kernel from `kernels!` that has `.reqntid` needs none",
             Place { key: Key::Block, item: None },
         );
     }
     if K::DECLARATION.is_some() {
-        verdict.add_all(&Case::of_image(request, codes, targets));
+        verdict.add_all(&Case::of_image(request, builds, targets));
     } else if has_consts {
         verdict.add_all(&Case::new(request, *Bounds::of_targets(targets), KernelFacts::UNKNOWN));
     }

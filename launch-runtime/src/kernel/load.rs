@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaModule};
 use cudarc::nvrtc::Ptx;
-use launch_core::__private::{Case, Demands, Request};
+use launch_core::__private::{Case, ImageBounds, Request};
 use launch_image::Format;
 
 use super::image::Image;
@@ -76,7 +76,7 @@ pub(super) fn load(
         Ok(module) => module,
         Err(error) => {
             if let Some(image) = &image {
-                let Demands { bounds, facts } = Demands::of_gpu(&gpu, &image.read.targets());
+                let ImageBounds { bounds, facts } = ImageBounds::of_gpu(&gpu, &image.read.targets());
                 Failure::unless_legal(Case::new(Request::NONE, bounds, facts).violations())?;
             }
             let version = image.and_then(|image| Some(image.member().ptx.as_ref()?.version));

@@ -66,7 +66,7 @@ impl<K> fmt::Debug for Kernel<K> {
 #[derive(Debug)]
 pub struct Declaration {
     /// Its facts in each member of the image; at least one.
-    pub codes: &'static [KernelFacts],
+    pub builds: &'static [KernelFacts],
     /// Its parameters: one list, or one for each code if they differ, or none if they are not certain.
     pub parameters: &'static [&'static [Parameter]],
     /// What it does with each; none unless its module is strict.

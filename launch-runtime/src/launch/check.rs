@@ -4,8 +4,8 @@
 use std::cell::RefCell;
 
 use launch_core::__private::{
-    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Demands, Extent, Habits, KernelFacts, Parameter, Plan,
-    Request, Role, attribute_violation,
+    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Extent, ImageBounds, KernelFacts, LaunchUsage, Parameter,
+    Plan, Request, Role, attribute_violation,
 };
 use launch_core::{Dim3, Gpu, Number};
 use smallvec::SmallVec;
@@ -46,7 +46,7 @@ pub(super) struct Answer {
 /// What a verdict rests on, besides the keys and the kernel's facts.
 #[derive(Default)]
 pub(super) struct Basis {
-    habits: Option<Habits>,
+    launch_usage: Option<LaunchUsage>,
     pub(super) answers: RefCell<Vec<Answer>>,
 }
 
@@ -63,9 +63,9 @@ pub(super) struct Checked<'a> {
 /// What a kernel expects of the launches of one site.
 struct Expected<'k> {
     parameters: Option<&'k [Parameter]>,
-    /// Like `habits`, none without the strict checks.
+    /// Like `launch_usage`, none without the strict checks.
     roles: &'k [Role],
-    habits: Option<Habits>,
+    launch_usage: Option<LaunchUsage>,
 }
 
 impl<'k> Expected<'k> {
@@ -74,18 +74,18 @@ impl<'k> Expected<'k> {
         let (declaration, by_driver) = (site.callee.declaration, kernel.parameters.as_deref());
         let declared = declaration.and_then(|declaration| match declaration.parameters {
             [only] => Some(*only),
-            each => each.get(KernelFacts::pick(declaration.codes, kernel.gpu.capability)?).copied(),
+            each => each.get(KernelFacts::pick(declaration.builds, kernel.gpu.capability)?).copied(),
         });
-        let lenient = Self { parameters: declared.or(by_driver), roles: &[], habits: None };
+        let lenient = Self { parameters: declared.or(by_driver), roles: &[], launch_usage: None };
         match declaration {
             _ if !site.request.is_strict(kernel.is_strict) => lenient,
-            Some(declaration) if declaration.codes[0].habits.is_some() => {
-                Self { roles: declaration.roles, habits: declaration.codes[0].habits, ..lenient }
+            Some(declaration) if declaration.builds[0].launch_usage.is_some() => {
+                Self { roles: declaration.roles, launch_usage: declaration.builds[0].launch_usage, ..lenient }
             }
             _ => kernel.strict(driver, site.callee.function).map_or(lenient, |strict| Self {
                 parameters: declared.or(strict.parameters.as_deref()).or(by_driver),
                 roles: &strict.signature.roles,
-                habits: Some(strict.signature.habits),
+                launch_usage: Some(strict.signature.launch_usage),
             }),
         }
     }
@@ -98,7 +98,7 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
         gpu.sms = route.green_sms(driver, function)?.or(gpu.sms);
     }
     let expected = Expected::of(driver, site, kernel);
-    let basis = Basis { habits: expected.habits, answers: RefCell::default() };
+    let basis = Basis { launch_usage: expected.launch_usage, answers: RefCell::default() };
     let mut case = case(site, site.request, kernel, &basis, &gpu);
     if let Some(blocks) = case.cluster_to_confirm(gpu.limits.max_portable_cluster)
         && let Some(limit) = kernel.hidden_cluster_limit(driver, function, blocks)?
@@ -142,13 +142,15 @@ pub(super) fn case(site: &Site<'_>, request: Request, kernel: &LoadedKernel, bas
     // With no target named, the device alone decides: it may be newer than the table.
     let bounds = match (site.targets, site.callee.declaration) {
         (None, _) => kernel.bounds,
-        (Some(targets), Some(Declaration { codes: codes @ [first, ..], .. })) if !first.contents.is_empty() => {
-            Demands::of_targets(targets, codes).where_it_runs().meet(&kernel.bounds)
+        (Some(targets), Some(Declaration { builds: builds @ [first, ..], .. })) if !first.contents.is_empty() => {
+            ImageBounds::of_targets(targets, builds).once_loaded().strictest(&kernel.bounds)
         }
-        (targets, _) => Bounds::of_targets(targets).meet(&kernel.bounds),
+        (targets, _) => Bounds::of_targets(targets).strictest(&kernel.bounds),
     };
-    let (mut case, gpus) =
-        (Case::new(request, bounds, KernelFacts { habits: basis.habits, ..kernel.facts }), std::slice::from_ref(gpu));
+    let (mut case, gpus) = (
+        Case::new(request, bounds, KernelFacts { launch_usage: basis.launch_usage, ..kernel.facts }),
+        std::slice::from_ref(gpu),
+    );
     let noted = site.extras().shared.map(|shared| {
         move |block| {
             let answer = Answer { block, bytes: shared(block) };

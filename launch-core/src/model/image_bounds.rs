@@ -10,31 +10,31 @@ use crate::gpu::target::Target;
 
 /// The limits of some GPUs, and the facts of the code that has the least room on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Demands {
+pub struct ImageBounds {
     /// What each GPU allows the code that it runs.
     pub bounds: Bounds,
     /// Those of the code with the least shared memory to spare.
     pub facts: KernelFacts,
 }
 
-impl Demands {
-    /// Of `gpu`, for the one among `codes` that it would run. There is at least one.
-    pub const fn of_gpu(gpu: &Gpu, codes: &[KernelFacts]) -> Self {
-        match KernelFacts::pick(codes, gpu.capability) {
-            Some(at) => Self { bounds: Bounds::of_gpu(gpu, &codes[at]).within(&codes[at]), facts: codes[at] },
+impl ImageBounds {
+    /// Of `gpu`, for the one among `builds` that it would run. There is at least one.
+    pub const fn of_gpu(gpu: &Gpu, builds: &[KernelFacts]) -> Self {
+        match KernelFacts::pick(builds, gpu.capability) {
+            Some(at) => Self { bounds: Bounds::of_gpu(gpu, &builds[at]).within(&builds[at]), facts: builds[at] },
             // Another GPU's registers and shared memory tell nothing of this one.
-            None if !codes[0].contents.is_empty() => {
-                let facts = KernelFacts { registers: 0, static_shared: 0, ..codes[0] };
+            None if !builds[0].contents.is_empty() => {
+                let facts = KernelFacts { registers: 0, static_shared: 0, ..builds[0] };
                 Self { bounds: Bounds::of_gpu(gpu, &facts), facts }
             }
-            None => Self { bounds: Bounds::of_gpu(gpu, &codes[0]), facts: codes[0] },
+            None => Self { bounds: Bounds::of_gpu(gpu, &builds[0]), facts: builds[0] },
         }
     }
 
     /// Of each of `targets`.
-    pub const fn of_targets(targets: &Targets, codes: &[KernelFacts]) -> Self {
+    pub const fn of_targets(targets: &Targets, builds: &[KernelFacts]) -> Self {
         // One PTX file is the same for all, so their limits are folded already.
-        let (mut all, is_plain) = (Self { bounds: targets.bounds, facts: codes[0] }, codes[0].contents.is_empty());
+        let (mut all, is_plain) = (Self { bounds: targets.bounds, facts: builds[0] }, builds[0].contents.is_empty());
         let (mut is_first, mut row) = (true, 0);
         while row < TABLE.len() {
             let target = Target::at(row);
@@ -43,9 +43,9 @@ impl Demands {
                 continue;
             }
             if !is_plain {
-                let one = Self::of_gpu(&Gpu::of_target(target), codes);
-                (all, is_first) = (if is_first { one } else { all.meet(&one) }, false);
-            } else if !codes[0].runs_on(target.capability()) {
+                let one = Self::of_gpu(&Gpu::of_target(target), builds);
+                (all, is_first) = (if is_first { one } else { all.strictest(&one) }, false);
+            } else if !builds[0].runs_on(target.capability()) {
                 all.bounds.cannot_run = Some(Owner::Target(target));
                 break;
             }
@@ -54,15 +54,15 @@ impl Demands {
     }
 
     /// Of both.
-    pub const fn meet(&self, other: &Self) -> Self {
+    pub const fn strictest(&self, other: &Self) -> Self {
         let tighter = if other.spare_shared() < self.spare_shared() { other } else { self };
-        let mut both = Self { bounds: self.bounds.meet(&other.bounds), facts: tighter.facts };
+        let mut both = Self { bounds: self.bounds.strictest(&other.bounds), facts: tighter.facts };
         both.bounds.shared = tighter.bounds.shared;
         both
     }
 
     /// The limits for a kernel that is loaded, whose GPU runs it whatever the others do.
-    pub const fn where_it_runs(&self) -> Bounds {
+    pub const fn once_loaded(&self) -> Bounds {
         Bounds { cannot_run: None, ..self.bounds }
     }
 
