@@ -132,8 +132,8 @@ impl Search<'_> {
             self.sample()?;
             self.explore_extremes()?;
         }
-        if self.machine.has_skipped && self.found.is_none() {
-            self.machine.is_thorough = true;
+        if self.machine.has_lossy_skip && self.found.is_none() {
+            self.machine.skips_only_exactly = true;
             for corner in [last].into_iter().chain((first != last).then_some(first)) {
                 self.seen.remove(&corner);
                 self.follow(corner)?;

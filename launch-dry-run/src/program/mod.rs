@@ -3,9 +3,9 @@
 pub(crate) mod flow;
 mod hoist;
 mod lower;
+pub(crate) mod region_effects;
 mod slice;
 pub(crate) mod step;
-pub(crate) mod stretch;
 pub(crate) mod variation;
 
 use std::sync::OnceLock;
@@ -14,8 +14,8 @@ use launch_ptx::Code;
 use launch_ptx::code::{Instruction, Op, Variable};
 
 use self::flow::Flow;
+use self::region_effects::RegionEffects;
 use self::step::{Action, Initial, Slot, Steps};
-use self::stretch::Stretch;
 use self::variation::Variation;
 
 /// A kernel, prepared for dry runs.
@@ -39,18 +39,18 @@ pub struct Program {
     writers: Vec<u32>,
     /// These are worked out when first needed, since all of them together may be far larger than the code.
     loops: Vec<OnceLock<Loop>>,
-    arms: Vec<OnceLock<Box<Stretch>>>,
+    arms: Vec<OnceLock<Box<RegionEffects>>>,
 }
 
 pub(crate) struct Loop {
-    pub(crate) body: Stretch,
-    /// The registers that are set before it and changed in it, which are those that pass from turn to turn.
+    pub(crate) body: RegionEffects,
+    /// The registers that are set before it and changed in it, which are those that pass from iteration to iteration.
     pub(crate) carried: Vec<Slot>,
     pub(crate) has_inner: bool,
     /// The nearest step outside it that every path from its head comes to.
     pub(crate) after: usize,
     /// All between its head and that step.
-    pub(crate) whole: Stretch,
+    pub(crate) whole: RegionEffects,
 }
 
 impl Program {
@@ -61,7 +61,7 @@ impl Program {
         slice::slice(&mut all);
         let prelude = hoist::hoist(&mut all, &code.variables);
         let (flow, variation) = (Flow::of(&mut all), Variation::of(&mut all));
-        all.stores_anywhere = stretch::store_anywhere(&all);
+        all.stores_anywhere = region_effects::store_anywhere(&all);
 
         let (mut widths, mut registers) = (vec![64; all.slots.len()], vec![Vec::new(); all.functions.len()]);
         for (slot, initial) in all.slots.iter().enumerate() {
@@ -101,7 +101,7 @@ impl Program {
     /// The loop at this `position`, whose head is `head`.
     pub(crate) fn loop_at(&self, position: usize, head: usize) -> &Loop {
         self.loops[position].get_or_init(|| {
-            let body = Stretch::of_loop(&self.all, &self.flow, head);
+            let body = RegionEffects::of_loop(&self.all, &self.flow, head);
             let mut inside: Vec<Slot> =
                 body.steps().iter().filter_map(|&at| self.all.steps[at].action.result()).collect();
             inside.sort_unstable();
@@ -112,14 +112,14 @@ impl Program {
                 after = self.flow.joins[after];
             }
             let has_inner = body.steps().iter().any(|&at| at != head && self.heads[at].is_some());
-            Loop { has_inner, whole: Stretch::after(&self.all, &self.flow, head, after), body, carried, after }
+            Loop { has_inner, whole: RegionEffects::after(&self.all, &self.flow, head, after), body, carried, after }
         })
     }
 
     /// All between the step at `branch` and its join.
-    pub(crate) fn arms(&self, branch: usize) -> &Stretch {
+    pub(crate) fn arms(&self, branch: usize) -> &RegionEffects {
         self.arms[branch]
-            .get_or_init(|| Box::new(Stretch::after(&self.all, &self.flow, branch, self.flow.joins[branch])))
+            .get_or_init(|| Box::new(RegionEffects::after(&self.all, &self.flow, branch, self.flow.joins[branch])))
     }
 }
 

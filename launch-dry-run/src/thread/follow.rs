@@ -1,24 +1,24 @@
 //! Takes a thread from step to step, and past the branches that it cannot decide.
 
 use super::machine::{Machine, Position};
+use crate::program::region_effects::RegionEffects;
 use crate::program::step::Action;
-use crate::program::stretch::Stretch;
 use crate::report::Gap;
 use crate::value::known::{Kind, Value};
 
 /// Both arms of an unknown branch are followed only within fewer such branches than this.
 const MOST_FORKS: u32 = 3;
 
-/// The steps of all the stretches that one launch uses.
-const MOST_SURVEYED: usize = 40_000;
+/// The steps of all the code regions that one launch uses.
+const MOST_REGION_STEPS: usize = 40_000;
 
 /// Where following is to stop.
 #[derive(Clone, Copy)]
 pub(super) struct Goal<'a> {
     /// A step, or the exit of the flow.
     pub(super) step: usize,
-    /// The loop of which one turn stands for many, and that may not be left.
-    pub(super) within: Option<&'a Stretch>,
+    /// The loop of which one iteration stands for many, and that may not be left.
+    pub(super) within: Option<&'a RegionEffects>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,14 +43,14 @@ impl<'a> Machine<'a> {
         if self.fuel <= 0 {
             self.note_gap(&Gap::Budget);
         }
-        Followed { path: self.calculator.path, instructions: (i64::from(fuel) - self.fuel).unsigned_abs() }
+        Followed { path: self.evaluator.path, instructions: (i64::from(fuel) - self.fuel).unsigned_abs() }
     }
 
     /// Goes from the step at `from` to that at `at`, and on to `goal`.
     pub(super) fn run(&mut self, mut from: usize, mut at: usize, goal: Goal<'a>) -> Outcome {
         let program = self.program;
         let (steps, heads, exit) = (program.all.steps.as_slice(), program.heads.as_slice(), program.flow.exit);
-        // A turn starts at the very step that it is to come back to.
+        // An iteration starts at the very step that it is to come back to.
         let mut is_starting = from == at && goal.within.is_some();
         loop {
             if at == goal.step && !is_starting {
@@ -63,12 +63,12 @@ impl<'a> Machine<'a> {
             }
             if let (Some(position), false) = (heads[at], is_starting) {
                 let own = program.loop_at(position as usize, at);
-                if self.survey(exit + position as usize, &own.whole).is_none() {
+                if self.charge_region(exit + position as usize, &own.whole).is_none() {
                     return Outcome::Ended;
-                } else if !self.is_leaping {
-                    self.start_turn(position as usize, from, at);
+                } else if !self.is_summarizing {
+                    self.start_iteration(position as usize, from, at);
                 } else if self.fuel <= self.inner_floor {
-                    if self.pass_over(&own.whole, goal) == Outcome::Ended {
+                    if self.skip_region(&own.whole, goal) == Outcome::Ended {
                         return Outcome::Ended;
                     }
                     (from, at) = (exit, own.after);
@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
             Action::Enter(function) => self.enter(function),
             Action::Call(function, line) => {
                 let outer = self.call_line;
-                self.call_line = self.telling(line);
+                self.call_line = self.user_line(line);
                 let outcome = self.run(exit, program.all.functions[function].start, Goal { step: exit, within: None });
                 self.call_line = outer;
                 return (outcome == Outcome::Arrived).then_some(at + 1);
@@ -136,54 +136,54 @@ impl<'a> Machine<'a> {
             Action::Switch { index, ref targets } if self.values[index as usize].is_constant() => {
                 return targets.get(self.values[index as usize].bits as u32 as usize).copied();
             }
-            _ => return self.undecided(at, goal),
+            _ => return self.unknown_branch(at, goal),
         }
         Some(at + 1)
     }
 
     /// Gets past a branch that may go either way, to where its paths meet again.
-    fn undecided(&mut self, at: usize, goal: Goal<'a>) -> Option<usize> {
+    fn unknown_branch(&mut self, at: usize, goal: Goal<'a>) -> Option<usize> {
         let (arms, join) = (self.program.arms(at), self.program.flow.joins[at]);
-        self.survey(at, arms)?;
+        self.charge_region(at, arms)?;
         self.note_gap(&Gap::Branch);
         let outcome = match self.program.flow.successors[at][..] {
             [one, other]
-                if one != join && other != join && self.forks < MOST_FORKS && !self.is_leaping && !arms.has(at) =>
+                if one != join && other != join && self.forks < MOST_FORKS && !self.is_summarizing && !arms.has(at) =>
             {
                 self.fork(at, [one, other], arms, join)
             }
-            _ => self.pass_over(arms, goal),
+            _ => self.skip_region(arms, goal),
         };
         (outcome == Outcome::Arrived).then_some(join)
     }
 
-    /// Counts the first use in this launch of the stretch with this `number`, which may have had to be worked
+    /// Counts the first use in this launch of the code region with this `number`, which may have had to be worked
     /// out for it. Gives `None` if it is one too many.
-    fn survey(&mut self, number: usize, stretch: &Stretch) -> Option<()> {
-        if !self.is_surveyed[number] {
-            self.surveyed += stretch.len();
-            if self.surveyed > MOST_SURVEYED {
+    fn charge_region(&mut self, number: usize, effects: &RegionEffects) -> Option<()> {
+        if !self.is_charged[number] {
+            self.region_steps += effects.len();
+            if self.region_steps > MOST_REGION_STEPS {
                 self.fuel = self.fuel.min(0);
                 return None;
             }
-            self.is_surveyed[number] = true;
+            self.is_charged[number] = true;
         }
         Some(())
     }
 
-    /// Forgets all that `stretch` may change. It is taken to come to its end unless it may end the thread.
-    fn pass_over(&mut self, stretch: &Stretch, goal: Goal<'a>) -> Outcome {
-        self.spend(stretch.len() / 8 + self.stack.cost());
-        if stretch.may_end || (goal.within.is_some() && stretch.has(goal.step)) {
+    /// Forgets all that `code region` may change. It is taken to come to its end unless it may end the thread.
+    fn skip_region(&mut self, effects: &RegionEffects, goal: Goal<'a>) -> Outcome {
+        self.spend(effects.len() / 8 + self.stack.cost());
+        if effects.may_end || (goal.within.is_some() && effects.has(goal.step)) {
             return Outcome::Ended;
         }
-        stretch.written.iter().for_each(|&slot| self.values[slot as usize] = Value::UNKNOWN);
-        self.stack.forget(|variable| stretch.stores_anywhere || stretch.stored.binary_search(&variable).is_ok());
+        effects.written.iter().for_each(|&slot| self.values[slot as usize] = Value::UNKNOWN);
+        self.stack.forget(|variable| effects.stores_anywhere || effects.stored.binary_search(&variable).is_ok());
         Outcome::Arrived
     }
 
     /// Follows both arms. What they agree on is known afterwards, and a fault is certain only if each has one.
-    fn fork(&mut self, at: usize, starts: [usize; 2], arms: &Stretch, join: usize) -> Outcome {
+    fn fork(&mut self, at: usize, starts: [usize; 2], arms: &RegionEffects, join: usize) -> Outcome {
         self.spend(8 + arms.len() / 4 + self.stack.cost_for_each());
         let mut values: Vec<Value> = arms.written.iter().map(|&slot| self.values[slot as usize]).collect();
         let (mut stack, before, goal) = (self.stack.clone(), self.found.take(), Goal { step: join, within: None });
@@ -206,7 +206,7 @@ impl<'a> Machine<'a> {
         if let (Some(one), Some(other)) = (in_first, in_second)
             && one.access.memory == other.access.memory
         {
-            (if one.outdoes(&other) { other } else { one }).offer(&mut self.found);
+            (if one.reaches_past(&other) { other } else { one }).offer(&mut self.found);
         }
         if first == Outcome::Arrived { second } else { Outcome::Ended }
     }

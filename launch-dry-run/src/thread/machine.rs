@@ -9,10 +9,10 @@ use crate::launch::{Launch, Passed};
 use crate::program::Program;
 use crate::program::step::{Action, Initial, Slot};
 use crate::report::Gap;
-use crate::value::Calculator;
+use crate::value::Evaluator;
+use crate::value::induction::IterationBound;
 use crate::value::known::Value;
 use crate::value::pointer::{Base, Window};
-use crate::value::turns::Horizon;
 
 /// A thread of the launch: its `threadIdx`, then its `blockIdx`.
 pub(crate) type Position = [u32; 6];
@@ -44,12 +44,12 @@ pub(crate) struct Found {
     pub(crate) line: Option<Line>,
 }
 
-/// What a loop carried at the start of its last turn.
+/// What a loop carried at the start of its last iteration.
 #[derive(Clone, Default)]
-pub(super) struct Turns {
+pub(super) struct LoopState {
     pub(super) count: u32,
-    /// The count at which to try to leap.
-    pub(super) leap_at: u32,
+    /// The count at which to try to skip.
+    pub(super) skip_at: u32,
     pub(super) carried: Vec<Value>,
     pub(super) stack: Stack,
 }
@@ -58,29 +58,29 @@ pub(crate) struct Machine<'a> {
     pub(super) program: &'a Program,
     pub(super) launch: &'a Launch<'a>,
     pub(super) regions: Vec<Region>,
-    pub(super) calculator: Calculator,
+    pub(super) evaluator: Evaluator,
     /// What the slots hold when a thread starts, but for `varying`.
     initial: Vec<Value>,
     varying: Vec<(Slot, Special)>,
     pub(super) values: Vec<Value>,
     pub(super) stack: Stack,
-    pub(super) turns: Vec<Turns>,
+    pub(super) loops: Vec<LoopState>,
     pub(super) position: Position,
     /// That of the call that the thread is in.
     pub(super) call_line: Option<Line>,
     /// The instructions that the thread may still take.
     pub(super) fuel: i64,
-    /// Whether many turns of a loop are being followed at once.
-    pub(super) is_leaping: bool,
+    /// Whether many iterations of a loop are being followed at once.
+    pub(super) is_summarizing: bool,
     /// Meanwhile, the fuel down to which an inner loop is followed, and not passed over.
     pub(super) inner_floor: i64,
-    /// Whether to follow a loop turn by turn, rather than leap and lose sight of something.
-    pub(crate) is_thorough: bool,
+    /// Whether to follow a loop iteration by iteration, rather than skip and lose sight of something.
+    pub(crate) skips_only_exactly: bool,
     /// Whether any thread may have lost sight of something so.
-    pub(crate) has_skipped: bool,
-    /// For each step, then for each loop, whether its stretch has been used; and the steps of those.
-    pub(super) is_surveyed: Vec<bool>,
-    pub(super) surveyed: usize,
+    pub(crate) has_lossy_skip: bool,
+    /// For each step, then for each loop, whether its code region has been used; and the steps of those.
+    pub(super) is_charged: Vec<bool>,
+    pub(super) region_steps: usize,
     /// The unknown branches of which both arms are being followed.
     pub(super) forks: u32,
     /// Those of the last thread.
@@ -93,7 +93,7 @@ pub(crate) struct Machine<'a> {
 
 impl Found {
     /// Whether it tells more than `other`: it reaches farther outside the same memory, or is outside at all.
-    pub(crate) fn outdoes(&self, other: &Self) -> bool {
+    pub(crate) fn reaches_past(&self, other: &Self) -> bool {
         let reach = |found: &Self| match (found.access.rule, found.access.offset) {
             (launch_core::Rule::Misaligned, _) => None,
             (_, offset) => Some((
@@ -108,7 +108,7 @@ impl Found {
 
     /// Replaces `best` with this, if it tells more.
     pub(crate) fn offer(self, best: &mut Option<Self>) {
-        if best.as_ref().is_none_or(|best| self.outdoes(best)) {
+        if best.as_ref().is_none_or(|best| self.reaches_past(best)) {
             *best = Some(self);
         }
     }
@@ -136,21 +136,21 @@ impl<'a> Machine<'a> {
             program,
             launch,
             regions,
-            calculator: Calculator { bases, horizon: Horizon::ENDLESS, path: 0 },
+            evaluator: Evaluator { bases, bound: IterationBound::UNBOUNDED, path: 0 },
             values: initial.clone(),
             initial,
             varying,
             stack: Stack::default(),
-            turns: vec![Turns::default(); program.loop_count()],
+            loops: vec![LoopState::default(); program.loop_count()],
             position: [0; 6],
             call_line: None,
             fuel: 0,
-            is_leaping: false,
+            is_summarizing: false,
             inner_floor: i64::MAX,
-            is_thorough: false,
-            has_skipped: false,
-            is_surveyed: vec![false; program.flow.exit + program.loop_count()],
-            surveyed: 0,
+            skips_only_exactly: false,
+            has_lossy_skip: false,
+            is_charged: vec![false; program.flow.exit + program.loop_count()],
+            region_steps: 0,
             forks: 0,
             touches: Vec::new(),
             found: None,
@@ -218,7 +218,7 @@ impl<'a> Machine<'a> {
         }
         self.stack.0.clear();
         self.touches.clear();
-        (self.position, self.found, self.calculator.path) = (position, None, 0);
+        (self.position, self.found, self.evaluator.path) = (position, None, 0);
         self.fuel = fuel;
         self.spend(8 + self.values.len() / 8);
     }
@@ -230,7 +230,7 @@ impl<'a> Machine<'a> {
             Action::Compute { op, ty, result, operands: [a, b, c, d] } => {
                 let values = self.values.as_slice();
                 let operands = [&values[a as usize], &values[b as usize], &values[c as usize], &values[d as usize]];
-                (self.calculator.compute(op, ty, operands), result as usize)
+                (self.evaluator.compute(op, ty, operands), result as usize)
             }
             Action::Load { ref place, ty, result } => (self.load(place, ty), result as usize),
             _ => return,
@@ -246,14 +246,14 @@ impl<'a> Machine<'a> {
     }
 
     /// `line`, or that of the call if it tells more.
-    pub(super) fn telling(&self, line: Option<Line>) -> Option<Line> {
+    pub(super) fn user_line(&self, line: Option<Line>) -> Option<Line> {
         line.filter(|line| !line.is_in_toolkit).or(self.call_line).or(line)
     }
 
     pub(crate) fn note_gap(&mut self, gap: &Gap) {
         /// A report lists no more.
         const MOST_GAPS: usize = 8;
-        if !self.is_leaping && self.gaps.len() < MOST_GAPS && !self.gaps.contains(gap) {
+        if !self.is_summarizing && self.gaps.len() < MOST_GAPS && !self.gaps.contains(gap) {
             self.gaps.push(gap.clone());
         }
     }

@@ -16,15 +16,15 @@ impl Machine<'_> {
     /// Applies the rules to the access of the step at `at`.
     #[inline(always)]
     pub(super) fn check(&mut self, at: usize, access: &Access) {
-        // The last turn of a leap is followed by itself.
-        if self.is_leaping {
+        // The last iteration of a skipped loop is followed on its own.
+        if self.is_summarizing {
             return;
         }
         let (pointer, size) = (&self.values[access.place.base as usize], &self.values[access.size as usize]);
         let (Kind::Pointer, Kind::Number) = (pointer.kind, size.kind) else { return self.note_gap(&Gap::Address) };
         let Region::Checked(memory) = &self.regions[pointer.region as usize] else { return };
         if size.bits != access.aligned as u64 {
-            self.calculator.note(size.bits);
+            self.evaluator.note(size.bits);
         }
         let offset = (pointer.bits as i64).wrapping_add(access.place.offset);
         let offset = match (access.place.space, memory.origin) {
@@ -56,15 +56,15 @@ impl Machine<'_> {
                 is_write: access.is_write,
                 has_wrapped: pointer.marks & WRAPPED != 0,
             };
-            Found { access: bad, line: self.telling(access.line) }.offer(&mut self.found);
+            Found { access: bad, line: self.user_line(access.line) }.offer(&mut self.found);
         }
     }
 
-    /// The bytes that `place` names, if they are the same in every turn and lie within a variable.
+    /// The bytes that `place` names, if they are the same in every iteration and lie within a variable.
     #[inline(always)]
     fn span(&mut self, place: &Place, size: u8) -> Option<Span> {
         let pointer = &self.values[place.base as usize];
-        self.calculator.horizon.has_lost |=
+        self.evaluator.bound.is_lossy |=
             pointer.step != 0 && !matches!(self.regions.get(pointer.region as usize), Some(Region::Checked(_)));
         let offset = (pointer.bits as i64).wrapping_add(place.offset);
         let bytes = self.program.variables.get(pointer.region as usize)?.bytes?;
@@ -92,7 +92,7 @@ impl Machine<'_> {
         if ty.bits == 64 {
             return value;
         }
-        let step = if value.step == 0 { 0 } else { self.calculator.horizon.step_within(&value, ty) as i64 };
+        let step = if value.step == 0 { 0 } else { self.evaluator.bound.step_within(&value, ty) as i64 };
         Value { bits: number(value.bits, ty) as u64, step, ..value }
     }
 

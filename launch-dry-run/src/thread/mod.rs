@@ -1,7 +1,7 @@
 //! Follows one thread.
 
 mod follow;
-mod leap;
+mod loop_skip;
 pub(crate) mod machine;
 mod memory;
 mod stack;

@@ -26,7 +26,7 @@ pub(crate) const MAY_FUSE: u8 = 4;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Value {
     pub(crate) bits: u64,
-    /// While many turns of a loop are followed at once, what each adds to `bits`. Otherwise 0.
+    /// While many iterations of a loop are followed at once, what each adds to `bits`. Otherwise 0.
     pub(crate) step: i64,
     pub(crate) region: u32,
     pub(crate) kind: Kind,
@@ -45,7 +45,7 @@ impl Value {
         Self { region, kind: Kind::Pointer, ..Self::UNKNOWN }
     }
 
-    /// Whether it is the same number in every turn.
+    /// Whether it is the same number in every iteration.
     #[inline(always)]
     pub(crate) fn is_constant(&self) -> bool {
         matches!(self.kind, Kind::Number) && self.step == 0
@@ -86,8 +86,8 @@ impl Value {
         }
     }
 
-    /// It after this many turns.
-    pub(crate) fn after(&self, turns: u64, width: u8) -> Self {
-        Self { bits: self.bits.wrapping_add((self.step as u64).wrapping_mul(turns)), ..*self }.within(width)
+    /// It after this many iterations.
+    pub(crate) fn after(&self, iterations: u64, width: u8) -> Self {
+        Self { bits: self.bits.wrapping_add((self.step as u64).wrapping_mul(iterations)), ..*self }.within(width)
     }
 }

@@ -1,28 +1,28 @@
 //! What instructions make of values that are known only in part.
 
 mod float;
+pub(crate) mod induction;
 pub(crate) mod integer;
 pub(crate) mod known;
 pub(crate) mod pointer;
-pub(crate) mod turns;
 
 use launch_ptx::code::{Arithmetic, Class, Comparison, Type};
 
+use self::induction::IterationBound;
 use self::integer::{low, number, signed};
 use self::known::{Kind, MAY_FUSE, PAST_SIGNED, Value, WRAPPED};
 use self::pointer::{Base, Pointers};
-use self::turns::Horizon;
 
 /// Computes for one thread.
-pub(crate) struct Calculator {
+pub(crate) struct Evaluator {
     /// That of each region.
     pub(crate) bases: Vec<Base>,
-    pub(crate) horizon: Horizon,
+    pub(crate) bound: IterationBound,
     /// A hash of how the thread's comparisons came out. Threads that differ in it have a boundary between them.
     pub(crate) path: u64,
 }
 
-impl Calculator {
+impl Evaluator {
     #[inline(always)]
     pub(crate) fn note(&mut self, outcome: u64) {
         self.path = (self.path.rotate_left(5) ^ !outcome).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -85,8 +85,8 @@ impl Calculator {
             }
         };
         if a.step | b.step | c.step | d.step != 0 {
-            let Some(step) = self.horizon.step(op, ty, operands) else {
-                self.horizon.has_lost = true;
+            let Some(step) = self.bound.step(op, ty, operands) else {
+                self.bound.is_lossy = true;
                 return Value::UNKNOWN;
             };
             result.step = step;
@@ -111,7 +111,7 @@ impl Calculator {
 
     #[inline(always)]
     fn pointers(&mut self) -> Pointers<'_> {
-        Pointers { bases: &self.bases, horizon: &mut self.horizon }
+        Pointers { bases: &self.bases, bound: &mut self.bound }
     }
 
     #[inline(always)]
@@ -127,12 +127,12 @@ impl Calculator {
         };
         let is_moving = a.step | b.step != 0;
         let order = if matches!(ty.class, Class::Float) {
-            self.horizon.has_lost |= is_moving;
+            self.bound.is_lossy |= is_moving;
             let (Some(order), false) = (float::order(ty, a.bits, b.bits), is_moving) else { return Value::UNKNOWN };
             order
         } else {
             if is_moving {
-                self.horizon.keep_order(&a, &b, ty);
+                self.bound.keep_order(&a, &b, ty);
             }
             Some(number(a.bits, ty).cmp(&number(b.bits, ty)))
         };
@@ -152,10 +152,10 @@ fn wrapping(op: Arithmetic, ty: Type, a: &Value, b: &Value, c: &Value) -> u8 {
         Arithmetic::Convert { from, .. } => return inherited | widened(from, a.marks),
         Arithmetic::MadWide => return inherited | widened(ty, a.marks | b.marks),
         Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mad | Arithmetic::Shl if ty.bits != 32 => return inherited,
-        Arithmetic::Add => meant(a) + meant(b),
-        Arithmetic::Sub => meant(a) - meant(b),
-        Arithmetic::Mad => meant(a) * meant(b) + meant(c),
-        Arithmetic::Shl => meant(a) << (b.bits & 63),
+        Arithmetic::Add => intended_value(a) + intended_value(b),
+        Arithmetic::Sub => intended_value(a) - intended_value(b),
+        Arithmetic::Mad => intended_value(a) * intended_value(b) + intended_value(c),
+        Arithmetic::Shl => intended_value(a) << (b.bits & 63),
         Arithmetic::Or => return a.marks | b.marks,
         _ => return 0,
     };
@@ -167,6 +167,6 @@ fn wrapping(op: Arithmetic, ty: Type, a: &Value, b: &Value, c: &Value) -> u8 {
 }
 
 #[inline(always)]
-fn meant(value: &Value) -> i128 {
+fn intended_value(value: &Value) -> i128 {
     if value.marks & PAST_SIGNED == 0 { signed(value.bits, 32) as i128 } else { low(value.bits, 32) as i128 }
 }

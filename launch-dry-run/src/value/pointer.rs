@@ -2,9 +2,9 @@
 
 use launch_ptx::code::{Arithmetic, Class, Type};
 
+use super::induction::IterationBound;
 use super::integer::{compute, low, signed};
 use super::known::{Kind, Value, WRAPPED};
-use super::turns::Horizon;
 
 /// What is known of the address at which a region starts.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ const OFFSET: Type = Type { class: Class::Signed, bits: 64 };
 
 pub(super) struct Pointers<'a> {
     pub(super) bases: &'a [Base],
-    pub(super) horizon: &'a mut Horizon,
+    pub(super) bound: &'a mut IterationBound,
 }
 
 impl Pointers<'_> {
@@ -93,11 +93,11 @@ impl Pointers<'_> {
                 .low_bits(value)
                 .map_or(Value::UNKNOWN, |bits| Value { kind: Kind::LowBits, ..Value::number(bits) });
         }
-        self.horizon.step_within(value, Type { bits: narrowest, ..OFFSET });
+        self.bound.step_within(value, Type { bits: narrowest, ..OFFSET });
         value.within(narrowest)
     }
 
-    /// The lowest eight bits of `value`, if they are the same in every turn.
+    /// The lowest eight bits of `value`, if they are the same in every iteration.
     fn low_bits(&self, value: &Value) -> Option<u64> {
         let start = match value.kind {
             Kind::Number | Kind::LowBits => 0,
@@ -125,7 +125,7 @@ impl Pointers<'_> {
                 true if own < steady => return Value::number(address & own),
                 true if rest < steady => return at(address & !rest),
                 false if own < steady => return at(address | own),
-                _ => self.horizon.has_lost |= value.step != 0,
+                _ => self.bound.is_lossy |= value.step != 0,
             }
         }
         let Some((a, b)) = self.low_bits(value).zip(self.low_bits(mask)) else { return Value::UNKNOWN };

@@ -1,4 +1,4 @@
-//! Long loops, which are leapt over.
+//! Long loops, which are skipped by arithmetic.
 
 use launch_dry_run::Gap;
 
@@ -9,14 +9,14 @@ fn counted(step: &str, body: &str) -> String {
 }
 
 #[test]
-fn a_billion_turns_cost_no_more_than_a_thousand() {
+fn a_billion_iterations_cost_no_more_than_a_thousand() {
     let kernel = ptx("", &counted("1", &store("%r4")));
-    let cost = |turns: u32| needs(turns.into(), &kernel, [1, 1], turns).instructions;
+    let cost = |iterations: u32| needs(iterations.into(), &kernel, [1, 1], iterations).instructions;
     assert_eq!(cost(1_000_000_000), cost(1000));
 }
 
 #[test]
-fn the_thread_with_the_last_turn_of_a_grid_stride_loop_is_found() {
+fn the_thread_with_the_last_iteration_of_a_grid_stride_loop_is_found() {
     let kernel =
         ptx("", &format!("mov.u32 %r5, %nctaid.x; mul.lo.s32 %r5, %r5, %r2; {}", counted("%r5", &store("%r4"))));
     let access = needs(1_000_000_007, &kernel, [132, 256], 1_000_000_007).fault.unwrap().access;
@@ -24,7 +24,7 @@ fn the_thread_with_the_last_turn_of_a_grid_stride_loop_is_found() {
 }
 
 #[test]
-fn nested_loops_pointers_and_counters_on_the_stack_reach_their_last_turn() {
+fn nested_loops_pointers_and_counters_on_the_stack_reach_their_last_iteration() {
     let inner = format!(
         "mov.u32 %r5, 0; M: mad.lo.s32 %r6, %r4, %n, %r5; {} add.s32 %r5, %r5, 1; setp.lt.s32 %p2, %r5, %n; @%p2 bra M;",
         store("%r6")
@@ -47,7 +47,7 @@ fn nested_loops_pointers_and_counters_on_the_stack_reach_their_last_turn() {
 }
 
 #[test]
-fn a_leap_stops_where_a_guard_in_the_loop_changes() {
+fn a_skip_stops_where_a_guard_in_the_loop_changes() {
     let guarded = format!("setp.ge.s32 %p2, %r4, 777777; @%p2 bra SKIP; {} SKIP:", store("%r4"));
     needs(777_777, &ptx("", &counted("1", &guarded)), [1, 1], 1_000_000_000);
 }
@@ -66,7 +66,7 @@ fn what_only_starts_like_a_straight_line_is_not_taken_for_one() {
 }
 
 #[test]
-fn a_loop_that_data_may_end_is_certain_only_of_its_first_turn() {
+fn a_loop_that_data_may_end_is_certain_only_of_its_first_iteration() {
     let searching = |start| {
         counted(
             "1",
@@ -87,9 +87,9 @@ fn an_endless_loop_ends_its_thread() {
     }
 }
 
-/// Each verdict on a random loop is that of following it turn by turn, or else a miss.
+/// Each verdict on a random loop is that of following it iteration by iteration, or else a miss.
 #[test]
-fn a_leap_agrees_with_following_every_turn() {
+fn a_skip_agrees_with_following_every_iteration() {
     type Apply = fn(i32, i32) -> i32;
     let operations: [(&str, Apply); 10] = [
         ("add.s32", i32::wrapping_add),
@@ -138,13 +138,13 @@ fn a_leap_agrees_with_following_every_turn() {
 }
 
 #[test]
-fn an_access_that_the_very_last_turn_skips_is_found() {
+fn an_access_that_the_very_last_iteration_skips_is_found() {
     let even = format!("rem.s32 %r5, %r4, 6; setp.ne.s32 %p2, %r5, 0; @%p2 bra SKIP; {} SKIP:", store("%r4"));
     needs(999_997, &ptx("", &counted("1", &even)), [1, 1], 1_000_000);
 }
 
 #[test]
-fn a_loop_that_no_leap_describes_is_followed_turn_by_turn_if_the_budget_allows() {
+fn a_loop_that_no_skip_describes_is_followed_iteration_by_iteration_if_the_budget_allows() {
     let kernel = ptx("", &counted("1", &format!("rem.u32 %r5, %r4, 700; {}", store("%r5"))));
     needs(700, &kernel, [1, 1], 1000);
     let report = run(&kernel, [1, 1], "&mut [u32; 700], None, 1000000i32");

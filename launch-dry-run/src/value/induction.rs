@@ -1,28 +1,28 @@
-//! Arithmetic on values that change by the same step in each turn of a loop.
+//! Arithmetic on values that change by the same step in each iteration of a loop.
 //!
 //! Sums and products with a constant are exact whatever wraps. Anything that reads a value as a number,
-//! such as a comparison, holds only for so many turns.
+//! such as a comparison, holds only for so many iterations.
 
 use launch_ptx::code::{Arithmetic, Class, Type};
 
 use super::integer::{low, number, range, signed};
 use super::known::Value;
 
-/// For how long what one turn does stands for the turns after it.
+/// For how long what one iteration does stands for the iterations after it.
 #[derive(Clone, Copy)]
-pub(crate) struct Horizon {
-    /// The turns, from this one on, that all take the same path with the same steps.
-    pub(crate) turns: u64,
+pub(crate) struct IterationBound {
+    /// The iterations, from this one on, that all take the same path with the same steps.
+    pub(crate) iterations: u64,
     /// Whether something was not known only because it changes in another way.
-    pub(crate) has_lost: bool,
+    pub(crate) is_lossy: bool,
 }
 
-impl Horizon {
-    pub(crate) const ENDLESS: Self = Self { turns: u64::MAX, has_lost: false };
+impl IterationBound {
+    pub(crate) const UNBOUNDED: Self = Self { iterations: u64::MAX, is_lossy: false };
 
-    /// Ends before `distance`, which is not negative, is used up by `step` for each turn.
+    /// Ends before `distance`, which is not negative, is used up by `step` for each iteration.
     fn before_passing(&mut self, distance: i128, step: i128) {
-        self.turns = self.turns.min(u64::try_from(distance / step + 1).unwrap_or(u64::MAX));
+        self.iterations = self.iterations.min(u64::try_from(distance / step + 1).unwrap_or(u64::MAX));
     }
 
     /// The step of `value` as a `ty`, for as long as it does not wrap.

@@ -7,7 +7,7 @@ use super::step::{Action, Initial, Slot, Steps};
 
 /// A set of steps, and all that they may change.
 #[derive(Debug, Default)]
-pub(crate) struct Stretch {
+pub(crate) struct RegionEffects {
     /// In order.
     steps: Vec<usize>,
     pub(crate) written: Vec<Slot>,
@@ -18,7 +18,7 @@ pub(crate) struct Stretch {
     pub(crate) may_end: bool,
 }
 
-impl Stretch {
+impl RegionEffects {
     /// The steps that a path from `start` may take before it comes to `end`.
     pub(super) fn after(all: &Steps, flow: &Flow, start: usize, end: usize) -> Self {
         Self::reached(all, &flow.successors, flow, flow.successors[start].clone(), end)
@@ -32,14 +32,14 @@ impl Stretch {
     }
 
     fn reached(all: &Steps, edges: &[Vec<usize>], flow: &Flow, mut pending: Vec<usize>, end: usize) -> Self {
-        let (mut stretch, mut seen) = (Self::default(), HashSet::from_iter([end, flow.exit]));
+        let (mut effects, mut seen) = (Self::default(), HashSet::from_iter([end, flow.exit]));
         while let Some(at) = pending.pop() {
             if seen.insert(at) {
-                stretch.add(all, flow, at);
+                effects.add(all, flow, at);
                 pending.extend(&edges[at]);
             }
         }
-        stretch.tidy()
+        effects.tidy()
     }
 
     fn add(&mut self, all: &Steps, flow: &Flow, at: usize) {
