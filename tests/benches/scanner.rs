@@ -1,22 +1,24 @@
 //! The scanner's throughput at 5 MB and at 50 MB, which are equal if it is linear.
 
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use std::hint::black_box;
+
+use launch_tests::race::{nanoseconds_each, race};
 use launch_tests::scratch::repeated_ptx;
 
-fn scanner(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("scan");
-    group.sample_size(10).sampling_mode(criterion::SamplingMode::Flat);
+fn main() {
     for (name, source) in
         [("plain", include_str!("../kernels/zoo.ptx")), ("debug", include_str!("../kernels/zoo-debug.ptx"))]
     {
-        for megabytes in [5, 50] {
-            let text = repeated_ptx(source, megabytes * 1_000_000 / source.len());
-            group.throughput(Throughput::BytesDecimal(text.len() as u64));
-            let id = BenchmarkId::new(name, format!("{megabytes} MB"));
-            group.bench_function(id, |bencher| bencher.iter(|| launch_ptx::scan(text.as_bytes()).unwrap()));
-        }
+        let texts = [5, 50].map(|megabytes| repeated_ptx(source, megabytes * 1_000_000 / source.len()));
+        let [small, large] = race(10, |size| {
+            let text = texts[size].as_bytes();
+            text.len() as f64 * 1e3 / nanoseconds_each(1, |_| _ = black_box(launch_ptx::scan(text).unwrap()))
+        });
+        println!(
+            "{name}: {:.0} MB/s at 5 MB, {:.0} at 50 MB, ratio {}",
+            small.median(),
+            large.median(),
+            large.over(&small)
+        );
     }
 }
-
-criterion_group!(benches, scanner);
-criterion_main!(benches);

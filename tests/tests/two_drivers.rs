@@ -2,33 +2,16 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
-use launch_tests::scratch::Scratch;
+use launch_tests::scratch::workspace_cargo;
 
-const PROGRAM: &str = r#"fn main() {
-    launch_runtime::gpu(0).unwrap();
-    let context = launch_runtime::cudarc::driver::CudaContext::new(0).unwrap();
-    let f = context.load_module(".entry k() { ret; }".into()).unwrap().load_function("k").unwrap();
-    unsafe { launch_runtime::launch!(f, grid = 1, block = 1) }.unwrap();
-
-    let ranked = ".entry k() .reqnctapercluster 8 .maxclusterrank 4 { ret; }";
-    let f = context.load_module(ranked.into()).unwrap().load_function("k").unwrap();
-    let error = unsafe { launch_runtime::launch!(f, grid = 8, block = 1) }.unwrap_err();
-    assert!(error.to_string().contains("error 912"), "{error}");
-    assert_eq!(error.into_driver_error().0, launch_runtime::cudarc::driver::sys::CUresult::CUDA_ERROR_UNKNOWN);
-    print!("{}", std::fs::read_to_string("/proc/self/maps").unwrap());
-}"#;
-
-/// It is also the oldest version that cudarc builds for, whose `CUresult` lacks newer codes.
+/// The program is `tests/linked`. It is built for the oldest CUDA that cudarc knows, whose `CUresult` lacks newer codes.
 #[test]
 fn a_program_that_links_the_driver_loads_no_second_copy() {
-    let scratch = Scratch::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/linked"), "linked");
-    let (manifest, lib) = (fs::read_to_string(scratch.path().join("Cargo.toml")).unwrap(), scratch.path().join("lib"));
-    let cudarc =
-        r#"cudarc = { version = "0.19", default-features = false, features = ["cuda-11040", "dynamic-linking"] }"#;
-    scratch.write("Cargo.toml", &format!("{manifest}{cudarc}\n")).write("src/main.rs", PROGRAM);
-
+    let toolkit = Path::new(env!("CARGO_TARGET_TMPDIR")).join("linked");
+    let lib = toolkit.join("lib");
     fs::create_dir_all(&lib).unwrap();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/stand-in/src/lib.rs");
     let flags = ["--edition=2024", "--crate-type=cdylib", "-Clink-arg=-Wl,-soname,libcuda.so.1", "-o"];
@@ -37,12 +20,9 @@ fn a_program_that_links_the_driver_loads_no_second_copy() {
         fs::copy(lib.join("libcuda.so.1"), lib.join(copy)).unwrap();
     }
 
-    let mut cargo = scratch.cargo();
-    cargo
-        .arg("run")
-        .env("CUDA_HOME", scratch.path())
-        .env("LD_LIBRARY_PATH", &lib)
-        .env("RUSTFLAGS", format!("-L{}", lib.display()));
+    let mut cargo = workspace_cargo(env!("CARGO_TARGET_TMPDIR"));
+    cargo.args(["run", "--package=launch-linked", "--features=cudarc/cuda-11040,cudarc/dynamic-linking"]);
+    cargo.env("CUDA_HOME", toolkit).env("LIBRARY_PATH", &lib).env("LD_LIBRARY_PATH", &lib);
     let output = cargo.output().unwrap();
     let maps = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -3,10 +3,9 @@
 //! Each case is a macro that writes the same random expressions twice: as the values of `launch!`, and
 //! as the arguments of a function that launches with variables. The driver must see the same of both.
 
-use std::fs;
-
 use fastrand::Rng;
-use launch_tests::scratch::Scratch;
+
+use crate::libraries::scratch;
 
 const CASES: usize = 60;
 
@@ -129,9 +128,7 @@ fn case(rng: &mut Rng) -> String {
 fn random_expressions_keep_their_values() {
     let mut rng = Rng::with_seed(1);
     let cases: Vec<_> = (0..CASES).map(|_| case(&mut rng)).collect();
-    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "fragments");
-    let manifest = fs::read_to_string(scratch.path().join("Cargo.toml")).unwrap();
-    scratch.write("Cargo.toml", &format!("{manifest}launch-tests.path = {:?}\n", env!("CARGO_MANIFEST_DIR")));
+    let scratch = scratch("fragments");
     scratch.write("src/main.rs", &PROGRAM.replace("/* cases */", &cases.join(",\n")));
 
     let output = scratch.cargo().arg("run").output().unwrap();

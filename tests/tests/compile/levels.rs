@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use launch_runtime::{Sizes, Target, Targets, launch_config};
-use launch_tests::scratch::Scratch;
+
+use crate::libraries::scratch;
 
 const CASES: usize = 200;
 
@@ -49,7 +50,7 @@ impl Case {
 
 /// The violations that rustc reports for each line of `source`.
 fn at_compile_time(name: &str, source: &str) -> BTreeMap<usize, Vec<String>> {
-    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), name);
+    let scratch = scratch(name);
     let output = scratch.write("src/lib.rs", source).check().unwrap_err();
     let mut by_line = BTreeMap::<_, Vec<_>>::new();
     for error in format!("\n{output}").split("\nerror").skip(1) {

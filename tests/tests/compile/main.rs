@@ -1,25 +1,14 @@
-//! What the compiler says of launches. `TRYBUILD=overwrite` rewrites the expected messages.
+//! What the compiler says of launches.
 
 #[cfg(target_os = "linux")]
 mod fragments;
 mod levels;
+mod libraries;
+mod ui;
 
-use launch_tests::scratch::Scratch;
+use libraries::scratch;
 
-/// With no passing case in the set, trybuild runs only `cargo check`.
-#[test]
-fn errors_under_cargo_check() {
-    trybuild::TestCases::new().compile_fail("ui/*.rs");
-}
-
-#[test]
-fn errors_of_generic_code_under_cargo_build() {
-    let cases = trybuild::TestCases::new();
-    cases.pass("ui/pass/*.rs");
-    cases.compile_fail("ui/build/*.rs");
-}
-
-/// This relies on how rustc treats coroutines: see `evaluate` in `launch-runtime`.
+/// This relies on how rustc treats coroutines: see `expansion/compile_time.rs` in `launch-runtime`.
 #[test]
 fn a_named_const_fails_cargo_check_outside_the_workspace() {
     let source = |tile: u32| {
@@ -30,7 +19,7 @@ fn a_named_const_fails_cargo_check_outside_the_workspace() {
              }}"
         )
     };
-    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "named_const");
+    let scratch = scratch("named_const");
     assert_eq!(scratch.write("src/lib.rs", &source(32)).check(), Ok(()));
     let errors = scratch.write("src/lib.rs", &source(64)).check().unwrap_err();
     assert!(errors.contains("block (64, 64, 1) has 4096 threads, but sm_35 allows 1024 per block"), "{errors}");
@@ -39,7 +28,7 @@ fn a_named_const_fails_cargo_check_outside_the_workspace() {
 #[test]
 fn a_changed_ptx_file_is_read_again() {
     let ptx = |most: u32| format!(".version 8.0\n.target sm_75\n.entry k() .maxntid {most} {{ ret; }}\n");
-    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "changed_ptx");
+    let scratch = scratch("changed_ptx");
     scratch.write(
         "src/lib.rs",
         r#"launch_runtime::kernels!(pub mod ptx = "k.ptx");
@@ -52,7 +41,7 @@ fn a_changed_ptx_file_is_read_again() {
 
 #[test]
 fn a_size_past_the_limit_of_nesting_is_refused() {
-    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "nesting");
+    let scratch = scratch("nesting");
     let check = |grid: String| {
         scratch
             .write(
@@ -76,7 +65,7 @@ fn the_readme_shows_the_error_as_the_compiler_prints_it() {
 #[test]
 fn errors_that_do_not_fit_in_one_message_are_counted() {
     let parameters: Vec<_> = (0..40).map(|at| format!(".param .f32 p{at}")).collect();
-    let scratch = Scratch::new(env!("CARGO_TARGET_TMPDIR"), "many_errors");
+    let scratch = scratch("many_errors");
     scratch.write("k.ptx", &format!(".version 8.0\n.target sm_75\n.entry k({}) {{ ret; }}\n", parameters.join(", ")));
     let launch = format!("launch_runtime::launch!(ptx.k, grid = 1, block = 1, args = ({}))", "1.0, ".repeat(40));
     let source = format!(
