@@ -13,7 +13,7 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(tokens, message));
     }
 
-    /// The value, or `None` with the error noted.
+    /// Returns the value of `result`, or records its error and returns `None`.
     pub(crate) fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }
@@ -22,7 +22,7 @@ impl Errors {
         self.0.len()
     }
 
-    /// The errors as an item. rustc then goes on to check the code around it.
+    /// Emits the errors as an item, after which rustc still checks the code around it.
     pub(crate) fn into_item(self) -> TokenStream {
         if self.0.is_empty() {
             return TokenStream::new();
@@ -31,7 +31,7 @@ impl Errors {
         quote!(const _: () = #errors;)
     }
 
-    /// The errors as an expression. rustc then says no more about the function around it.
+    /// Emits the errors as an expression, after which rustc reports nothing more about the enclosing function.
     pub(crate) fn into_expression(self) -> TokenStream {
         let errors = self.0.into_iter().map(syn::Error::into_compile_error);
         quote!({ #(#errors)* })

@@ -1,5 +1,7 @@
-//! The procedural halves of the macros of `launch-runtime`, which documents them and pins this
-//! crate's version. Each takes the path of that crate and a `;` before the user's tokens.
+//! The procedural macros behind `launch-runtime`, which documents them and pins this crate's version.
+//!
+//! Users call a `macro_rules!` wrapper there. It passes `$crate;` before the user's tokens, so that an expansion finds
+//! `launch-runtime` even if the dependency is renamed.
 
 #![forbid(unsafe_code)]
 

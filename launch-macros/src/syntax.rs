@@ -1,4 +1,4 @@
-//! Small questions about tokens that all the macros ask.
+//! Helpers for tokens, expressions and spans, which all the macros share.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ pub(crate) type Crate = TokenTree;
 /// How deep brackets may nest, and the operators of a size.
 pub(crate) const MAX_DEPTH: usize = 128;
 
-/// Runs a macro on what follows `$crate;`. A syntax error is all that it then reports.
+/// Parses the leading `$crate;` and runs `body` on the rest. After a syntax error, only that error is emitted.
 pub(crate) fn expand(
     input: TokenStream,
     body: impl FnOnce(&Crate, ParseStream<'_>) -> syn::Result<TokenStream>,
@@ -26,7 +26,7 @@ pub(crate) fn expand(
     refuse_deep_brackets(&input).and_then(|()| parse.parse2(input)).unwrap_or_else(syn::Error::into_compile_error)
 }
 
-/// The parser recurses, and would overflow rustc's stack.
+/// Refuses brackets nested so deeply that syn's recursive parser would overflow rustc's stack.
 fn refuse_deep_brackets(input: &TokenStream) -> syn::Result<()> {
     let mut open = vec![input.clone().into_iter()];
     while let Some(tokens) = open.last_mut() {
@@ -51,7 +51,7 @@ pub(crate) fn ungroup(mut expr: &Expr) -> &Expr {
 }
 
 /// `expr` without groups or parentheses around it.
-pub(crate) fn peel(expr: &Expr) -> &Expr {
+pub(crate) fn strip_parens(expr: &Expr) -> &Expr {
     let mut expr = ungroup(expr);
     while let Expr::Paren(paren) = expr {
         expr = ungroup(&paren.expr);
@@ -59,7 +59,7 @@ pub(crate) fn peel(expr: &Expr) -> &Expr {
     expr
 }
 
-/// The identifier that `expr` is, if it is no more than one.
+/// The identifier, if `expr` is a single identifier.
 pub(crate) fn as_ident(expr: &Expr) -> Option<&Ident> {
     match ungroup(expr) {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
@@ -77,39 +77,41 @@ pub(crate) fn is_const_path(expr: &Expr) -> bool {
 }
 
 /// The identifiers in `tokens`, at any depth.
-pub(crate) fn words(tokens: TokenStream) -> HashSet<Ident> {
-    let (mut pending, mut words) = (vec![tokens], HashSet::new());
+pub(crate) fn identifiers(tokens: TokenStream) -> HashSet<Ident> {
+    let (mut pending, mut identifiers) = (vec![tokens], HashSet::new());
     while let Some(tokens) = pending.pop() {
         for token in tokens {
             match token {
-                TokenTree::Ident(word) => _ = words.insert(word),
+                TokenTree::Ident(word) => _ = identifiers.insert(word),
                 TokenTree::Group(group) => pending.push(group.stream()),
                 _ => {}
             }
         }
     }
-    words
+    identifiers
 }
 
-/// Where some of the user's tokens lie. Code that is given these spans is underlined as those tokens
-/// are, yet stays the macro's own for hygiene and for lints.
+/// The first and last span of some of the user's tokens. Stable Rust cannot join two spans into one.
+///
+/// An error in code built by these methods underlines the user's tokens. For hygiene and lints, that code still counts
+/// as the macro's own.
 #[derive(Clone, Copy)]
-pub(crate) struct Underline {
+pub(crate) struct SpanRange {
     first: Span,
     last: Span,
 }
 
-impl Underline {
+impl SpanRange {
     pub(crate) fn of(tokens: &impl ToTokens) -> Self {
         let mut tokens = tokens.to_token_stream().into_iter();
         match (tokens.next(), tokens.last()) {
             (Some(first), Some(last)) => Self::between(first.span(), last.span()),
             (Some(only), None) => Self::at(only.span()),
-            (None, _) => Self::none(),
+            (None, _) => Self::whole_call(),
         }
     }
 
-    /// [`Self::of`], without writing out the commonest expressions.
+    /// Like [`Self::of`], but quicker for a name or a tuple, which need not be converted to tokens.
     pub(crate) fn of_expr(expr: &Expr) -> Self {
         match expr {
             Expr::Path(path)
@@ -123,8 +125,8 @@ impl Underline {
         }
     }
 
-    /// The whole call.
-    pub(crate) fn none() -> Self {
+    /// The span of the whole macro call.
+    pub(crate) fn whole_call() -> Self {
         Self { first: Span::mixed_site(), last: Span::mixed_site() }
     }
 
@@ -144,7 +146,7 @@ impl Underline {
         parens
     }
 
-    // These append to one stream, since to join two is a call to rustc.
+    // The methods below append to one `TokenStream`, because joining two streams is a slow call into rustc.
 
     /// `__launch::function(argument)`.
     pub(crate) fn call(self, function: &str, argument: impl ToTokens) -> TokenStream {

@@ -8,10 +8,10 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, Token};
 
 use crate::errors::Errors;
-use crate::syntax::{Crate, is_const_path, peel};
+use crate::syntax::{Crate, is_const_path, strip_parens};
 
 pub(crate) enum Target {
-    /// Names and ranges. Those that are wrong are left out, so it may be empty.
+    /// Names and ranges. A wrong one is reported and left out, so the set may be empty.
     Named(Rows),
     /// A constant of type `Targets`.
     Const(Expr),
@@ -21,7 +21,7 @@ impl Target {
     pub(crate) fn read(expr: &Expr, errors: &mut Errors) -> Self {
         let is_targets =
             |call: &syn::ExprMacro| call.mac.path.segments.last().is_some_and(|last| last.ident == "targets");
-        match peel(expr) {
+        match strip_parens(expr) {
             constant if is_const_path(constant) => Self::Const(constant.clone()),
             Expr::Macro(call) if is_targets(call) => Self::Const(expr.clone()),
             _ => Self::Named(rows(expr, errors)),
@@ -29,14 +29,15 @@ impl Target {
     }
 }
 
+/// Reads a name, a range or a list of them as rows of the table of targets.
 fn rows(expr: &Expr, errors: &mut Errors) -> Rows {
-    if let Expr::Array(list) = peel(expr) {
+    if let Expr::Array(list) = strip_parens(expr) {
         if list.elems.is_empty() {
             errors.add(list, "the list of targets is empty\nhelp: name one, as in `[sm_75]`");
         }
         return list.elems.iter().fold(Rows::default(), |all, item| all.union(rows(item, errors)));
     }
-    let text = match peel(expr) {
+    let text = match strip_parens(expr) {
         Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(quoted), .. }) => {
             errors.add(expr, format!("a target takes no quotes\nhelp: write `{}`", quoted.value().escape_debug()));
             return Rows::default();
@@ -59,7 +60,7 @@ fn rows(expr: &Expr, errors: &mut Errors) -> Rows {
     })
 }
 
-/// `targets!(..)`.
+/// Expands `targets!(..)`.
 pub(crate) fn expand(krate: &Crate, input: ParseStream<'_>) -> syn::Result<TokenStream> {
     if input.is_empty() {
         return Err(input.error("expected a target, such as `sm_75..`"));

@@ -1,4 +1,4 @@
-//! Writes what is known of kernels as constants, for the checks.
+//! Writes the facts about each kernel as constants, which the compile-time checks read.
 
 use std::collections::HashMap;
 use std::fmt::Debug;
@@ -11,11 +11,11 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::source::Kernel;
 
-/// The constants of a module. Kernels have much in common, and rustc pays for each token, so each
+/// The constants of one `kernels!` module. Many kernels have equal facts, and each token costs compile time, so each
 /// distinct value is written once.
 #[derive(Default)]
 pub(super) struct Constants {
-    /// By the value's `Debug`.
+    /// The name of each constant, keyed by the `Debug` text of its value.
     names: HashMap<String, Ident>,
     items: TokenStream,
 }
@@ -53,7 +53,7 @@ impl Constants {
         quote!(__launch::Declaration { builds: #builds, parameters: &[#(#lists),*], roles: #roles })
     }
 
-    /// The name of the constant for `value`. `write` gives its type and its expression.
+    /// The name of the constant that holds `value`. If there is none yet, `write` gives its type and its expression.
     fn named(&mut self, value: &impl Debug, write: impl FnOnce() -> (TokenStream, TokenStream)) -> Ident {
         let count = self.names.len();
         let define = || {
@@ -146,6 +146,7 @@ fn option(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(__launch::None), |value| quote!(__launch::Some(#value)))
 }
 
+/// The name of a fieldless enum variant, taken from its `Debug` text.
 fn variant(value: impl Debug) -> Ident {
     Ident::new(&format!("{value:?}"), Span::call_site())
 }

@@ -7,13 +7,13 @@ use launch_ptx::{Entry, Param};
 
 use super::source::Kernel;
 
-/// `text` as Markdown code that nothing in it can end.
+/// Formats `text` as inline Markdown code. The fence is longer than any run of backticks in `text`.
 pub(super) fn code(text: &str) -> String {
     let fence = "`".repeat(text.matches('`').count() + 1);
     format!("{fence} {} {fence}", text.replace(char::is_control, " "))
 }
 
-/// What the cubin of `entry` has settled.
+/// A sentence with the kernel's registers and static shared memory, if it comes from a cubin.
 fn resources(Entry { facts, .. }: &Entry) -> Option<String> {
     let (target, registers, shared) =
         (facts.built_for.filter(|_| facts.is_cubin)?, facts.registers, facts.static_shared);

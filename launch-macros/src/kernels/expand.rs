@@ -12,14 +12,14 @@ use crate::syntax::Crate;
 
 pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenStream {
     let Syntax { attributes, visibility, name, path, is_strict, .. } = syntax;
-    let Source { given, absolute, text_start, targets, kernels, fields: field_names, synonyms, .. } = source;
-    // A raw identifier serves for the keywords of every edition.
+    let Source { given, absolute, text_start, targets, kernels, fields: field_names, hashed_fields, .. } = source;
+    // Raw identifiers let a kernel be named like a keyword of any edition.
     let raw = |name: &String| Ident::new_raw(name, Span::call_site());
     let fields: Vec<Ident> = field_names.iter().map(raw).collect();
-    let hashed: Vec<Ident> = synonyms.iter().map(|synonym| raw(&synonym.name)).collect();
-    let unhashed = synonyms.iter().map(|synonym| &fields[synonym.of]);
-    // `get` looks names up in this list, so the synonyms follow the kernels in it.
-    let names = field_names.iter().enumerate().chain(synonyms.iter().map(|synonym| (synonym.of, &synonym.name)));
+    let hashed: Vec<Ident> = hashed_fields.iter().map(|field| raw(&field.name)).collect();
+    let unhashed = hashed_fields.iter().map(|field| &fields[field.kernel]);
+    // `Kernels::get` looks names up in this list, so it has the hashed names too, after the others.
+    let names = field_names.iter().enumerate().chain(hashed_fields.iter().map(|field| (field.kernel, &field.name)));
     let (ptx_names, field_names): (Vec<_>, Vec<_>) =
         names.map(|(at, name)| (&kernels[at].builds[0].name, name)).unzip();
     let (docs, mut constants) = (kernels.iter().map(docs), Constants::default());
@@ -34,7 +34,8 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             use #krate::__private as __launch;
             use #krate::cudarc::driver as __driver;
 
-            // These two tell cargo what to watch: the variables of the path, and the file.
+            // Repeating the path and including the file make cargo rebuild when a variable in the path, or the file,
+            // changes.
             const _: &str = #path;
             static IMAGE: &[u8] = ::core::include_bytes!(#absolute);
 
@@ -113,8 +114,9 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
     }
 }
 
-/// A module whose `Kernels` is the error itself, so that its uses raise no others.
-pub(super) fn stand_in(krate: &Crate, syntax: &Syntax, errors: Errors) -> TokenStream {
+/// The module to emit after an error. The errors stand inside the type `Kernels`, so that rustc reports no further
+/// errors where that type is used.
+pub(super) fn error_module(krate: &Crate, syntax: &Syntax, errors: Errors) -> TokenStream {
     let Syntax { attributes, visibility, name, .. } = syntax;
     let errors = errors.into_expression();
     quote! {

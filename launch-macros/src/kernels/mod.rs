@@ -20,11 +20,12 @@ pub(crate) fn expand(krate: &Crate, input: ParseStream<'_>) -> syn::Result<Token
     let source = source::Source::read(&syntax, &mut errors);
     Ok(match errors.keep(source) {
         Some(source) if errors.len() == 0 && source.has_signatures => expand::module(krate, &syntax, &source),
-        // The signatures of a large file are worth their time only to rustdoc.
+        // Reading the signatures of a large file is slow, and only its docs need them. So under rustdoc the macro calls
+        // itself again with a marker that asks for them.
         Some(source) if errors.len() == 0 => {
             let (module, mark) = (expand::module(krate, &syntax, &source), format_ident!("{}", parse::FOR_DOCS));
             quote!(#[cfg(doc)] #krate::kernels! { #[#mark] #written } #[cfg(not(doc))] #module)
         }
-        _ => expand::stand_in(krate, &syntax, errors),
+        _ => expand::error_module(krate, &syntax, errors),
     })
 }

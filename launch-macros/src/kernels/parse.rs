@@ -1,16 +1,17 @@
-//! `pub mod blas = "blas.ptx" { alias = "kernel" }`.
+//! Parses the input of `kernels!`, such as `pub mod blas = "blas.ptx" { alias = "kernel" }`.
 
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Ident, LitStr, Token, Visibility, braced, token};
 
+/// The attribute that `kernels!` adds when it calls itself again for rustdoc.
 pub(super) const FOR_DOCS: &str = "__launch_for_docs";
 
 pub(super) struct Syntax {
     pub(super) attributes: Vec<Attribute>,
-    /// Whether `#[strict]` was among them.
+    /// Whether the module has `#[strict]`, which is removed from `attributes`.
     pub(super) is_strict: bool,
-    /// Whether this is the expansion for rustdoc, which can take its time.
+    /// Whether this expansion is for rustdoc, which gets signatures however large the file is.
     pub(super) is_for_docs: bool,
     pub(super) visibility: Visibility,
     pub(super) name: Ident,
@@ -46,7 +47,7 @@ impl Parse for Syntax {
     }
 }
 
-/// Whether `attributes` had the bare word `name`.
+/// Removes `#[name]` from `attributes`, and returns whether it was there.
 fn take(attributes: &mut Vec<Attribute>, name: &str) -> syn::Result<bool> {
     let found: Vec<_> = attributes.extract_if(.., |attribute| attribute.path().is_ident(name)).collect();
     match found.iter().find(|attribute| attribute.meta.require_path_only().is_err()) {

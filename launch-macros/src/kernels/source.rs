@@ -19,37 +19,39 @@ pub(super) const LOADED: &str = "__loaded";
 /// Names that no field can have, even as a raw identifier.
 const RESERVED: &[&str] = &["self", "Self", "super", "crate", "_", LOADED];
 
-/// The largest PTX whose signatures are read for its docs alone, by the compiler and not only by rustdoc.
-const QUICKLY_READ: usize = 512 << 10;
+/// Signatures are always read from PTX up to this size. For more, they are read only under `#[strict]` or rustdoc.
+const MAX_BYTES_FOR_SIGNATURES: usize = 512 << 10;
 
 pub(super) struct Source {
     /// The path as the program gave it.
     pub(super) given: String,
     pub(super) absolute: String,
+    /// The bytes to skip at the start of the file, such as a byte order mark.
     pub(super) text_start: usize,
     /// What the image is built for, in words.
     pub(super) targets: String,
     pub(super) kernels: Vec<Kernel>,
-    /// Whether the kernels have the signatures that can be read.
+    /// Whether signatures were read. A kernel with no PTX has none either way.
     pub(super) has_signatures: bool,
-    /// One for each kernel.
+    /// The field name of each kernel.
     pub(super) fields: Vec<String>,
-    pub(super) synonyms: Vec<Synonym>,
+    pub(super) hashed_fields: Vec<HashedField>,
 }
 
 pub(super) struct Kernel {
-    /// As each member of the image has it.
+    /// The kernel as each member of the image (a PTX module or a cubin) declares it.
     pub(super) builds: Vec<Entry>,
-    /// Whether each of those has PTX.
+    /// Whether the image has PTX for every one of those builds.
     pub(super) has_ptx: bool,
     pub(super) signature: Option<Inferred>,
 }
 
-/// A second field for a Rust kernel, whose name has the hash in it.
-pub(super) struct Synonym {
+/// A kernel written in Rust has a hash in its mangled name. Its field omits the hash, and this hidden second field
+/// keeps it.
+pub(super) struct HashedField {
     pub(super) name: String,
-    /// The position of its kernel.
-    pub(super) of: usize,
+    /// The index of the kernel in `Source::kernels`.
+    pub(super) kernel: usize,
 }
 
 impl Source {
@@ -66,7 +68,7 @@ impl Source {
         })?;
         let image = Image::read(&bytes).map_err(|error| fail(&error))?;
         let (absolute, text_start) = (absolute.to_string_lossy().into_owned(), launch_ptx::text_start(&bytes));
-        // `load` must find each field's kernel on any GPU.
+        // Only kernels that are in every member get a field, since `load` must find them on any GPU.
         let (entries, others): (Vec<_>, Vec<_>) =
             image.kernels().into_iter().partition(|entry| image.is_everywhere(&entry.name));
         if entries.is_empty() {
@@ -74,10 +76,10 @@ impl Source {
         }
         let full = launch_ptx::full_field_names(&entries, RESERVED);
         let mut fields = with_aliases(full.clone(), syntax, &entries, &others, errors);
-        let synonyms = drop_hashes(&mut fields, &full, &entries);
+        let hashed_fields = drop_hashes(&mut fields, &full, &entries);
 
         let text: usize = image.members.iter().filter_map(|member| Some(member.ptx.as_ref()?.text.len())).sum();
-        let has_signatures = syntax.is_strict || syntax.is_for_docs || text <= QUICKLY_READ;
+        let has_signatures = syntax.is_strict || syntax.is_for_docs || text <= MAX_BYTES_FOR_SIGNATURES;
         let signatures = if has_signatures { image.signatures(&entries) } else { vec![None; entries.len()] };
         let (members, contents) = (0..image.members.len(), image.contents());
         let kernel = |(entry, signature): (&Entry, _)| {
@@ -94,7 +96,7 @@ impl Source {
             Format::Text => format!("built for {}", image.members[0].target),
             _ => format!("which has {contents}"),
         };
-        Ok(Self { given, absolute, text_start, targets, kernels, has_signatures, fields, synonyms })
+        Ok(Self { given, absolute, text_start, targets, kernels, has_signatures, fields, hashed_fields })
     }
 }
 
@@ -119,6 +121,7 @@ fn evaluate(expr: &Expr) -> syn::Result<String> {
     }
 }
 
+/// Renames `fields` as the aliases say. `entries` are the kernels that have a field, and `others` the rest.
 fn with_aliases(
     mut fields: Vec<String>,
     syntax: &Syntax,
@@ -152,14 +155,15 @@ fn with_aliases(
     fields
 }
 
-/// Shortens the field of each Rust kernel that has no alias, unless an alias has taken the short name.
-fn drop_hashes(fields: &mut [String], full: &[String], entries: &[Entry]) -> Vec<Synonym> {
+/// Removes the hash from the field of each Rust kernel that has no alias, unless an alias has taken the short name.
+/// Returns the longer names that were replaced.
+fn drop_hashes(fields: &mut [String], full: &[String], entries: &[Entry]) -> Vec<HashedField> {
     let mut taken: HashSet<String> = fields.iter().cloned().collect();
-    let mut synonyms = Vec::new();
-    for (of, short) in launch_ptx::field_names(entries, RESERVED).into_iter().enumerate() {
-        if fields[of] == full[of] && taken.insert(short.clone()) {
-            synonyms.push(Synonym { name: std::mem::replace(&mut fields[of], short), of });
+    let mut hashed_fields = Vec::new();
+    for (kernel, short) in launch_ptx::field_names(entries, RESERVED).into_iter().enumerate() {
+        if fields[kernel] == full[kernel] && taken.insert(short.clone()) {
+            hashed_fields.push(HashedField { name: std::mem::replace(&mut fields[kernel], short), kernel });
         }
     }
-    synonyms
+    hashed_fields
 }

@@ -1,14 +1,15 @@
-//! Writes the arguments and the stream of a launch so that their borrows fit together.
+//! Writes the expressions for `args` and `stream` so that the borrow checker accepts them together.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::Expr;
 
-use crate::syntax::{Underline, as_ident, peel, ungroup, words};
+use crate::syntax::{SpanRange, as_ident, identifiers, strip_parens, ungroup};
 
-/// The arguments of `written`, unless it is a list or a tuple held elsewhere. `(x)` is one argument.
+/// The items of `args`, if it is written as a tuple. `(x)` counts as a tuple of one. Returns `None` for any other
+/// expression, such as an `Args` list or a variable that holds a tuple.
 pub(super) fn tuple(written: &Expr) -> Option<Vec<&Expr>> {
-    match (ungroup(written), peel(written)) {
+    match (ungroup(written), strip_parens(written)) {
         (_, Expr::Tuple(tuple)) => Some(tuple.elems.iter().collect()),
         (Expr::Paren(_), only) => Some(vec![only]),
         _ => None,
@@ -19,58 +20,65 @@ fn is_none(argument: &Expr) -> bool {
     as_ident(argument).is_some_and(|name| name == "None")
 }
 
-/// A name in capitals may be one too, and a const takes no harm from being treated as one.
+/// Whether `argument` is a name other than `None`. Names in capitals count too: they may be variables, and treating a
+/// const as a variable does no harm.
 fn is_variable(argument: &Expr) -> bool {
     as_ident(argument).is_some() && !is_none(argument)
 }
 
-/// Whether `argument` may hold a `&mut`, so that it must be evaluated after whatever reads the buffer.
-pub(super) fn comes_last(argument: &Expr) -> bool {
-    match peel(argument) {
+/// Whether `argument` may hold a `&mut`. Such an argument is evaluated last, so that `args = (&mut y, y.len())`
+/// compiles.
+pub(super) fn may_borrow_mutably(argument: &Expr) -> bool {
+    match strip_parens(argument) {
         Expr::Reference(reference) => reference.mutability.is_some(),
         Expr::Call(call) if is_write(&call.func) => true,
-        Expr::Call(call) => as_ident(&call.func).is_some_and(|name| name == "Some") && call.args.iter().any(comes_last),
+        Expr::Call(call) => {
+            as_ident(&call.func).is_some_and(|name| name == "Some") && call.args.iter().any(may_borrow_mutably)
+        }
         Expr::MethodCall(call) => call.method == "slice_mut" || call.method == "as_view_mut",
         other => is_variable(other),
     }
 }
 
+/// Whether `function` is a path that ends in `ArgRef::write`.
 fn is_write(function: &Expr) -> bool {
     let Expr::Path(function) = ungroup(function) else { return false };
     function.path.segments.iter().rev().take(2).map(|segment| segment.ident.to_string()).eq(["write", "ArgRef"])
 }
 
 /// Whether it makes no difference when `argument` is evaluated.
-pub(super) fn is_inert(argument: &Expr) -> bool {
-    match peel(argument) {
+pub(super) fn is_order_independent(argument: &Expr) -> bool {
+    match strip_parens(argument) {
         Expr::Reference(reference) => is_place(&reference.expr),
         other => matches!(other, Expr::Lit(_)) || is_none(other),
     }
 }
 
-/// `argument`, reborrowed if it is a place that may hold a `&mut`.
+/// Wraps a variable or a field in a reborrow, so that a `&mut` in it is not moved into the launch.
 pub(super) fn reborrowed(argument: &Expr) -> TokenStream {
-    match peel(argument) {
+    match strip_parens(argument) {
         none if is_none(none) => quote!(__launch::Null::None),
         place if as_ident(place).is_some() || matches!(place, Expr::Field(_)) => {
-            let at = Underline::of_expr(argument);
+            let at = SpanRange::of_expr(argument);
             at.method(at.parens(place), "__launch_reborrow")
         }
         _ => argument.to_token_stream(),
     }
 }
 
-/// A call of `function` on a temporary that holds `value` until the launch is over.
+/// Writes `function(&mut (value,))`. The temporary tuple keeps `value` alive until the launch is over.
 pub(super) fn erased(function: &str, value: TokenStream, written: &Expr) -> TokenStream {
-    let at = Underline::of_expr(written);
+    let at = SpanRange::of_expr(written);
     at.call(function, at.temporary(value))
 }
 
-/// The most arguments that the runtime takes in one call.
-const FLAT: usize = 16;
+/// The most arguments for which the runtime has a `holdN` function. Longer lists become a tree of pairs.
+const MAX_FLAT_ARGS: usize = 16;
 
-/// The runtime's function for each number of arguments up to that. From a `macro_rules!`, rustc would quote
-/// its definition and its call in each error about an argument.
+/// Defines the runtime's functions `hold1` to `hold16`, one for each number of arguments.
+///
+/// A `macro_rules!` could define them too, but rustc would then quote its definition and its call in every error about
+/// an argument.
 pub(crate) fn holders() -> TokenStream {
     let holder = |count: usize| {
         let numbered = |stem: &str| Vec::from_iter((0..count).map(|at| format_ident!("{stem}{at}")));
@@ -87,12 +95,13 @@ pub(crate) fn holders() -> TokenStream {
             }
         }
     };
-    (1..=FLAT).map(holder).collect()
+    (1..=MAX_FLAT_ARGS).map(holder).collect()
 }
 
-/// What the launch gets of the `values` of arguments that are `written` so. Their types go to `types`.
+/// Writes the type-erased argument list that the launch receives, and passes the arguments' types to `types`. `written`
+/// has the user's expression for each of `values`, for its span.
 pub(super) fn list(values: Vec<TokenStream>, written: &[&Expr], types: &Ident) -> TokenStream {
-    if (1..=FLAT).contains(&values.len()) {
+    if (1..=MAX_FLAT_ARGS).contains(&values.len()) {
         let hold = format_ident!("hold{}", values.len());
         return quote!(&__launch::#hold(#(#values,)* #types.arguments).erased());
     }
@@ -101,7 +110,7 @@ pub(super) fn list(values: Vec<TokenStream>, written: &[&Expr], types: &Ident) -
     quote!(__launch::erased(&#tree, #types.arguments))
 }
 
-/// The leaves as a balanced tree, so that any number stay within rustc's recursion limit.
+/// Nests the arguments as a balanced tree of `Pair`s, so that any number of them stays within rustc's recursion limit.
 fn tree(leaves: &[TokenStream]) -> TokenStream {
     match leaves {
         [] => quote!(__launch::NO_ARGS),
@@ -114,47 +123,53 @@ fn tree(leaves: &[TokenStream]) -> TokenStream {
     }
 }
 
-/// The most arguments of a tuple that is held in a variable.
-const HELD: usize = 12;
+/// The most items of a tuple that is passed in a variable, as in `args = tuple`.
+const MAX_TUPLE_ARGS: usize = 12;
 
-/// A `0` for each argument of `written`, in the form of its list. The runtime's `args/class.rs` tells why.
-pub(super) fn marks(written: Option<&Expr>) -> TokenStream {
+/// Writes a `0` for each argument, nested as the argument list is.
+///
+/// The compile-time check is given these zeros. If an argument is a number, inference makes its `0` that type, which is
+/// how the check learns it. `args/class.rs` in the runtime has the details.
+pub(super) fn zeros(written: Option<&Expr>) -> TokenStream {
     fn balanced(count: usize) -> String {
         if count < 2 { "0".into() } else { format!("({},{})", balanced(count / 2), balanced(count - count / 2)) }
     }
-    let marks = match written.map_or(Some(Vec::new()), tuple).map(|arguments| arguments.len()) {
-        Some(count @ ..=FLAT) => format!("({})", "0,".repeat(count)),
+    let zeros = match written.map_or(Some(Vec::new()), tuple).map(|arguments| arguments.len()) {
+        Some(count @ ..=MAX_FLAT_ARGS) => format!("({})", "0,".repeat(count)),
         Some(count) => balanced(count),
-        None => format!("{}(){}", "(0,".repeat(HELD), ")".repeat(HELD)),
+        None => format!("{}(){}", "(0,".repeat(MAX_TUPLE_ARGS), ")".repeat(MAX_TUPLE_ARGS)),
     };
-    marks.parse().unwrap_or_default()
+    zeros.parse().unwrap_or_default()
 }
 
 /// Whether `expr` is a variable, a field of one, or a reference to either.
 fn is_place(expr: &Expr) -> bool {
-    match peel(expr) {
+    match strip_parens(expr) {
         Expr::Reference(reference) => is_place(&reference.expr),
         Expr::Field(field) => is_place(&field.base),
         other => matches!(other, Expr::Path(_)),
     }
 }
 
-/// The `Option<&CudaStream>` that `stream` derefs to.
+/// Writes the expression that turns the value of `stream` into an `Option<&CudaStream>`.
 pub(super) fn borrowed_stream(stream: &Expr) -> TokenStream {
     if is_place(stream) {
-        return Underline::call_by_reference("stream", stream);
+        return SpanRange::call_by_reference("stream", stream);
     }
-    // rustc would expect a bare `CudaStream` of each branch, but it expects nothing of a receiver.
-    let at = Underline::of_expr(stream);
+    // As a function's argument, an `if` or a `match` would make rustc expect a bare `CudaStream` from each branch. As a
+    // method's receiver it has no expected type.
+    let at = SpanRange::of_expr(stream);
     at.call("stream", at.method(at.parens(at.reference(stream)), "__launch_reborrow"))
 }
 
-/// Whether `stream` may borrow from something that `arguments` borrow mutably, as `y.stream()` does.
-/// A variable or a field is borrowed by itself, so it never needs its count of references raised.
+/// Whether `stream` may borrow from something that `arguments` borrow mutably, as in `stream = y.stream(), args = (&mut
+/// y,)`. The stream's `Arc` must then be cloned, to end that borrow.
+///
+/// A plain variable or field is borrowed on its own, so it never needs the clone.
 pub(super) fn may_borrow_from(stream: &Expr, arguments: &[&Expr]) -> bool {
     if is_place(stream) {
         return false;
     }
-    let mentioned = words(stream.to_token_stream());
-    arguments.iter().any(|late| !words(late.to_token_stream()).is_disjoint(&mentioned))
+    let mentioned = identifiers(stream.to_token_stream());
+    arguments.iter().any(|late| !identifiers(late.to_token_stream()).is_disjoint(&mentioned))
 }

@@ -1,7 +1,7 @@
-//! Honours `#[cfg]` on an axis, an argument or a target of a list.
+//! Supports `#[cfg]` on an axis, an argument, or a target in a list.
 //!
-//! Only rustc knows whether a predicate holds. So the call is written twice, with the item and without
-//! it, and rustc expands the one that applies.
+//! Only rustc knows whether a predicate holds. So the call is written twice, with the item and without it, and rustc
+//! expands the one that applies.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -22,7 +22,7 @@ type Items = Punctuated<Expr, Token![,]>;
 /// An expression under a `#[cfg]`.
 struct Conditional {
     predicate: TokenStream,
-    /// With its other attributes.
+    /// The expression, with any attributes other than the `#[cfg]`.
     item: TokenStream,
 }
 
@@ -37,7 +37,8 @@ impl Conditional {
     }
 }
 
-/// The choice between two calls, if `syntax` has a conditional item.
+/// If an item of `syntax` has a `#[cfg]`, writes the two calls for the first such item. Their own expansions handle the
+/// others.
 pub(super) fn expand(krate: &Crate, kind: Macro, syntax: &mut Syntax) -> Option<TokenStream> {
     let (pair, at, Conditional { predicate, item }) =
         syntax.pairs.iter_mut().enumerate().find_map(|(pair, Pair { value, .. })| {
@@ -69,6 +70,7 @@ fn items(value: &mut Expr) -> Option<&mut Items> {
     }
 }
 
+/// Writes `syntax` as a macro call again.
 fn call(krate: &Crate, kind: Macro, syntax: &Syntax) -> TokenStream {
     let name = match kind {
         Macro::Launch => quote!(launch),

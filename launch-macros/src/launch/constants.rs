@@ -1,4 +1,4 @@
-//! Writes the part of an expansion that const evaluation checks. None of it runs.
+//! Writes the `const` blocks in which rustc checks a call at compile time. None of this code runs in the program.
 
 use launch_core::__private::Key;
 use proc_macro2::{Ident, Literal, Punct, Spacing, Span, TokenStream};
@@ -6,74 +6,80 @@ use quote::{ToTokens, TokenStreamExt, quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
-use super::arguments::{marks, tuple};
+use super::arguments::{tuple, zeros};
+use super::deferred_error::raise_if_plain;
 use super::model::{Setting, Site, Value};
-use super::objection::raise_if_plain;
 use super::request::{Stage, request};
 use super::term::Level;
-use crate::syntax::Underline;
+use crate::syntax::SpanRange;
 
-/// How many calls nest in one statement. rustc recurses over them.
-const NESTED: usize = 32;
+/// The most `Blame` calls that are nested in one statement. rustc recurses over them, so more are split by a `let`.
+const MAX_NESTED_CALLS: usize = 32;
 
-/// A call that hands a verdict on, or raises its error on some of the user's tokens if it concerns them.
+/// A call that carries the span of some of the user's tokens, such as `blame(result, BLOCK)`.
+///
+/// If the check's error is about those tokens, the call panics, and rustc underlines them. Otherwise it returns the
+/// result unchanged, for the next such call.
 struct Blame {
-    at: Underline,
+    at: SpanRange,
     function: &'static str,
-    /// The key, the axis or the argument that those tokens are.
+    /// The call's further arguments, which say what those tokens are: a key, a key and an axis, or an argument's index.
     place: Vec<usize>,
 }
 
-/// The statements that check `site` for its `targets`, given the `types` of a `launch!`.
+/// Writes the statements that check `site` against `targets`. The variable `types` carries the types of the kernel and
+/// the arguments.
 pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenStream {
     let has_consts = site.settings.iter().any(Setting::has_consts);
     let request = || request(site, |setting| setting.field(Stage::Const));
-    let blames = site.settings.iter().flat_map(|setting| blame_shape(setting, !site.objections.is_empty()));
+    let blames = site.settings.iter().flat_map(|setting| blame_shape(setting, !site.deferred_errors.is_empty()));
     let inferred = local("inferred");
     let Macro::Launch = site.kind else {
         if !has_consts {
             return TokenStream::new();
         }
         let request = request();
-        let verdict = quote!(__launch::check_config(#inferred, #request, #targets));
-        let checked = evaluate(verdict, blames, None, Inferred::Kernel(types));
+        let check_result = quote!(__launch::check_config(#inferred, #request, #targets));
+        let checked = evaluate(check_result, blames, None, Inferred::Kernel(types));
         return quote!(let #types = __launch::Types::<(), ()>::NEW; _ = async move { #checked };);
     };
 
     let (request, kernel, written) = (request(), site.kernel.as_ref(), site.get(Key::Args));
-    let checks_arguments = written.is_none_or(|setting| !setting.is_blamed);
+    let checks_arguments = written.is_none_or(|setting| !setting.has_error);
     let written = written.map(|setting| &setting.written);
-    let marks = marks(written);
+    let zeros = zeros(written);
     let items = written.and_then(tuple).unwrap_or_default().into_iter().enumerate();
     let argument_blames = items
         .map(|(at, item)| Blame::new(item, "blame_argument", &[at]))
         .chain(written.map(|written| Blame::new(written, "blame", &[Key::Args as usize])));
 
-    // Arguments of a generic type put a constant off until `cargo build`. So the shape has its own
-    // wherever a plain function could be refused for it.
+    // rustc evaluates a constant that depends on a generic type only in `cargo build`. So if the shape alone might be
+    // refused, it gets a constant of its own, which `cargo check` evaluates whatever the arguments are.
     let mut checked;
     if checks_arguments
         && !has_consts
-        && site.objections.is_empty()
+        && site.deferred_errors.is_empty()
         && site.get(Key::Block).or(site.get(Key::Config)).is_some()
     {
-        let verdict = quote!(__launch::check_launch(#inferred, #marks, #request, #targets));
-        checked = evaluate(verdict, blames.chain(argument_blames), kernel, Inferred::Both(types));
+        let check_result = quote!(__launch::check_launch(#inferred, #zeros, #request, #targets));
+        checked = evaluate(check_result, blames.chain(argument_blames), kernel, Inferred::Both(types));
     } else {
-        let verdict = quote!(__launch::check_shape(#inferred, #request, #targets, #has_consts));
-        checked = evaluate(verdict, blames, kernel, Inferred::Kernel(types));
+        let check_result = quote!(__launch::check_shape(#inferred, #request, #targets, #has_consts));
+        checked = evaluate(check_result, blames, kernel, Inferred::Kernel(types));
         if checks_arguments {
             let strict = site.get(Key::Strict).map_or_else(|| quote!(__launch::None), |key| key.field(Stage::Const));
-            let verdict = quote!(__launch::check_arguments(#inferred, #marks, #strict, #targets));
-            checked.extend([evaluate(verdict, argument_blames, kernel, Inferred::Both(types))]);
+            let check_result = quote!(__launch::check_arguments(#inferred, #zeros, #strict, #targets));
+            checked.extend([evaluate(check_result, argument_blames, kernel, Inferred::Both(types))]);
         }
     }
-    let objections = site.objections.iter().map(|objection| raise_if_plain(objection, types));
-    quote!(#(#objections)* _ = async move { #checked };)
+    let deferred_errors = site.deferred_errors.iter().map(|deferred_error| raise_if_plain(deferred_error, types));
+    quote!(#(#deferred_errors)* _ = async move { #checked };)
 }
 
-/// A variable of the expansion. Hygiene hides it from the user's variables but not from their items,
-/// which a pattern of the same name would match, so it has a prefix.
+/// The name of a variable in the expansion.
+///
+/// Hygiene keeps it apart from the user's variables, but not from their consts: a `let` with a const's name is a
+/// pattern. The prefix prevents that.
 pub(super) fn local(name: &str) -> Ident {
     Ident::new(&["__launch_", name].concat(), Span::mixed_site())
 }
@@ -85,48 +91,50 @@ enum Inferred<'a> {
     Both(&'a Ident),
 }
 
-/// A `const` block that raises the error of `verdict` at the first of `blames` that it concerns, or
-/// else at `fallback`. The module `compile_time` of the runtime tells why it stands in an array.
+/// Writes a `const` block that evaluates the check `check_result`. An error is raised on the first of `blames` that it is
+/// about, or else on `fallback`.
+///
+/// The block stands first in an array of five. `expansion/compile_time.rs` in the runtime explains why.
 fn evaluate(
-    mut verdict: TokenStream,
+    mut check_result: TokenStream,
     blames: impl Iterator<Item = Blame>,
     fallback: Option<&Expr>,
     needed: Inferred<'_>,
 ) -> TokenStream {
-    let raise = Blame { at: Underline::of(&fallback), function: "raise", place: Vec::new() };
+    let raise = Blame { at: SpanRange::of(&fallback), function: "raise", place: Vec::new() };
     let (inferred, span) = (local("inferred"), Span::mixed_site());
     let mut body = match needed {
         Inferred::Kernel(_) => quote_spanned!(span=> let #inferred = __launch::Token::NEW;),
         Inferred::Both(_) => quote_spanned!(span=> let #inferred = __launch::Types::NEW;),
     };
     for (count, blame) in (1..).zip(blames.chain([raise])) {
-        if count % NESTED == 0 {
-            let name = local("verdict");
-            body.extend(quote_spanned!(span=> let #name = #verdict;));
-            verdict = name.into_token_stream();
+        if count % MAX_NESTED_CALLS == 0 {
+            let name = local("checked");
+            body.extend(quote_spanned!(span=> let #name = #check_result;));
+            check_result = name.into_token_stream();
         }
-        verdict = blame.around(verdict);
+        check_result = blame.around(check_result);
     }
     match needed {
         Inferred::Kernel(types) => quote_spanned! {span=>
             let #inferred = #types.kernel;
-            [const { #body #verdict; #inferred }, #inferred, #inferred, #inferred, #inferred];
+            [const { #body #check_result; #inferred }, #inferred, #inferred, #inferred, #inferred];
         },
         Inferred::Both(types) => {
-            quote_spanned!(span=> [const { #body #verdict; #inferred }, #types, #types, #types, #types];)
+            quote_spanned!(span=> [const { #body #check_result; #inferred }, #types, #types, #types, #types];)
         }
     }
 }
 
-/// Where const evaluation may find fault with `setting`: each const axis, each literal one if the macro
-/// `has_objections`, then the whole value.
-fn blame_shape(setting: &Setting, has_objections: bool) -> Vec<Blame> {
+/// The places in `setting` that a compile-time error may point to, narrowest first: each const axis, each literal axis
+/// if the macro has found an error in the literals, and then the whole value.
+fn blame_shape(setting: &Setting, has_deferred_errors: bool) -> Vec<Blame> {
     let (mut blames, key) = (Vec::new(), setting.key as usize);
     match &setting.value {
         Value::Axes(axes) if axes.iter().all(|axis| matches!(axis.level, Level::Runtime(_))) => return blames,
         Value::Axes(axes) if axes.len() > 1 => {
             let suspects = axes.iter().enumerate().filter(|(_, axis)| match axis.level {
-                Level::Literal(_) => has_objections,
+                Level::Literal(_) => has_deferred_errors,
                 _ => matches!(axis.level, Level::Const(_)),
             });
             blames.extend(suspects.map(|(at, axis)| Blame::new(&axis.written, "blame_axis", &[key, at])));
@@ -145,14 +153,15 @@ fn blame_shape(setting: &Setting, has_objections: bool) -> Vec<Blame> {
 
 impl Blame {
     fn new(tokens: &Expr, function: &'static str, place: &[usize]) -> Self {
-        Self { at: Underline::of_expr(tokens), function, place: place.to_vec() }
+        Self { at: SpanRange::of_expr(tokens), function, place: place.to_vec() }
     }
 
-    fn around(self, mut verdict: TokenStream) -> TokenStream {
+    /// Wraps the expression `check_result` in this call.
+    fn around(self, mut check_result: TokenStream) -> TokenStream {
         for number in self.place {
-            verdict.append(Punct::new(',', Spacing::Alone));
-            verdict.append(Literal::usize_unsuffixed(number));
+            check_result.append(Punct::new(',', Spacing::Alone));
+            check_result.append(Literal::usize_unsuffixed(number));
         }
-        self.at.call(self.function, verdict)
+        self.at.call(self.function, check_result)
     }
 }

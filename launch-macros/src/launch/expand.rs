@@ -1,4 +1,5 @@
-//! Writes a call as one expression, which evaluates each of the user's once and keeps its temporaries alive.
+//! Writes a call as one expression. It evaluates each of the user's expressions once, and keeps their temporaries alive
+//! until the launch is over.
 
 use launch_core::__private::Key;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -6,24 +7,27 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 
 use super::Macro;
-use super::arguments::{borrowed_stream, comes_last, erased, is_inert, list, may_borrow_from, reborrowed, tuple};
+use super::arguments::{
+    borrowed_stream, erased, is_order_independent, list, may_borrow_from, may_borrow_mutably, reborrowed, tuple,
+};
 use super::constants::{check, local};
 use super::model::{Setting, Site, Value};
 use super::request::{Stage, is_field, request, targets};
 use crate::errors::Errors;
-use crate::syntax::{Crate, Underline, peel};
+use crate::syntax::{Crate, SpanRange, strip_parens};
 
-/// Expressions that are evaluated ahead of the call, in order, each with the local that takes its value.
+/// Expressions that are evaluated before the call, in order, each with the variable that takes its value.
 #[derive(Default)]
 struct Bindings {
-    /// Otherwise each expression stays where it is used, which rustc checks sooner.
+    /// If this is false, nothing is bound and each expression stays where it is used, which compiles faster.
     are_needed: bool,
     names: Vec<Ident>,
     values: Vec<TokenStream>,
 }
 
 impl Bindings {
-    /// What to write where `value` is used.
+    /// Returns the tokens to write where `value` is used: its new variable, or `value` itself if no bindings are
+    /// needed.
     fn bind(&mut self, name: impl std::fmt::Display, value: TokenStream) -> TokenStream {
         if !self.are_needed {
             return value;
@@ -36,7 +40,7 @@ impl Bindings {
 }
 
 pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream {
-    if site.is_garbled {
+    if site.has_unknown_key {
         return errors.into_expression();
     }
     let has_rare_keys = site.has_extras() || site.get(Key::Config).or(site.get(Key::Tune)).is_some();
@@ -50,13 +54,15 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
             (Key::Stream, Value::Expression) => bind_stream(site, &setting.written, &mut early),
             (Key::Args, Value::Expression) => bind_arguments(&setting.written, &types, &mut early, &mut late),
             (Key::Attributes, Value::Expression) => {
-                let list = early.bind("attributes", Underline::call_by_reference("attributes", &setting.written));
+                let list = early.bind("attributes", SpanRange::call_by_reference("attributes", &setting.written));
                 extras.extend(quote!(.attributes(#list)));
                 continue;
             }
             (Key::Shared, Value::Expression) => {
-                let closure = early
-                    .bind("shared", Underline::of_expr(&setting.written).call("per_block", peel(&setting.written)));
+                let closure = early.bind(
+                    "shared",
+                    SpanRange::of_expr(&setting.written).call("per_block", strip_parens(&setting.written)),
+                );
                 extras.extend(quote!(.shared(&#closure)));
                 setting.field(Stage::Runtime)
             }
@@ -104,8 +110,8 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
         let (names, values) = (early.names.iter().chain(&late.names), early.values.iter().chain(&late.values));
         call = quote_spanned!(Span::mixed_site()=> match (#(#values,)*) { (#(#names,)*) => #call });
     }
-    let (errors, strays, check) = (errors.into_item(), &site.strays, check(site, &types, &targets));
-    // The checks come last, so that rustc has no question about their types to put off.
+    let (errors, rejected_values, check) = (errors.into_item(), &site.rejected_values, check(site, &types, &targets));
+    // The checks come after the call, so that rustc has inferred the types before it reaches them.
     let result = local("result");
     let body = match site.kind {
         Macro::Launch => quote!(let #types = __launch::Types::NEW; let #result = #call; #check #result),
@@ -114,13 +120,13 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
     quote_spanned! {Span::mixed_site()=> {
         use #krate::__private::prelude::*;
         #errors
-        #(_ = &(#strays);)*
+        #(_ = &(#rejected_values);)*
         #body
     }}
 }
 
-/// Whether the fields of a `Site` can be evaluated in the order that the call needs: its keys as they are
-/// written, and last of all the arguments that may hold a `&mut`.
+/// Whether the struct literal `Site { .. }` evaluates the user's expressions in the right order without bindings. The
+/// right order is the keys as written, and last the arguments that may hold a `&mut`.
 fn is_in_order(site: &Site) -> bool {
     let evaluates = |setting: &Setting| setting.needs_evaluating() || setting.key == Key::Stream;
     site.settings.iter().enumerate().all(|(at, setting)| {
@@ -129,8 +135,8 @@ fn is_in_order(site: &Site) -> bool {
             Key::Args => {
                 let mut may_be_early = !after.iter().any(evaluates);
                 tuple(&setting.written).unwrap_or_default().into_iter().all(|argument| {
-                    may_be_early &= !comes_last(argument);
-                    may_be_early || comes_last(argument) || is_inert(argument)
+                    may_be_early &= !may_borrow_mutably(argument);
+                    may_be_early || may_borrow_mutably(argument) || is_order_independent(argument)
                 })
             }
             key if is_field(key) || !evaluates(setting) => true,
@@ -139,38 +145,39 @@ fn is_in_order(site: &Site) -> bool {
     })
 }
 
+/// Whether `setting` is a field of the `Request` and has an expression to evaluate.
 fn evaluates_request(setting: &Setting) -> bool {
     is_field(setting.key) && setting.needs_evaluating()
 }
 
-/// Gives the `Callee` of the launch, and its type to `types`.
+/// Writes the launch's `Callee`, and passes the kernel's type to `types`.
 fn callee(written: &Expr, types: &Ident) -> TokenStream {
-    let at = Underline::of_expr(written);
+    let at = SpanRange::of_expr(written);
     let mut arguments = at.reference(written);
     arguments.extend(quote!(, #types.kernel));
     at.call("kernel", arguments)
 }
 
-/// Gives the `Option<&CudaStream>` of the launch.
+/// Writes the launch's `Option<&CudaStream>`.
 fn bind_stream(site: &Site, written: &Expr, early: &mut Bindings) -> TokenStream {
     let mut arguments = site.get(Key::Args).and_then(|setting| tuple(&setting.written)).unwrap_or_default();
-    arguments.retain(|argument| comes_last(argument));
+    arguments.retain(|argument| may_borrow_mutably(argument));
     if may_borrow_from(written, &arguments) {
-        let at = Underline::of_expr(written);
+        let at = SpanRange::of_expr(written);
         let held = early.bind("stream", at.method(at.parens(written), "__launch_detach"));
         return quote!(__launch::stream(&#held));
     }
     early.bind("stream", borrowed_stream(written))
 }
 
-/// Gives the erased arguments of the launch, and their types to `types`.
+/// Writes the launch's type-erased arguments, and passes their types to `types`.
 fn bind_arguments(written: &Expr, types: &Ident, early: &mut Bindings, late: &mut Bindings) -> TokenStream {
     let Some(arguments) = tuple(written) else {
         let list = late.bind("list", erased("argument_list", reborrowed(written), written));
         return quote!(__launch::erased(&#list, #types.arguments));
     };
     let bind = |(at, argument): (usize, &Expr)| {
-        let bindings = if comes_last(argument) { &mut *late } else { &mut *early };
+        let bindings = if may_borrow_mutably(argument) { &mut *late } else { &mut *early };
         bindings.bind(format_args!("argument_{at}"), reborrowed(argument))
     };
     list(arguments.iter().copied().enumerate().map(bind).collect(), &arguments, types)

@@ -8,14 +8,14 @@ use syn::{Expr, ExprRange, UnOp};
 
 use crate::syntax::ungroup;
 
-/// `tokens` with parentheses around each fragment that its neighbours could split. `None` if there is
-/// no such fragment.
+/// Puts parentheses around each fragment that the operators next to it could split. Returns `None` if there is no such
+/// fragment.
 pub(super) fn parenthesize(tokens: TokenStream) -> Option<TokenStream> {
     let (mut tokens, mut is_changed) = (Vec::from_iter(tokens), false);
     for at in 0..tokens.len() {
         let (before, after) = (&tokens[..at], &tokens[at + 1..]);
         let TokenTree::Group(group) = &tokens[at] else { continue };
-        // syn hands the input of a macro on unread, so rustc still knows the fragments in it.
+        // syn passes the input of a nested macro call on unparsed, so rustc still respects the fragments in it.
         if opens_macro(before) {
             continue;
         }
@@ -24,7 +24,7 @@ pub(super) fn parenthesize(tokens: TokenStream) -> Option<TokenStream> {
             && !(opens_item(before) && closes_item(after))
             && can_split(inner.clone().unwrap_or_else(|| group.stream()), before, after);
         let (delimiter, span) = match is_exposed {
-            // With the macro's span, they draw no lint.
+            // Parentheses with the macro's own span do not trigger the `unused_parens` lint.
             true => (Delimiter::Parenthesis, Span::mixed_site().located_at(group.span())),
             false if inner.is_some() => (group.delimiter(), group.span()),
             false => continue,
@@ -54,7 +54,7 @@ fn opens_macro(before: &[TokenTree]) -> bool {
     }
 }
 
-/// Whether these tokens end in a separator or a lone `=`, or are none.
+/// Whether a new item starts after these tokens: they are empty, or end in `,`, `;` or a lone `=`.
 fn opens_item(before: &[TokenTree]) -> bool {
     match before {
         [] => true,
@@ -67,16 +67,16 @@ fn closes_item(after: &[TokenTree]) -> bool {
     after.first().is_none_or(|next| is_punct(next, ",;"))
 }
 
-/// Whether `fragment` is an expression that may parse otherwise without its group. A type or a
-/// pattern that reads as such an expression takes parentheses too.
+/// Whether `fragment` is an expression that may parse differently without its group. A type or a pattern that looks
+/// like such an expression gets parentheses too, which is harmless.
 fn can_split(fragment: TokenStream, before: &[TokenTree], after: &[TokenTree]) -> bool {
     let Ok(expr) = syn::parse2::<Expr>(fragment) else { return false };
     match ungroup(&expr) {
-        // As the bound of a pattern or as a generic argument, `-1` takes no parentheses.
+        // `-1` must stay bare in a range pattern or as a generic argument. It needs parentheses only before a `.`.
         Expr::Unary(unary) if matches!((unary.op, ungroup(&unary.expr)), (UnOp::Neg(_), Expr::Lit(_))) => {
             matches!(after, [dot, next, ..] if is_punct(dot, ".") && !is_punct(next, "."))
         }
-        // The type of `a as $t << 2` would take `<` for the start of its arguments.
+        // In `a as $t << 2`, the `<` would be read as the start of the type's generic arguments.
         Expr::Path(_) if matches!((before, after), ([.., TokenTree::Ident(word)], [next, ..]) if word == "as" && is_punct(next, "<")) => {
             true
         }
@@ -84,10 +84,10 @@ fn can_split(fragment: TokenStream, before: &[TokenTree], after: &[TokenTree]) -
         Expr::Macro(_) if after.first().is_some_and(|next| is_punct(next, "+-*/%&|^<>")) => true,
         Expr::Lit(_) | Expr::Path(_) | Expr::Infer(_) | Expr::Macro(_) => false,
         Expr::Paren(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Repeat(_) => false,
-        // Each ends in a brace, and may be a statement or a body.
+        // These end in a brace and may stand as a statement or a body, where parentheses are not allowed.
         Expr::Block(_) | Expr::Const(_) | Expr::Unsafe(_) | Expr::If(_) | Expr::Match(_) => false,
         Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => false,
-        // A `let` statement, and the rest of a pattern.
+        // Neither a `let` nor the `..` of a pattern may stand in parentheses.
         Expr::Let(_) | Expr::Range(ExprRange { start: None, end: None, .. }) => false,
         _ => true,
     }

@@ -4,18 +4,18 @@ use launch_core::Number;
 use quote::ToTokens;
 use syn::{BinOp, Error, LitInt};
 
-/// An integer, with the suffix that its type has if any literal in it had one.
+/// The value of an expression of integer literals, with its type suffix if any of the literals has one.
 #[derive(Clone)]
 pub(super) struct Literal {
     pub(super) value: Number,
     suffix: String,
-    /// What each `<<` in it gave. A suffix further on sets their type too, and Rust drops the bits
-    /// that do not fit without a word.
+    /// The result of each `<<` so far. Rust silently drops the bits that a shift pushes out of its type, and the type
+    /// may come from a later suffix, as in `(1 << 8) + 0u8`. So these are checked once there is a suffix.
     shifted: Vec<Number>,
 }
 
 impl Literal {
-    /// The literal, negated first if `negative`, since `-128i8` is in range and `128i8` is not.
+    /// Reads `literal`. It is negated before its range is checked, since `-128i8` is in range and `128i8` is not.
     pub(super) fn read(literal: &LitInt, negative: bool, at: &impl ToTokens) -> syn::Result<Self> {
         let (digits, suffix) = (literal.base10_digits(), literal.suffix().to_owned());
         let value = match (negative, digits.parse::<i128>()) {
@@ -68,7 +68,7 @@ impl Literal {
         }
     }
 
-    /// Rust would refuse or wrap a value that its suffix cannot hold, so it is never given a meaning.
+    /// Refuses a value that does not fit the type of its suffix, which Rust would refuse or wrap.
     fn within_type(mut self, at: &impl ToTokens) -> syn::Result<Self> {
         let (is_signed, bits) = match self.suffix.split_at_checked(1) {
             None => return Ok(self),
@@ -93,7 +93,7 @@ impl Literal {
     }
 }
 
-/// The operators of the grammar of constant sizes.
+/// Whether `operator` is one of those that a constant size may have.
 pub(super) fn is_arithmetic(operator: &BinOp) -> bool {
     use BinOp::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Shl, Shr, Sub};
     matches!(operator, Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | Shl(_) | Shr(_) | BitAnd(_) | BitOr(_) | BitXor(_))

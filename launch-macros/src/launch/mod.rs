@@ -3,11 +3,11 @@
 mod arguments;
 mod conditional;
 mod constants;
+mod deferred_error;
 mod expand;
 mod fragments;
 mod literal;
 mod model;
-mod objection;
 mod parse;
 mod request;
 mod term;
@@ -20,6 +20,7 @@ pub(crate) use self::arguments::holders;
 use crate::errors::Errors;
 use crate::syntax::Crate;
 
+/// Which macro was called: `launch!` or `launch_config!`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Macro {
     Launch,
@@ -29,7 +30,7 @@ pub(crate) enum Macro {
 pub(crate) fn expand(krate: &Crate, kind: Macro, input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let tokens: TokenStream = input.parse()?;
     let tokens = fragments::parenthesize(tokens.clone()).unwrap_or(tokens);
-    // Printing is rustc's own work, and so far quicker than a look at each item.
+    // rustc prints tokens in optimised code, so searching that text is far quicker than visiting each item here.
     let has_attributes = tokens.to_string().contains('#');
     let mut syntax = (|input: ParseStream<'_>| parse::Syntax::parse(kind, input)).parse2(tokens)?;
     if has_attributes && let Some(choice) = conditional::expand(krate, kind, &mut syntax) {

@@ -10,52 +10,59 @@ use super::Macro;
 use super::parse::{Pair, Syntax};
 use super::term::{Level, Term};
 use crate::errors::Errors;
-use crate::syntax::{as_ident, peel, ungroup};
+use crate::syntax::{as_ident, strip_parens, ungroup};
 use crate::target::Target;
 
+/// One call of `launch!` or `launch_config!`.
 pub(super) struct Site {
     pub(super) kind: Macro,
     pub(super) kernel: Option<Expr>,
     /// In the order written, and each key once.
     pub(super) settings: Vec<Setting>,
-    /// Values of wrong keys. They are still mentioned, so that rustc finds their variables used.
-    pub(super) strays: Vec<Expr>,
-    /// Whether a key could not even be guessed, so that any further error might follow from it.
-    pub(super) is_garbled: bool,
-    pub(super) objections: Vec<Objection>,
+    /// The values of unknown, repeated or conflicting keys. The expansion still mentions them, so that rustc does not
+    /// warn that their variables are unused.
+    pub(super) rejected_values: Vec<Expr>,
+    /// Whether a key is unknown and resembles no known one. Any further error might follow from that, so none is
+    /// reported.
+    pub(super) has_unknown_key: bool,
+    pub(super) deferred_errors: Vec<DeferredError>,
 }
 
-/// A violation that the literals of a `launch!` show if nothing is known of the kernel. A kernel from
-/// `kernels!` may change the verdict or the fix, so it stands only against a plain function.
-pub(super) struct Objection {
+/// A violation that the literals of a `launch!` show when nothing is known of the kernel.
+///
+/// A kernel from `kernels!` may make the launch legal or change the fix, and a macro cannot see types. So the error is
+/// left for rustc to raise, and only if the kernel is a plain `CudaFunction`.
+pub(super) struct DeferredError {
     /// The value or the axis at fault.
     pub(super) written: Expr,
     pub(super) message: String,
 }
 
+/// One `key = value` of a call.
 pub(super) struct Setting {
     pub(super) key: Key,
     pub(super) written: Expr,
     pub(super) value: Value,
-    /// Whether an error has been reported for it, so that const evaluation must leave it alone.
-    pub(super) is_blamed: bool,
+    /// Whether the macro has reported an error for the value. Const evaluation then treats it as unknown.
+    pub(super) has_error: bool,
 }
 
 pub(super) enum Value {
     Auto,
     /// One to three axes, or the bytes of `shared`.
     Axes(Vec<Term<Number>>),
-    /// A `config`, or a size whose type tells its axes. It is never a literal.
+    /// A `config`, or a size that is one expression, such as a variable that holds a tuple. It is never a literal.
     Whole(Term<Number>),
     Flag(Term<bool>),
     Target(Target),
-    /// `stream`, `args`, `attributes` and a closure for `shared`, which are rustc's to check.
+    /// A value that only rustc checks: `stream`, `args`, `attributes`, or a closure for `shared`.
     Expression,
-    /// An error has been reported for it.
+    /// The macro has reported an error for the value.
     Invalid,
 }
 
 impl Setting {
+    /// Whether the value goes into the runtime's `Extras`: a closure for `shared`, or `attributes`.
     pub(super) fn is_extra(&self) -> bool {
         matches!((self.key, &self.value), (Key::Shared | Key::Attributes, Value::Expression))
     }
@@ -67,9 +74,9 @@ impl Site {
             kind,
             kernel: syntax.kernel,
             settings: Vec::new(),
-            strays: Vec::new(),
-            is_garbled: false,
-            objections: Vec::new(),
+            rejected_values: Vec::new(),
+            has_unknown_key: false,
+            deferred_errors: Vec::new(),
         };
         let mut guessed = Vec::new();
         for Pair { key: name, value: written } in syntax.pairs {
@@ -77,18 +84,18 @@ impl Site {
                 Some(key) if site.get(key).is_none() => {
                     let before = errors.len();
                     let value = read(kind, key, &written, errors);
-                    site.settings.push(Setting { key, written, value, is_blamed: errors.len() > before });
+                    site.settings.push(Setting { key, written, value, has_error: errors.len() > before });
                 }
                 Some(key) => {
                     errors.add(&name, format!("`{name}` is given twice\nhelp: keep one of them"));
-                    site.stray(key, &written);
+                    site.reject(key, &written);
                 }
                 None => match site.unknown_key(&name, errors) {
                     Some(key) => {
-                        site.stray(key, &written);
-                        guessed.push(Setting { key, written, value: Value::Invalid, is_blamed: true });
+                        site.reject(key, &written);
+                        guessed.push(Setting { key, written, value: Value::Invalid, has_error: true });
                     }
-                    None => site.is_garbled = true,
+                    None => site.has_unknown_key = true,
                 },
             }
         }
@@ -113,23 +120,25 @@ impl Site {
         }
     }
 
+    /// The keys that this macro accepts.
     fn keys(&self) -> impl Iterator<Item = Key> + use<> {
         let takes_all = self.kind == Macro::Launch;
         Key::ALL.iter().copied().filter(move |key| takes_all || key.is_in_config())
     }
 
-    fn stray(&mut self, key: Key, written: &Expr) {
-        let is_ours =
+    /// Adds the value of a rejected key to `rejected_values`, if rustc can check it as an ordinary expression.
+    fn reject(&mut self, key: Key, written: &Expr) {
+        let is_macro_syntax =
             |token| matches!(token, proc_macro2::TokenTree::Ident(word) if word == "auto" || word == "runtime");
         if key != Key::Target
-            && !matches!(peel(written), Expr::Closure(_))
-            && !written.to_token_stream().into_iter().any(is_ours)
+            && !matches!(strip_parens(written), Expr::Closure(_))
+            && !written.to_token_stream().into_iter().any(is_macro_syntax)
         {
-            self.strays.push(written.clone());
+            self.rejected_values.push(written.clone());
         }
     }
 
-    /// Reports `name`, and gives the key that it most likely means.
+    /// Reports that `name` is no key, and returns the key that it most likely means.
     fn unknown_key(&self, name: &Ident, errors: &mut Errors) -> Option<Key> {
         if let Some(&key) = Key::ALL.iter().find(|key| name == key.name()) {
             errors.add(name, format!("a `LaunchConfig` has no place for `{name}`\nhelp: `launch!` takes it"));
@@ -155,26 +164,27 @@ impl Site {
             |setting: &mut Setting| has_config && matches!(setting.key, Key::Grid | Key::Block | Key::Shared);
         for Setting { key, written, .. } in self.settings.extract_if(.., is_in_config).collect::<Vec<_>>() {
             errors.add(&written, format!("`config` gives the `{}` already\nhelp: keep one of them", key.name()));
-            self.stray(key, &written);
+            self.reject(key, &written);
         }
         let is_auto = matches!(self.get(Key::Block), Some(Setting { value: Value::Auto | Value::Invalid, .. }));
         match self.get(Key::Tune) {
             Some(Setting { value: Value::Flag(Term { level: Level::Literal(false), .. }), .. }) => {}
-            Some(tune) if !is_auto && !tune.is_blamed && !self.is_garbled => {
+            Some(tune) if !is_auto && !tune.has_error && !self.has_unknown_key => {
                 errors.add(&tune.written, "`tune` chooses the block\nhelp: write `block = auto`, or remove `tune`");
             }
             _ => {}
         }
     }
 
-    /// Whether it has a closure for `shared`, or `attributes`.
+    /// Whether the call has a closure for `shared`, or `attributes`.
     pub(super) fn has_extras(&self) -> bool {
         self.settings.iter().any(Setting::is_extra)
     }
 
-    /// Whether `launch!` needs a `block` depends on the kernel's type, so const evaluation asks that.
+    /// Reports missing keys. Whether `launch!` needs a `block` depends on the kernel's type, so const evaluation checks
+    /// that one.
     fn require_keys(&mut self, errors: &mut Errors) {
-        if self.is_garbled || self.get(Key::Config).is_some() {
+        if self.has_unknown_key || self.get(Key::Config).is_some() {
             return;
         }
         let whole_call = TokenStream::new();
@@ -192,7 +202,7 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
     let is_auto = as_ident(written).is_some_and(|word| word == "auto");
     match key.value_kind() {
         ValueKind::Stream | ValueKind::Arguments | ValueKind::Attributes => Value::Expression,
-        ValueKind::Bytes if matches!(peel(written), Expr::Closure(_)) => Value::Expression,
+        ValueKind::Bytes if matches!(strip_parens(written), Expr::Closure(_)) => Value::Expression,
         ValueKind::Targets => Value::Target(Target::read(written, errors)),
         ValueKind::Flag { .. } | ValueKind::Override | ValueKind::Switch => Value::Flag(Term::flag(written, errors)),
         ValueKind::SizeOrAuto if is_auto && kind == Macro::Launch => Value::Auto,
@@ -221,7 +231,7 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
 }
 
 fn read_size(key: Key, written: &Expr, errors: &mut Errors) -> Value {
-    let axes = match peel(written) {
+    let axes = match strip_parens(written) {
         Expr::Tuple(tuple) => &tuple.elems,
         Expr::Array(array) => &array.elems,
         _ => {

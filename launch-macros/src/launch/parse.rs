@@ -46,8 +46,10 @@ impl Syntax {
     }
 }
 
-/// The next item. syn is not optimised here and takes long over any expression, so the commonest are
-/// read apart: one name or number, and a tuple of those.
+/// Parses the next expression.
+///
+/// Cargo builds syn without optimisation, and its parser of expressions is slow. So the commonest forms are parsed
+/// here: one name or number, and a tuple of those.
 fn expression(input: ParseStream<'_>) -> syn::Result<Expr> {
     let simple = input.step(|cursor| {
         let found =
@@ -57,6 +59,7 @@ fn expression(input: ParseStream<'_>) -> syn::Result<Expr> {
     simple.map_or_else(|| input.parse(), Ok)
 }
 
+/// Parses one name, or one integer literal that is not negative.
 fn atom(cursor: Cursor<'_>) -> Option<(Expr, Cursor<'_>)> {
     // Unlike the methods for each kind of token, this one does not enter the group around a fragment.
     let (token, rest) = cursor.token_tree()?;
@@ -75,7 +78,8 @@ fn atom(cursor: Cursor<'_>) -> Option<(Expr, Cursor<'_>)> {
     Some((expr, rest))
 }
 
-/// Whether `word` is an expression by itself, and no name. rustc reports any other keyword.
+/// Whether `word` is a keyword that is an expression by itself. Any other keyword passes for a name, and rustc reports
+/// it.
 fn is_reserved(word: &Ident) -> bool {
     matches!(&*word.to_string(), "_" | "true" | "false" | "break" | "continue" | "return")
 }

@@ -7,56 +7,60 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::model::{Setting, Site, Value};
 use super::term::{Level, Term};
-use crate::syntax::Underline;
+use crate::syntax::SpanRange;
 use crate::target::Target;
 
+/// When the generated code is evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {
-    /// Run-time values are unknown, and so is whatever the macro has blamed.
+    /// In a `const` block. Run-time values are unknown there, and so are values that the macro has reported an error
+    /// for.
     Const,
     Runtime,
 }
 
 impl Setting {
-    /// Whether any part of it is `wanted`: a const, or anything that is not a literal.
-    fn has(&self, wanted: Stage) -> bool {
-        fn is<T>(term: &Term<T>, wanted: Stage) -> bool {
-            matches!((&term.level, wanted), (Level::Const(_), _) | (Level::Runtime(_), Stage::Runtime))
+    /// Whether any part of the value is evaluated at `stage`. Consts are at both stages, and other expressions only at
+    /// run time. Literals do not count.
+    fn is_evaluated_at(&self, stage: Stage) -> bool {
+        fn is<T>(term: &Term<T>, stage: Stage) -> bool {
+            matches!((&term.level, stage), (Level::Const(_), _) | (Level::Runtime(_), Stage::Runtime))
         }
         match &self.value {
-            Value::Axes(axes) => axes.iter().any(|axis| is(axis, wanted)),
-            Value::Whole(size) => is(size, wanted),
-            Value::Flag(flag) => is(flag, wanted),
-            Value::Target(target) => wanted == Stage::Const && matches!(target, Target::Const(_)),
+            Value::Axes(axes) => axes.iter().any(|axis| is(axis, stage)),
+            Value::Whole(size) => is(size, stage),
+            Value::Flag(flag) => is(flag, stage),
+            Value::Target(target) => stage == Stage::Const && matches!(target, Target::Const(_)),
             Value::Auto | Value::Expression | Value::Invalid => false,
         }
     }
 
     pub(super) fn has_consts(&self) -> bool {
-        self.has(Stage::Const)
+        self.is_evaluated_at(Stage::Const)
     }
 
-    /// Whether it is a size or a flag with an expression to evaluate at run time.
+    /// Whether the value is a size or a flag with an expression to evaluate at run time.
     pub(super) fn needs_evaluating(&self) -> bool {
-        self.has(Stage::Runtime)
+        self.is_evaluated_at(Stage::Runtime)
     }
 
-    /// The value of its field. The commonest have short forms, since rustc pays for each call.
+    /// Writes the value as a field of `Request` or `Site`. The commonest values have short forms, since each call in an
+    /// expansion costs compile time.
     pub(super) fn field(&self, stage: Stage) -> TokenStream {
-        let wrapped = |wrapper, size: Option<_>| Underline::none().call(wrapper, size.unwrap_or_else(unknown));
+        let wrapped = |wrapper, size: Option<_>| SpanRange::whole_call().call(wrapper, size.unwrap_or_else(unknown));
         match (self.key.value_kind(), &self.value) {
             (ValueKind::Config, Value::Whole(config))
-                if !self.is_blamed
+                if !self.has_error
                     && let Some(config) = config.expression(stage) =>
             {
-                Underline::call_by_reference("configured", config)
+                SpanRange::call_by_reference("configured", config)
             }
             (ValueKind::Config, _) => quote!(__launch::SOME_CONFIG),
-            // The launch calls the closure.
+            // The closure goes into `Extras`, and the launch calls it once the block is known.
             (ValueKind::Bytes, Value::Expression) if stage == Stage::Runtime => quote!(__launch::None),
             (ValueKind::SizeOrAuto, Value::Auto) => quote!(__launch::Auto),
             (ValueKind::SizeOrAuto, Value::Axes(axes))
-                if !self.is_blamed
+                if !self.has_error
                     && let Some([x, y, z]) = literals(axes) =>
             {
                 quote!(__launch::sized(#x, #y, #z))
@@ -71,12 +75,12 @@ impl Setting {
         }
     }
 
-    /// Its `Extent` or its `bool`, if anything is known of that.
+    /// Writes the value as an `Extent` or a `bool`, or returns `None` if nothing of it is known at `stage`.
     fn value(&self, stage: Stage) -> Option<TokenStream> {
         match &self.value {
-            _ if self.is_blamed && stage == Stage::Const => None,
+            _ if self.has_error && stage == Stage::Const => None,
             Value::Axes(axes) => Some(axes_of(axes, stage)),
-            Value::Whole(size) => size.expression(stage).map(|size| Underline::of_expr(size).call("extent", size)),
+            Value::Whole(size) => size.expression(stage).map(|size| SpanRange::of_expr(size).call("extent", size)),
             Value::Flag(Term { level: Level::Literal(flag), .. }) => Some(quote!(#flag)),
             Value::Flag(flag) => {
                 flag.expression(stage).map(|flag| quote!(::core::convert::identity::<::core::primitive::bool>(#flag)))
@@ -101,6 +105,7 @@ fn literals(axes: &[Term<Number>]) -> Option<[Literal; 3]> {
 }
 
 impl<T> Term<T> {
+    /// The expression, if it can be evaluated at `stage` and is no literal.
     fn expression(&self, stage: Stage) -> Option<&syn::Expr> {
         match (&self.level, stage) {
             (Level::Const(expr), _) | (Level::Runtime(expr), Stage::Runtime) => Some(expr),
@@ -109,6 +114,7 @@ impl<T> Term<T> {
     }
 }
 
+/// Writes an `Extent`. Literals go straight into `Extent::new`, and each other axis is set by a method call.
 fn axes_of(axes: &[Term<Number>], stage: Stage) -> TokenStream {
     let (mut plain, mut rest) = ([1; 3], TokenStream::new());
     for ((term, plain), axis) in axes.iter().zip(&mut plain).zip(["X", "Y", "Z"]) {
@@ -121,7 +127,7 @@ fn axes_of(axes: &[Term<Number>], stage: Stage) -> TokenStream {
                 }
                 None => Some(number(*value)),
             },
-            (_, expr) => expr.map(|expr| Underline::of_expr(expr).call("number", expr)),
+            (_, expr) => expr.map(|expr| SpanRange::of_expr(expr).call("number", expr)),
         };
         rest.extend(match number {
             Some(number) => quote!(.with(__launch::Axis::#axis, #number)),
@@ -157,7 +163,7 @@ pub(super) fn request(site: &Site, mut value: impl FnMut(&Setting) -> TokenStrea
         fields.extend([quote!(#name: #value,)]);
         omitted -= 1;
     }
-    // Clippy objects to a base that gives no field.
+    // Clippy warns of a `..base` that supplies no field.
     match (omitted, site.get(Key::Config).map(value)) {
         (0, _) => quote!(__launch::Request { #fields }),
         (_, Some(config)) => quote!(__launch::Request { #fields ..#config }),
@@ -168,7 +174,7 @@ pub(super) fn request(site: &Site, mut value: impl FnMut(&Setting) -> TokenStrea
 /// The `Option<&Targets>` of `site`.
 pub(super) fn targets(site: &Site) -> TokenStream {
     match site.target() {
-        Some(Target::Const(constant)) => Underline::call_by_reference("named", constant),
+        Some(Target::Const(constant)) => SpanRange::call_by_reference("named", constant),
         Some(Target::Named(Rows(bits @ 1..))) => quote!(__launch::Named::<#bits>::NAMED),
         _ => quote!(__launch::None),
     }

@@ -1,6 +1,7 @@
-//! Tells when a value is known: to the macro, to const evaluation, or only at run time.
+//! Decides when a value is known: to the macro, to const evaluation, or only at run time.
 //!
-//! This is the grammar that the docs of `launch!` state. Widening it would break programs.
+//! The docs of `launch!` state this grammar. Treating more expressions as constant would break programs that compile
+//! today.
 
 use launch_core::Number;
 use quote::ToTokens;
@@ -9,7 +10,7 @@ use syn::{Error, Expr, ExprCall, Lit, UnOp};
 use super::conditional::MISPLACED;
 use super::literal::{Literal, is_arithmetic};
 use crate::errors::Errors;
-use crate::syntax::{MAX_DEPTH, Underline, as_ident, is_const_path, peel, ungroup, words};
+use crate::syntax::{MAX_DEPTH, SpanRange, as_ident, identifiers, is_const_path, strip_parens, ungroup};
 
 /// A value, and when it is known.
 pub(super) struct Term<T> {
@@ -18,16 +19,16 @@ pub(super) struct Term<T> {
     pub(super) level: Level<T>,
 }
 
-/// Each expression is free of `runtime(..)`.
+/// When a value is known. Any `runtime(..)` wrapper has been removed from the expressions.
 pub(super) enum Level<T> {
     Literal(T),
     Const(Expr),
     Runtime(Expr),
-    /// An error has been reported for it.
+    /// The macro has reported an error for the value.
     Invalid,
 }
 
-/// [`Level`] while the walk is under way.
+/// The [`Level`] of a subexpression, during `walk`.
 enum Known {
     Literal(Literal),
     Const,
@@ -35,12 +36,13 @@ enum Known {
 }
 
 impl<T> Term<T> {
-    /// rustc never sees the tokens of a literal, so a `#[cfg]` among them would go unheard.
+    /// Refuses a `#[cfg]` inside arithmetic on literals. The macro replaces those tokens by their value, so rustc would
+    /// never apply it.
     fn new(written: &Expr, mut level: Level<T>, errors: &mut Errors) -> Self {
         let is_bare = matches!(written, Expr::Lit(literal) if literal.attrs.is_empty());
         if matches!(level, Level::Literal(_))
             && !is_bare
-            && words(written.to_token_stream()).iter().any(|word| word == "cfg")
+            && identifiers(written.to_token_stream()).iter().any(|word| word == "cfg")
         {
             errors.add(written, MISPLACED);
             level = Level::Invalid;
@@ -51,7 +53,7 @@ impl<T> Term<T> {
 
 impl Term<Number> {
     pub(super) fn number(written: &Expr, errors: &mut Errors) -> Self {
-        let mut expr = peel(written).clone();
+        let mut expr = strip_parens(written).clone();
         let level = match errors.keep(refuse_non_integer(&expr).and_then(|()| walk(&mut expr, 0))) {
             Some(Known::Literal(literal)) => Level::Literal(literal.value),
             Some(Known::Const) => Level::Const(expr),
@@ -64,7 +66,7 @@ impl Term<Number> {
 
 impl Term<bool> {
     pub(super) fn flag(written: &Expr, errors: &mut Errors) -> Self {
-        let mut expr = peel(written).clone();
+        let mut expr = strip_parens(written).clone();
         let level = match &mut expr {
             Expr::Lit(literal) => match &literal.lit {
                 Lit::Bool(flag) => Level::Literal(flag.value),
@@ -89,12 +91,14 @@ impl Term<bool> {
     }
 }
 
-/// A float may stand under a cast, but not as a size, negated or in arithmetic.
+/// Refuses a literal that is no integer, also when it is negated or in arithmetic. Under a cast it is allowed.
 fn refuse_non_integer(mut expr: &Expr) -> syn::Result<()> {
     loop {
-        expr = match peel(expr) {
+        expr = match strip_parens(expr) {
             Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => &unary.expr,
-            Expr::Binary(binary) if is_arithmetic(&binary.op) && matches!(peel(&binary.right), Expr::Lit(_)) => {
+            Expr::Binary(binary)
+                if is_arithmetic(&binary.op) && matches!(strip_parens(&binary.right), Expr::Lit(_)) =>
+            {
                 refuse_non_integer(&binary.right)?;
                 &binary.left
             }
@@ -130,7 +134,7 @@ fn walk(expr: &mut Expr, depth: usize) -> syn::Result<Known> {
             Lit::Int(int) if !int.suffix().starts_with('f') => Known::Literal(Literal::read(int, false, literal)?),
             _ => Known::Const,
         },
-        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => match peel(&unary.expr) {
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => match strip_parens(&unary.expr) {
             Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if !int.suffix().starts_with('f') => {
                 Known::Literal(Literal::read(int, true, unary)?)
             }
@@ -146,7 +150,7 @@ fn walk(expr: &mut Expr, depth: usize) -> syn::Result<Known> {
                 _ => Known::Const,
             }
         }
-        // What a cast means is for rustc to say.
+        // The macro does not evaluate casts, so even a cast of a literal is left to const evaluation.
         Expr::Cast(cast) => match walk(&mut cast.expr, depth)? {
             Known::Runtime => Known::Runtime,
             _ => Known::Const,
@@ -155,8 +159,8 @@ fn walk(expr: &mut Expr, depth: usize) -> syn::Result<Known> {
             let (Some(inner), 1) = (call.args.first(), call.args.len()) else {
                 return Err(Error::new_spanned(call, "`runtime` takes one expression, as in `runtime(N)`"));
             };
-            // Parentheses with the macro's span keep its precedence, and draw no lint.
-            *expr = Expr::Verbatim(Underline::of(call).parens(inner));
+            // The parentheses keep the precedence of `inner`. With the macro's own span they trigger no lint.
+            *expr = Expr::Verbatim(SpanRange::of(call).parens(inner));
             Known::Runtime
         }
         Expr::Call(call) if is_size_of(call) => Known::Const,

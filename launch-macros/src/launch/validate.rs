@@ -1,17 +1,17 @@
-//! Checks what the literals of a call decide, by the rules of `launch-core`.
+//! Checks a call as far as its literals allow, by the rules of `launch-core`.
 
 use launch_core::__private::{Bounds, Case, Choice, Extent, KernelFacts, Key, Request, ValueKind, place};
 use launch_core::Axis;
 
 use super::Macro;
-use super::model::{Objection, Setting, Site, Value};
+use super::model::{DeferredError, Setting, Site, Value};
 use super::term::{Level, Term};
 use crate::errors::Errors;
 use crate::target::Target;
 
 pub(super) fn validate(site: &mut Site, errors: &mut Errors) {
     let targets = match site.target() {
-        // Only const evaluation can say whose limit is broken, and find a fix for all of them.
+        // The macro cannot see the targets in a const, so const evaluation does the whole check.
         Some(Target::Const(_)) => return,
         Some(Target::Named(rows)) => rows.targets(),
         None => None,
@@ -30,16 +30,17 @@ pub(super) fn validate(site: &mut Site, errors: &mut Errors) {
         let written = axis.map_or(&setting.written, |axis| &axis.written);
         match site.kind {
             Macro::Launch => {
-                site.objections.push(Objection { written: written.clone(), message: violation.to_string() })
+                site.deferred_errors.push(DeferredError { written: written.clone(), message: violation.to_string() })
             }
             Macro::Config => {
                 errors.add(written, violation);
-                setting.is_blamed = true;
+                setting.has_error = true;
             }
         }
     }
 }
 
+/// The request that the literals give. Every other value is unknown.
 fn request(site: &Site) -> Request {
     let config = site.get(Key::Config).map(|_| Extent::UNKNOWN);
     let choice = |key| match site.get(key) {

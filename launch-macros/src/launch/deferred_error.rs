@@ -1,19 +1,20 @@
-//! Raises what the macro has found, but only once the kernel's type shows a plain function.
+//! Raises the errors that the macro has found in literals, but only if the kernel is a plain `CudaFunction`.
 //!
-//! Each objection is the message of a trait that only kernels from `kernels!` implement. Type checking
-//! reports it, so it also appears under clippy and in generic code. rustc then evaluates no constant of
-//! that function, so the mistake is not reported twice.
+//! Each error becomes the `on_unimplemented` message of a trait that only kernels from `kernels!` implement. For those
+//! kernels, const evaluation checks the call again with their facts. For a plain function, type checking fails with the
+//! message, also under clippy and in generic code. rustc then evaluates no constant in that function, so the mistake is
+//! not reported twice.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
-use super::model::Objection;
+use super::model::DeferredError;
 
 /// A statement that fails to compile unless the kernel of `types` is from `kernels!`.
-pub(super) fn raise_if_plain(objection: &Objection, types: &Ident) -> TokenStream {
-    let message = objection.message.replace('{', "{{").replace('}', "}}");
+pub(super) fn raise_if_plain(deferred_error: &DeferredError, types: &Ident) -> TokenStream {
+    let message = deferred_error.message.replace('{', "{{").replace('}', "}}");
     // With the user's own spans, rustc adds no note on where the error was expanded from.
-    let mut spans = objection.written.to_token_stream().into_iter().map(|token| token.span());
+    let mut spans = deferred_error.written.to_token_stream().into_iter().map(|token| token.span());
     let first = spans.next().unwrap_or_else(Span::call_site);
     let last = spans.last().unwrap_or(first);
     let [held, name] = ["__launch_held", "LegalShape"].map(|word| Ident::new(word, first));
