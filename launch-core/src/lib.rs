@@ -43,7 +43,7 @@ pub use size::number::Number;
 pub use size::shape::{Axis, Dim3};
 pub use violation::Violation;
 
-/// What the other crates of this project share. It changes without notice.
+/// Items for the other crates of this project. They may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::check::access::{BadAccess, Memory, Origin};

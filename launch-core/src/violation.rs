@@ -15,14 +15,14 @@ use crate::wording;
 use crate::wording::line::Line;
 use crate::wording::text::Text;
 
-/// What the wording needs beyond the finding.
+/// What a violation's message needs, beyond its `Finding`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[expect(clippy::large_enum_variant, reason = "const evaluation has no `Box`")]
 pub(crate) enum Evidence {
     Shape(Case),
     Argument(Mismatch),
     Access(BadAccess, Option<Line>),
-    /// The key that stands for an attribute.
+    /// The key to write in place of a launch attribute.
     Attribute(Key),
     /// The bytes of dynamic shared memory that a launch with no `shared` needs.
     NeededShared(u128),
@@ -77,20 +77,20 @@ impl Violation {
         self.finding.value
     }
 
-    /// The number that it was held against.
+    /// The limit that the value was compared with.
     #[must_use]
     pub const fn limit(&self) -> u64 {
         self.finding.limit
     }
 
-    /// Whose limit that is.
+    /// Whose limit it is: a target's, the device's, the kernel's or the launch's.
     #[must_use]
     pub const fn owner(&self) -> Owner {
         self.finding.owner
     }
 }
 
-/// The violation that `access` is, made at this `line` of the kernel's source.
+/// The violation for a bad `access`, made at this `line` of the kernel's source.
 pub const fn access_violation(access: &BadAccess, line: Option<Line>) -> Violation {
     let start = access.offset as i128;
     let (value, limit) = match access.rule {
@@ -121,14 +121,15 @@ pub fn size_missing_shared(violations: &mut [Violation], dry_run: impl FnOnce() 
     }
 }
 
-/// The violation that the attribute `id` is, if it has a key: the checks must know of those.
+/// The violation for passing the launch attribute `id` in `attributes`, if it has a key of its own. Such attributes
+/// change what is legal, so the checks must see them as keys.
 pub const fn attribute_violation(id: u32) -> Option<Violation> {
     let Some(key) = Key::of_attribute(id) else { return None };
     let finding = Finding::new(Rule::AttributeHasKey, Key::Attributes, id as u128, 0, Owner::Launch);
     Some(Violation { finding, evidence: Evidence::Attribute(key) })
 }
 
-/// The words of `violation`.
+/// The message of `violation`.
 pub const fn message(violation: &Violation) -> Text {
     let mut text = Text::new();
     match &violation.evidence {
@@ -142,7 +143,7 @@ pub const fn message(violation: &Violation) -> Text {
     text
 }
 
-/// The part of the call to underline. Its key may be one that the call omits.
+/// The part of the macro call to underline. The key may be missing from the call, as `shared` is for `missing_shared`.
 pub const fn place(violation: &Violation) -> Place {
     let Finding { key, axis, .. } = violation.finding;
     let key = match (key, &violation.evidence) {
@@ -184,7 +185,7 @@ impl fmt::Debug for Violation {
 impl core::error::Error for Violation {}
 
 impl Case {
-    /// Each independent mistake.
+    /// One violation for each independent mistake.
     pub const fn violations(&self) -> Violations<'_> {
         Violations { case: self, next: 0 }
     }

@@ -13,7 +13,7 @@ use crate::model::signature::Role;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct ArgumentFinding {
     pub(crate) finding: Finding,
-    /// Unless it concerns them all.
+    /// `None` if the finding is about the whole list, such as its length.
     pub(crate) mismatch: Option<Mismatch>,
 }
 
@@ -34,20 +34,20 @@ pub struct ArgumentCheck<'a> {
     given: &'a [Argument],
     parameters: Option<&'a [Parameter]>,
     bounds: Option<&'a Bounds>,
-    /// None, unless the strict checks apply.
+    /// What the kernel does with each parameter. It is empty unless the strict checks apply.
     roles: &'a [Role],
-    /// Twice the position of the next argument, plus one for its borrow.
+    /// The next step. Argument `i` has two: `2 * i` checks its size and type, and `2 * i + 1` its borrow.
     next: usize,
 }
 
 impl<'a> ArgumentCheck<'a> {
-    /// Of `given` against the kernel's `parameters`, and of their bytes against `bounds`, as far as
-    /// those are known.
+    /// Checks `given` against the kernel's `parameters`, and their total bytes against `bounds`. Either check is
+    /// skipped for `None`.
     pub const fn new(given: &'a [Argument], parameters: Option<&'a [Parameter]>, bounds: Option<&'a Bounds>) -> Self {
         Self { given, parameters, bounds, roles: &[], next: 0 }
     }
 
-    /// With the strict checks against the `roles` of the parameters too.
+    /// Adds the strict checks, which compare each argument with the role of its parameter.
     pub const fn strict(self, roles: &'a [Role]) -> Self {
         Self { roles, ..self }
     }
@@ -103,7 +103,8 @@ impl Mismatch {
         }
     }
 
-    /// Whether an integer or a buffer meets a declared float, or the reverse.
+    /// Whether the parameter's declared type already shows the mismatch: an integer or a buffer is passed for a float,
+    /// or a float for an integer.
     pub(crate) const fn is_shown_by_declaration(&self) -> bool {
         matches!(
             (self.given.kind(), self.parameter.kind),
@@ -124,7 +125,7 @@ impl Mismatch {
     }
 }
 
-/// What the arguments take in a kernel's parameter space, padding included.
+/// The bytes that the arguments take in a kernel's parameter space, padding included.
 const fn bytes(mut arguments: &[Argument]) -> u128 {
     let mut bytes = 0u128;
     while let [first, rest @ ..] = arguments {

@@ -1,4 +1,4 @@
-//! The names of the rules, and the outcome of one that fails.
+//! The list of rules, and the data that a broken rule yields.
 
 use crate::gpu::owner::Owner;
 use crate::model::key::Key;
@@ -69,15 +69,16 @@ rules! {
     CooperativeUnsupported = "cooperative_unsupported",
     /// The blocks of a cooperative grid are past the most that are resident at once.
     CooperativeGrid = "cooperative_grid",
-    /// The arguments are not as many as the parameters, which are the limit.
+    /// The number of arguments differs from the number of parameters, which is the limit.
     ArgumentCount = "argument_count",
     /// The bytes of an argument differ from its parameter's, which are the limit.
     ArgumentSize = "argument_size",
-    /// An integer or a buffer meets a float of the same size. Value and limit are that size.
+    /// An integer or a buffer is passed for a float of the same size, or the reverse. Value and limit are that size.
     ArgumentType = "argument_type",
     /// The bytes of all arguments are past the limit.
     ArgumentBytes = "argument_bytes",
-    /// The GPU can run none of the image's code. The value is an `sm_` number of that, the limit the GPU's.
+    /// The GPU can run none of the image's code. The value is the `sm_` number of that code, and the limit is the
+    /// GPU's.
     PtxTarget = "ptx_target",
     /// A thread goes outside a buffer, or through `None`. The value is the byte at which its access ends, or
     /// starts if that is negative, and the limit is the buffer's bytes.
@@ -88,12 +89,13 @@ rules! {
     Misaligned = "misaligned",
     /// One of `attributes` has a key of its own. The value is its `CUlaunchAttributeID`, and the limit 0.
     AttributeHasKey = "attribute_has_key",
-    /// Strict: a `&` buffer meets a parameter that the kernel writes through. Value and limit are a pointer's bytes.
+    /// Strict: a `&` buffer is passed for a parameter that the kernel writes through. Value and limit are the bytes of
+    /// a pointer.
     WrittenBorrow = "written_borrow",
     /// Strict: a buffer has other elements than the kernel computes on. Value and limit are the bytes of each.
     ElementType = "element_type",
-    /// Strict: a value that is no address meets a parameter that the kernel dereferences. Value and limit are
-    /// a pointer's bytes.
+    /// Strict: a value that is not an address is passed for a parameter that the kernel dereferences. Value and limit
+    /// are the bytes of a pointer.
     PointerExpected = "pointer_expected",
     /// Strict: an axis of the block or of the grid that the kernel never reads is past the limit, which is 1.
     UnusedAxis = "unused_axis",
@@ -103,10 +105,11 @@ rules! {
     MissingWait = "missing_wait",
 }
 
-/// The outcome of one rule that failed.
+/// A broken rule, with its value and limit. A `Violation` is a finding plus what its message needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Finding {
     pub(crate) rule: Rule,
+    /// The key of the launch that is at fault.
     pub(crate) key: Key,
     pub(crate) axis: Option<Axis>,
     pub(crate) value: Number,

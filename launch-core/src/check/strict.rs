@@ -1,4 +1,4 @@
-//! The strict rules: slips that the driver accepts, and that a kernel's signature shows.
+//! The strict rules: mistakes that the driver accepts, but that the kernel's code shows.
 
 use super::rule::{Finding, Rule};
 use crate::gpu::limits::WARP;
@@ -13,17 +13,18 @@ use crate::model::signature::{Access, AxesRead, Element, LaunchUsage, Role};
 use crate::size::extent::Extent;
 use crate::size::shape::Axis;
 
-/// What is wrong with an argument of the right size, if anything. `written_borrow` is independent of it.
+/// The rule that the type of an argument breaks, if any. Its size is known to be right, and `written_borrow` checks its
+/// borrow.
 pub(crate) const fn argument_type(given: &Argument, role: Role) -> Option<Rule> {
     match (given.passing, role) {
         (Passing::Buffer { element: Type::Primitive(held), .. }, Role::Pointer(_, Some(element)))
-            if !holds(held, element) =>
+            if !is_compatible_element(held, element) =>
         {
             Some(Rule::ElementType)
         }
         (Passing::Value(Type::Primitive(Primitive::U64) | Type::Other), Role::Pointer(..)) => None,
         (Passing::Value(_), Role::Pointer(..)) => Some(Rule::PointerExpected),
-        (Passing::Value(Type::Primitive(given)), Role::Value(taken)) if !stands_for(given, taken) => {
+        (Passing::Value(Type::Primitive(given)), Role::Value(taken)) if !is_compatible_number(given, taken) => {
             Some(Rule::ArgumentType)
         }
         (Passing::Buffer { .. } | Passing::Null, Role::Value(Primitive::F64)) => Some(Rule::ArgumentType),
@@ -72,8 +73,9 @@ const fn could_swap(given: &[Argument], roles: &[Role], written: usize, read: us
         && argument_type(&given[read], roles[written]).is_none()
 }
 
-/// Whether a number of the same size serves for `taken`. Both Rust and C++ keep 16-bit floats in integers.
-const fn stands_for(given: Primitive, taken: Primitive) -> bool {
+/// Whether a `given` number may be passed where the kernel computes on `taken`, which has the same size. At 2 bytes,
+/// integers and floats may mix, since Rust and C++ both keep 16-bit floats in integers.
+const fn is_compatible_number(given: Primitive, taken: Primitive) -> bool {
     match (given.is_float(), taken.is_float()) {
         (true, true) => given as u8 == taken as u8,
         (false, false) => true,
@@ -81,14 +83,17 @@ const fn stands_for(given: Primitive, taken: Primitive) -> bool {
     }
 }
 
-/// Whether a buffer of `held` serves a kernel that computes on `element`.
-const fn holds(held: Primitive, Element { primitive: taken, may_be_part, may_be_float }: Element) -> bool {
+/// Whether a buffer of `held` may be passed where the kernel computes on `taken`. `docs/strict.md` lists what passes.
+const fn is_compatible_element(
+    held: Primitive,
+    Element { primitive: taken, may_be_part, may_be_float }: Element,
+) -> bool {
     match (held.size(), taken.size()) {
         (1, _) => true,
         (ours, theirs) if may_be_float => ours <= theirs || may_be_part,
         // Pixels and quantized weights are kept in words, and read as bytes.
         (size, 1) => !held.is_float() || size == 2,
-        (ours, theirs) if ours == theirs => stands_for(held, taken),
+        (ours, theirs) if ours == theirs => is_compatible_number(held, taken),
         (ours, theirs) if taken.is_float() => {
             may_be_part && ours == 2 * theirs && matches!(held.encoding(), Encoding::Unsigned)
         }
@@ -96,21 +101,23 @@ const fn holds(held: Primitive, Element { primitive: taken, may_be_part, may_be_
     }
 }
 
-/// The first axis on which threads or blocks would only repeat each other's work.
+/// Finds the first axis whose index the kernel never reads, so that its threads or blocks would all do the same work.
 pub(crate) const fn unused_axis(plan: &Plan, kernel: &KernelFacts, launch_usage: &LaunchUsage) -> Option<Finding> {
     let mut at = 0;
     while at < 3 {
-        // The rows of a block that is within one warp differ in their lanes.
+        // A kernel can tell threads apart by lane instead of `threadIdx`: on x, and on any axis of a block within one
+        // warp.
         let by_lanes = launch_usage.tells_lanes_apart && (at == 0 || plan.block.volume() <= WARP as u128);
         if kernel.required_block.is_none()
             && !by_lanes
-            && let Some(finding) = unread(Key::Block, &plan.block, launch_usage.block, launch_usage.grid, at)
+            && let Some(finding) = unread_axis(Key::Block, &plan.block, launch_usage.block, launch_usage.grid, at)
         {
             return Some(finding);
         }
-        // A kernel that requires a cluster gets a grid of at least that.
+        // The grid cannot be smaller than a cluster that the kernel requires, so that axis is no mistake.
         let is_required = matches!(kernel.required_cluster, Some(cluster) if Extent::of(cluster).axes[at] > 1);
-        if !is_required && let Some(finding) = unread(Key::Grid, &plan.grid, launch_usage.grid, launch_usage.block, at)
+        if !is_required
+            && let Some(finding) = unread_axis(Key::Grid, &plan.grid, launch_usage.grid, launch_usage.block, at)
         {
             return Some(finding);
         }
@@ -119,9 +126,13 @@ pub(crate) const fn unused_axis(plan: &Plan, kernel: &KernelFacts, launch_usage:
     None
 }
 
-/// A kernel that reads no position in its `own` level, as one that takes its work from a queue, is held to the
-/// axes of the `other`.
-const fn unread(key: Key, size: &Extent, own: AxesRead, other: AxesRead, at: usize) -> Option<Finding> {
+/// The finding for axis `at` of the block or the grid, if it is above 1 and the kernel reads neither its index nor its
+/// size.
+///
+/// `own` is what the kernel reads of that level, and `other` what it reads of the other one. A kernel may read no index
+/// of its own level at all, as when blocks take their work from a queue. It is then expected to use the axes of the
+/// other level.
+const fn unread_axis(key: Key, size: &Extent, own: AxesRead, other: AxesRead, at: usize) -> Option<Finding> {
     let positions = if own.positions == 0 { other.positions } else { own.positions };
     if size.axes[at] > 1 && positions != 0 && (positions | own.sizes) & 1 << at == 0 {
         Some(Finding::new(Rule::UnusedAxis, key, size.axes[at] as u128, 1, Owner::Kernel).on(Axis::ALL[at]))

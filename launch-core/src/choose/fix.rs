@@ -16,9 +16,9 @@ use crate::size::shape::Axis;
 pub struct Fix {
     /// The request to write instead.
     pub request: Request,
-    /// How its threads relate to those asked for.
+    /// What was changed, and how its threads compare with those asked for.
     pub remedy: Remedy,
-    /// Whether it has threads past those asked for, which the kernel must leave idle.
+    /// Whether it has more threads than were asked for, so that the kernel must check its bounds.
     pub has_spare_threads: bool,
 }
 
@@ -31,29 +31,31 @@ impl Fix {
 /// What a [`Fix`] did to the grid and the block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remedy {
-    /// On each axis it has at least the threads asked for.
+    /// The sizes changed, and each axis has at least the threads asked for.
     Resized,
     /// The grid and the block changed places.
     Swapped,
     /// This axis of the grid and x changed places.
     Moved(Axis),
-    /// It has at least the threads asked for, spread over other axes.
+    /// It has at least the threads asked for, but spread over other axes.
     Folded,
     /// No legal launch has that many threads.
     TooLarge,
-    /// The grid is `auto` or was cut, so it may have far fewer threads.
+    /// The grid is `auto` or was made smaller. It may have far fewer threads, so the kernel must loop over its data.
     Looping,
     /// Some size is not known, so the fix is legal but may have fewer threads.
     Partial,
 }
 
 impl Case {
-    /// One fix for all violations together, but for those that no other shape mends: a size that is no
-    /// size, too much shared memory, PTX for another GPU, and the strict checks. It is checked before it is offered.
+    /// Finds one request that fixes all violations together, and checks it before returning it.
+    ///
+    /// It ignores the violations that no other shape would fix: a negative or oversized number, too much shared memory,
+    /// code for another GPU, and the strict checks.
     pub const fn fix(&self) -> Option<Fix> {
         let mut case = Self { resident: None, ..*self };
         case.chosen.grid = None;
-        case.forget_what_no_shape_mends();
+        case.ignore_unfixable();
         case.fix_cluster();
         case.request.cooperative &= rules::cooperative_supported(&case.request, &case.bounds).is_none();
         let mut fix = case.fix_geometry();
@@ -64,11 +66,13 @@ impl Case {
         }
 
         if case.request.cooperative && !case.plan().is_empty {
-            // What the GPU holds is known only of the blocks that it was asked about.
-            let resident = if case.has_blocks_of(self) && self.resident.is_some() { self.resident } else { self.sms };
+            // The count of resident blocks holds only for the original block. For another, rely on one block for each
+            // SM.
+            let resident =
+                if case.has_same_blocks_as(self) && self.resident.is_some() { self.resident } else { self.sms };
             if !matches!(case.request.grid, Choice::Auto) && !case.stays_resident(self, resident) {
                 (case.request.grid, case.request.elements) = (Choice::Auto, self.request.elements);
-                case.forget_what_no_shape_mends();
+                case.ignore_unfixable();
                 fix = Fix::new(case.request, Remedy::Looping);
             }
             if let Some(resident) = resident {
@@ -83,26 +87,28 @@ impl Case {
         if case.is_legal() { Some(fix) } else { None }
     }
 
-    const fn forget_what_no_shape_mends(&mut self) {
+    /// Removes the causes of the violations that [`Self::fix`] ignores, mostly by making their values unknown.
+    const fn ignore_unfixable(&mut self) {
         let Request { grid, elements, block, shared, cluster, .. } = &mut self.request;
         if let Some(shared) = shared {
             shared.unfit = None;
         }
         if let Choice::Sized(size) = grid {
-            forget(size, &Axis::ALL);
+            make_unknown(size, &Axis::ALL);
         }
         if let Choice::Sized(size) = block {
             match self.kernel.required_block {
-                // A zero tells nothing of the threads that were meant, so the grid stays.
+                // A block with a zero does not show how many threads were meant, so take the required one and keep the
+                // grid.
                 Some(required) if size.has_zero() => *size = Extent::of(required),
-                _ => forget(size, &[Axis::X]),
+                _ => make_unknown(size, &[Axis::X]),
             }
         }
         if let Some(size) = elements {
-            forget(size, if self.is_config { &Axis::ALL } else { &[] });
+            make_unknown(size, if self.is_config { &Axis::ALL } else { &[] });
         }
         if let Some(size) = cluster {
-            forget(size, &[]);
+            make_unknown(size, &[]);
         }
         if rules::shared(self.request.shared_bytes(), self.kernel.static_shared, &self.bounds).is_some() {
             self.request.shared = Some(Extent::UNKNOWN);
@@ -110,21 +116,22 @@ impl Case {
         (self.kernel.static_shared, self.kernel.launch_usage, self.bounds.cannot_run) = (0, None, None);
     }
 
-    const fn has_blocks_of(&self, other: &Self) -> bool {
+    /// Whether the block, the shared memory and the cluster are those of `other`, so that as many blocks are resident.
+    const fn has_same_blocks_as(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.plan(), other.plan());
         ours.block.same_as(&theirs.block)
             && ours.shared == theirs.shared
             && self.request.grid_step(&self.kernel).same_as(&other.request.grid_step(&other.kernel))
     }
 
-    /// Whether this cooperative grid can be offered in place of that of `asked`.
+    /// Whether this cooperative grid is known to fit on the GPU, so that it can be offered in place of the `asked` one.
     const fn stays_resident(&self, asked: &Self, resident: Option<Bound>) -> bool {
         let plan = self.plan();
         match resident {
             _ if !plan.grid.is_known() && !plan.block.same_as(&asked.plan().block) => false,
             Some(_) if plan.cluster.is_some() && asked.resident.is_none() => false,
             Some(_) => rules::cooperative_fits(&plan, resident).is_none(),
-            // With no GPU known, the program's own count of blocks stands, and ours would be a guess.
+            // With no GPU known, only a launch that is no larger than the program's own is safe to offer.
             None => plan.blocks() <= asked.plan().blocks() && plan.block.volume() <= asked.plan().block.volume(),
         }
     }
@@ -155,7 +162,7 @@ impl Case {
         }
     }
 
-    /// Tries the remedies for the grid and the block, from the one that changes the kernel least.
+    /// Fixes the grid and the block. The remedies that need the least change to the kernel are tried first.
     const fn fix_geometry(&self) -> Fix {
         let plan = self.plan();
         if self.is_legal() {
@@ -177,7 +184,7 @@ impl Case {
         if block_is_legal && let Some(fix) = self.moved(block, self.grid_for(wanted, &block)) {
             return fix;
         }
-        // A block that is `auto` or not known yet is not ours to change.
+        // Try other blocks, unless the block is `auto` or not known yet.
         let (other, widest) = if block.is_known() {
             let widest = [self.bounds.threads.limit as u64, 1, 1];
             (self.legal_block(plan.block.axes, self.least_block_for(wanted)), self.legal_block(widest, [1; 3]))
@@ -196,7 +203,8 @@ impl Case {
         }
     }
 
-    /// A grid of whole warps beside a block that no GPU allows is most likely the block.
+    /// Tries the grid and the block exchanged. If no GPU allows the block and the grid is a multiple of 32, they were
+    /// most likely swapped.
     const fn swapped(&self) -> Option<Fix> {
         match (self.request.size(Key::Grid), self.request.size(Key::Block)) {
             (Some(grid), Some(block)) if grid.is_known() && block.is_known() && grid.volume() % WARP as u128 == 0 => {
@@ -206,6 +214,7 @@ impl Case {
         }
     }
 
+    /// Tries exchanging an axis of the grid that is too long with x, which has a far higher limit.
     const fn moved(&self, block: Extent, mut grid: Extent) -> Option<Fix> {
         let axis = if grid.axes[1] > self.bounds.grid[1].limit as u64 { Axis::Y } else { Axis::Z };
         if self.request.elements.is_some() || grid.axes[axis as usize] <= self.bounds.grid[axis as usize].limit as u64 {
@@ -226,7 +235,8 @@ impl Case {
         self.attempt(block, Extent::new([x, y, z]), Remedy::Folded)
     }
 
-    /// For a launch whose threads cannot be counted yet: each known axis is brought within limits.
+    /// The fix for a launch with unknown sizes, whose threads cannot be counted: each known axis is brought within its
+    /// limit.
     const fn partial(&self, block: Extent) -> Fix {
         let grid = self.plan().grid;
         if matches!(self.request.grid, Choice::Omitted) && block.is_known() && !self.plan().block.is_known() {
@@ -248,12 +258,13 @@ impl Case {
         Fix { request, remedy: Remedy::Partial, has_spare_threads: !grid.same_as(&Extent::new(fixed)) }
     }
 
+    /// The fix with this block and this grid, if that is legal.
     const fn attempt(&self, block: Extent, grid: Extent, remedy: Remedy) -> Option<Fix> {
         let request = self.rewritten(block, grid, matches!(remedy, Remedy::Resized | Remedy::Swapped));
         if (Self { request, ..*self }).is_legal() { Some(Fix::new(request, remedy)) } else { None }
     }
 
-    /// The request with this block and this grid, changing no key that gives them already.
+    /// The request with this block and this grid. A key that already leads to the right size is left as written.
     const fn rewritten(&self, block: Extent, grid: Extent, keep_elements: bool) -> Request {
         let mut case = *self;
         // `auto` would choose anew for another grid, so the fix names the block that it was made for.
@@ -270,8 +281,8 @@ impl Case {
         case.request
     }
 
-    /// The threads asked for on each axis, if they can be told, counting one block for each unit of
-    /// the grid. A zero in the block is taken to mean 1.
+    /// The threads asked for on each axis, or `None` if they are not known. A zero in the block counts as 1. With
+    /// `.blocksareclusters`, each cluster counts as one block.
     const fn wanted_threads(&self, block_is_legal: bool) -> Option<[u128; 3]> {
         let plan = self.plan();
         let block = zeros_as_ones(plan.block);
@@ -298,10 +309,12 @@ impl Case {
         Some(wanted)
     }
 
+    /// What each axis of the grid must be a multiple of.
     const fn step(&self) -> [u64; 3] {
         self.request.grid_step(&self.kernel).axes
     }
 
+    /// The smallest grid of whole clusters that has the `wanted` threads with this block.
     const fn grid_for(&self, wanted: [u128; 3], block: &Extent) -> Extent {
         let (step, mut grid, mut axis) = (self.step(), [1; 3], 0);
         while axis < 3 {
@@ -311,7 +324,7 @@ impl Case {
         Extent::new(grid)
     }
 
-    /// `grid` in whole clusters, and no larger than the limits.
+    /// Rounds `grid` up to whole clusters, and cuts it to the limits.
     const fn within_grid(&self, mut grid: Extent) -> Extent {
         let (step, mut axis) = (self.step(), 0);
         while axis < 3 {
@@ -324,7 +337,7 @@ impl Case {
         grid
     }
 
-    /// The least block with which the largest grid reaches `wanted`.
+    /// The smallest block, in powers of two, with which the largest legal grid has the `wanted` threads.
     const fn least_block_for(&self, wanted: [u128; 3]) -> [u64; 3] {
         let largest = self.within_grid(Extent::new([u64::MAX; 3])).axes;
         let (mut least, mut axis) = ([1; 3], 0);
@@ -336,7 +349,7 @@ impl Case {
         least
     }
 
-    /// A legal block like `asked`, and if possible no smaller than `least`.
+    /// A legal block that is close to `asked`, and if possible no smaller than `least`.
     const fn legal_block(&self, asked: [u64; 3], least: [u64; 3]) -> Extent {
         match (self.kernel.required_block, shrink(asked, least, &self.bounds.block, self.bounds.threads)) {
             (Some(required), _) => Extent::of(required),
@@ -350,8 +363,8 @@ const fn product(threads: [u128; 3]) -> u128 {
     threads[0].saturating_mul(threads[1]).saturating_mul(threads[2])
 }
 
-/// Makes unknown what is no `u64`, and a zero on any of `axes`.
-const fn forget(size: &mut Extent, axes: &[Axis]) {
+/// Makes an axis unknown if it is out of range for a `u64`, or if it is one of `axes` and zero.
+const fn make_unknown(size: &mut Extent, axes: &[Axis]) {
     *size = Extent { unfit: None, ..size.without_zeros_on(axes) };
 }
 
@@ -378,7 +391,7 @@ const fn shrink(asked: [u64; 3], least: [u64; 3], limits: &[Bound; 3], product: 
         }
         let Some(axis) = longest else { return None };
         let length = size.axes[axis];
-        // A row keeps all the warps that fit; anything else falls to the next power of two.
+        // A size with one axis keeps as many whole warps as fit. Otherwise the axis drops to the next power of two.
         let is_row = size.volume() == length as u128 && most >= WARP;
         size.axes[axis] = max(if is_row { round_down(most, WARP) } else { 1 << (length - 1).ilog2() }, least[axis]);
     }

@@ -1,4 +1,4 @@
-//! Finds legal launches: for `auto`, and in place of an illegal one.
+//! Finds legal launches: the sizes for `auto`, and a fix to offer in place of an illegal launch.
 
 pub(crate) mod auto;
 pub(crate) mod fix;

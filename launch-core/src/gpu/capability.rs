@@ -33,12 +33,12 @@ impl Capability {
         self.major < other.major || (self.major == other.major && self.minor <= other.minor)
     }
 
-    /// The same for both names of one chip: CUDA 13 renamed sm_101 to sm_110.
+    /// One capability for both names of a chip: CUDA 13 renamed sm_101 to sm_110.
     const fn chip(self) -> Self {
         if matches!(self, Self { major: 10, minor: 1 }) { Self::new(11, 0) } else { self }
     }
 
-    pub(crate) const fn is_chip_of(self, other: Self) -> bool {
+    pub(crate) const fn is_same_chip(self, other: Self) -> bool {
         self.chip().major == other.chip().major && self.chip().minor == other.chip().minor
     }
 
@@ -46,17 +46,18 @@ impl Capability {
         matches!(self.number(), 32 | 53 | 62 | 72 | 87 | 101 | 110)
     }
 
+    /// Whether `other` has the same major version, and the same or a later minor one.
     pub(crate) const fn is_earlier_minor_of(self, other: Self) -> bool {
         self.major == other.major && self.minor <= other.minor
     }
 
-    /// Whether it has a target with the suffix `a`.
+    /// Whether nvcc has an architecture-specific target for it, such as `sm_90a`.
     pub(crate) const fn has_exact_target(self) -> bool {
         self.major >= 9
     }
 
-    /// What stands between the two numbers in its name.
-    pub(crate) const fn point(self) -> &'static str {
+    /// The text between the two numbers in its name: nothing in `sm_86`, and a point in `sm_8.10`.
+    pub(crate) const fn separator(self) -> &'static str {
         if self.minor > 9 { "." } else { "" }
     }
 
@@ -68,7 +69,7 @@ impl Capability {
 
 impl fmt::Display for Capability {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sm_{}{}{}", self.major, self.point(), self.minor)
+        write!(f, "sm_{}{}{}", self.major, self.separator(), self.minor)
     }
 }
 
@@ -77,18 +78,18 @@ impl fmt::Display for Capability {
 pub struct PtxTarget {
     /// The oldest capability that runs it.
     pub capability: Capability,
-    /// Which others do.
+    /// Which other capabilities run it.
     pub portability: Portability,
 }
 
-/// What the suffix of a target name says of later GPUs.
+/// Which later GPUs run the code of a target, by the suffix of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Portability {
-    /// No suffix: all of them run the code.
+    /// No suffix: all later GPUs.
     Later,
-    /// `f`: those of the same family do.
+    /// The suffix `f`: later GPUs of the same family.
     Family,
-    /// `a`: none does.
+    /// The suffix `a`: no other GPU.
     Exact,
 }
 
@@ -107,7 +108,7 @@ impl PtxTarget {
         Some(Self { capability: Capability::from_number(digits.parse().ok()?)?, portability })
     }
 
-    /// That with the number of its `sm_` name.
+    /// The target with this number in its name, such as 86 for `sm_86`.
     pub fn numbered(number: u32, portability: Portability) -> Option<Self> {
         Some(Self { capability: Capability::from_number(number).filter(|_| number >= 10)?, portability })
     }
@@ -115,9 +116,9 @@ impl PtxTarget {
     /// Whether the driver can compile the PTX for a GPU of `capability`.
     pub const fn runs_on(self, capability: Capability) -> bool {
         match self.portability {
-            Portability::Later => self.capability.is_at_most(capability) || self.capability.is_chip_of(capability),
+            Portability::Later => self.capability.is_at_most(capability) || self.capability.is_same_chip(capability),
             Portability::Family => self.capability.family_includes(capability),
-            Portability::Exact => self.capability.is_chip_of(capability),
+            Portability::Exact => self.capability.is_same_chip(capability),
         }
     }
 

@@ -13,7 +13,7 @@ pub struct Gpu {
     pub capability: Capability,
     /// Its limits.
     pub limits: Limits,
-    /// Its multiprocessors. A target does not tell, since its GPUs differ in just this.
+    /// The number of its multiprocessors (SMs). It is `None` for a target, since GPUs of one target differ in this.
     pub sms: Option<u32>,
     pub(crate) owner: Owner,
 }
@@ -25,7 +25,7 @@ impl Gpu {
         Self { capability: target.capability(), limits: *target.limits(), sms: None, owner: Owner::Target(target) }
     }
 
-    /// How a [`Violation`](crate::Violation) of its limits names it.
+    /// The owner that a [`Violation`](crate::Violation) of its limits names.
     #[must_use]
     pub const fn owner(&self) -> Owner {
         self.owner
@@ -41,8 +41,10 @@ impl Gpu {
     }
 }
 
-/// A device, before its reported limits are filled in. What no device reports, such as allocation
-/// units, stays as in the nearest target that is not newer.
+/// A real device with the limits of the table, for the caller to overwrite with those that the device reports.
+///
+/// Limits that no device reports, such as allocation units, stay those of the newest target that is not newer than the
+/// device.
 pub const fn device(ordinal: u32, capability: Capability) -> Gpu {
     let limits = *Target::nearest_below(capability).limits();
     Gpu { capability, limits, sms: None, owner: Owner::Device { ordinal, capability } }

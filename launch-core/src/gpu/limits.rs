@@ -58,7 +58,7 @@ pub struct Limits {
     pub cooperative_launch: bool,
 }
 
-/// What a GPU hands registers to.
+/// The unit for which a GPU allocates registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RegisterAllocation {

@@ -32,7 +32,7 @@ impl Usage {
         Self { shared, ..self }
     }
 
-    /// With this many block barriers. `__syncthreads` alone takes one, which never binds.
+    /// With this many block barriers. `__syncthreads` alone takes one, which never limits occupancy.
     #[must_use]
     pub const fn barriers(self, barriers: u32) -> Self {
         Self { barriers, ..self }
@@ -148,7 +148,7 @@ const fn by_shared(limits: &Limits, usage: Usage) -> u64 {
     fitting(limits.shared_per_sm as u64, round_up(taken, limits.shared_allocation_unit as u64))
 }
 
-/// `value` for a [`Usage`], where anything past `u32::MAX` fits no better than that does.
+/// Saturates `value` to a `u32`, for a [`Usage`]. No GPU has room for `u32::MAX` of anything, so no result changes.
 pub(crate) const fn amount(value: u64) -> u32 {
     min(value, u32::MAX as u64) as u32
 }

@@ -1,4 +1,4 @@
-//! Whose a limit is.
+//! The owner of a limit, which a message names.
 
 use super::capability::Capability;
 use super::target::Target;
@@ -21,9 +21,9 @@ pub enum Owner {
     },
     /// The kernel's.
     Kernel,
-    /// That of another key of the same launch.
+    /// The launch's own: another of its keys sets the limit.
     Launch,
-    /// That of cudarc's `LaunchConfig`, which can express less than `launch!`.
+    /// The limit of cudarc's `LaunchConfig`, which can express less than `launch!`.
     LaunchConfig,
 }
 

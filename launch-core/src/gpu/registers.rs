@@ -22,7 +22,7 @@ impl RegisterFile {
         }
     }
 
-    /// What a warp takes when each thread has `registers`.
+    /// The registers that a warp takes when each thread has `registers`.
     pub(crate) const fn per_warp(&self, registers: u32) -> u64 {
         match self.allocation {
             RegisterAllocation::PerWarp => round_up(registers as u64 * WARP, self.unit as u64),
@@ -30,17 +30,17 @@ impl RegisterFile {
         }
     }
 
-    /// The warps that a block of `threads` is charged for.
+    /// The warps that count against the limit for a block of `threads`, after rounding up.
     pub(crate) const fn charged_warps(&self, threads: u64) -> u64 {
         round_up(threads.div_ceil(WARP), self.warp_multiple as u64)
     }
 
-    /// What a block of `threads` takes.
+    /// The registers that a block of `threads` takes.
     pub(crate) const fn taken(&self, threads: u64, registers: u32) -> u64 {
         round_up(self.charged_warps(threads).saturating_mul(self.per_warp(registers)), self.unit as u64)
     }
 
-    /// The largest block whose registers fit.
+    /// The most threads in a block whose registers fit.
     pub(crate) const fn most_threads(&self, registers: u32) -> u64 {
         let warps = fitting(round_down(self.per_block as u64, self.unit as u64), self.per_warp(registers));
         round_down(warps, self.warp_multiple as u64).saturating_mul(WARP)

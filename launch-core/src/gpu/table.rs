@@ -8,8 +8,8 @@ use crate::size::shape::Dim3;
 /// A compute capability, as the number in its `sm_` name, and its limits.
 pub(crate) struct Row(pub(crate) u32, pub(crate) Limits);
 
-/// Ranges and families mean these rows alone, so that a new GPU never stops a program from
-/// compiling. New rows go after them, whatever their number.
+/// The number of rows in the first release. A range such as `sm_75..` and a family such as `sm_100f` cover only these
+/// rows, so that adding a GPU never stops a program from compiling. New rows go after them, whatever their number.
 pub(crate) const FIRST_RELEASE: usize = 32;
 
 /// The most shared memory that any GPU gives a block whose kernel has not opted in.

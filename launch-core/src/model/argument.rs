@@ -33,7 +33,7 @@ pub enum Type {
     Primitive(Primitive),
     /// An array.
     Array,
-    /// The program's own, or one that is not known yet.
+    /// A type of the program's own, or a generic one that is not known yet.
     Other,
 }
 
@@ -51,7 +51,7 @@ pub enum Passing {
     },
     /// As a null pointer, or as what may be one.
     Null,
-    /// In a way that only its value tells. Its size counts as 0.
+    /// In a way that is known only at run time. Its size counts as 0.
     Unknown,
 }
 
@@ -73,7 +73,7 @@ impl Argument {
         Self { size: size_of::<u64>(), align: align_of::<u64>(), passing }
     }
 
-    /// How its bytes are meant. To PTX, a 16-bit float is a struct.
+    /// The kind to compare with the parameter's. A 16-bit float counts as `Bytes`, since PTX declares it as a struct.
     pub(crate) const fn kind(&self) -> Kind {
         match self.passing {
             Passing::Buffer { .. } | Passing::Null => Kind::Pointer,

@@ -1,6 +1,6 @@
 //! The keys of `launch!`.
 
-/// What the value of a key is.
+/// The kind of value that a key takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueKind {
     /// One to three axes.
@@ -15,12 +15,12 @@ pub enum ValueKind {
     Attributes,
     /// A `bool`.
     Flag {
-        /// What it counts as until it is known: the value that refuses less.
+        /// The value to assume while the real one is unknown. It is the one that refuses fewer launches.
         unknown: bool,
     },
-    /// A `bool` that decides in place of the kernel's module. It counts as `false` until it is known.
+    /// A `bool` that overrides a setting of the kernel's module. It counts as `false` while it is unknown.
     Override,
-    /// A `bool` that concerns no rule of the shape, and so is no part of a `Request`.
+    /// A `bool` that no rule of the shape depends on, so it is not part of a `Request`.
     Switch,
     /// A set of targets.
     Targets,
@@ -42,14 +42,14 @@ macro_rules! keys {
             /// Every key.
             pub const ALL: &[Self] = &[$(Self::$key),+];
 
-            /// The key as it is written. That of a size or a flag is its field of a `Request` too.
+            /// The key as it is written. For a size or a flag, this is also the name of its field in `Request`.
             pub const fn name(self) -> &'static str {
                 match self {
                     $(Self::$key => $name,)+
                 }
             }
 
-            /// What its value is.
+            /// The kind of value that it takes.
             pub const fn value_kind(self) -> ValueKind {
                 match self {
                     $(Self::$key => $value_kind,)+
@@ -87,7 +87,7 @@ keys! {
 }
 
 impl Key {
-    /// The one that stands for the `CUlaunchAttributeID` `id`, if any.
+    /// The key that sets the launch attribute with this `CUlaunchAttributeID`, if there is one.
     pub const fn of_attribute(id: u32) -> Option<Self> {
         match id {
             2 => Some(Self::Cooperative),

@@ -60,12 +60,12 @@ impl FromStr for TargetName {
     }
 }
 
-/// The target whose number is closest to the digits of `name`.
+/// The target whose number is closest to the digits of `name`. `sm_8` is read as 80, and `sm_866` as 86.
 fn nearest(name: &str) -> Option<Target> {
     let digits = name.chars().filter_map(|c| c.to_digit(10)).take(3);
     let number = match digits.reduce(|number, digit| number * 10 + digit)? {
         major @ ..10 => major * 10,
-        stutter @ 200.. => stutter / 10,
+        extra_digit @ 200.. => extra_digit / 10,
         number => number,
     };
     Target::all().min_by_key(|target| target.capability().number().abs_diff(number))

@@ -22,10 +22,10 @@ macro_rules! primitives {
         }
 
         impl Primitive {
-            /// Each of them. `bf16` stands before `f16`, which it ends in.
+            /// Every primitive. `bf16` comes before `f16`, so that a search by suffix finds the longer name first.
             pub const ALL: &[Self] = &[$(Self::$primitive),+];
 
-            /// The one of this name in Rust, which may have the path of the crate `half`.
+            /// The primitive with this name in Rust. `f16` and `bf16` may have their path in the crate `half`.
             pub fn named(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Self::$primitive),)+
@@ -42,7 +42,7 @@ macro_rules! primitives {
                 }
             }
 
-            /// Its bytes.
+            /// Its size in bytes.
             pub const fn size(self) -> usize {
                 match self {
                     $(Self::$primitive => $size,)+

@@ -5,7 +5,7 @@ use crate::size::extent::Extent;
 
 /// The value of `grid` or `block`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// Each launch reads its tag, which is quicker from a byte of its own.
+// Each launch reads the discriminant, which is quicker from a byte of its own than from a niche.
 #[repr(u8)]
 pub enum Choice {
     /// The key is not there.
@@ -35,7 +35,7 @@ pub struct Request {
     pub elements: Option<Extent>,
     /// `block`.
     pub block: Choice,
-    /// `shared`, on x.
+    /// `shared`. Its bytes are the x axis, so that it can be unknown or out of range like any size.
     pub shared: Option<Extent>,
     /// `cluster`.
     pub cluster: Option<Extent>,
@@ -71,7 +71,8 @@ impl Request {
         Self { block: Choice::Sized(size), ..self }
     }
 
-    /// Whether the strict checks apply, to a kernel whose module has `asked` for them or not.
+    /// Whether the strict checks apply. The key `strict` decides, and without it, whether the module has `asked` for
+    /// them.
     pub const fn is_strict(&self, asked: bool) -> bool {
         match self.strict {
             Some(is_strict) => is_strict,

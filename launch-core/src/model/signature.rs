@@ -8,11 +8,11 @@ use super::primitive::Primitive;
 /// What a kernel does with one parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Nothing that tells its type.
+    /// Nothing in the code shows its type.
     Unknown,
-    /// It computes on it as this. The sign of an integer is a guess.
+    /// The kernel computes on it as a number of this type. The sign of an integer is a guess.
     Value(Primitive),
-    /// It dereferences it, and computes on these elements if that is certain.
+    /// The kernel dereferences it. The element type is given if it is certain.
     Pointer(Access, Option<Element>),
 }
 
@@ -21,19 +21,19 @@ pub enum Role {
 pub enum Access {
     /// It only reads.
     Read,
-    /// It reads, and hands the pointer to where it cannot be followed.
+    /// It may write: the pointer escapes to where the analysis cannot follow it.
     Uncertain,
     /// It writes.
     Written,
 }
 
-/// What a kernel computes on, of the memory behind a pointer.
+/// The type that a kernel computes on after loading through a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Element {
-    /// The sign of an integer is a guess.
+    /// The type. The sign of an integer is a guess.
     pub primitive: Primitive,
-    /// Whether that may be a part of a larger integer: a compiler loads only the half that is used, and
-    /// programs keep pairs of 16-bit floats in a `u32`.
+    /// Whether the buffer may hold wider integers, of which this is a part. A compiler may load only the half that is
+    /// used, and programs keep pairs of 16-bit floats in a `u32`.
     pub may_be_part: bool,
     /// Whether an integer may be the bits of floats, so that only its size is certain.
     pub may_be_float: bool,
@@ -42,29 +42,29 @@ pub struct Element {
 /// How a kernel uses the shape of its launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LaunchUsage {
-    /// Of `threadIdx` and `blockDim`.
+    /// The axes of `threadIdx` and `blockDim` that it reads.
     pub block: AxesRead,
-    /// Of `blockIdx` and `gridDim`.
+    /// The axes of `blockIdx` and `gridDim` that it reads.
     pub grid: AxesRead,
-    /// Whether the lanes of a warp differ by more than `threadIdx`.
+    /// Whether it can tell the lanes of a warp apart without `threadIdx`, as by `%laneid` or a shuffle.
     pub tells_lanes_apart: bool,
-    /// Whether it uses dynamic shared memory without asking how much there is.
+    /// Whether it uses dynamic shared memory, and never reads `%dynamic_smem_size`.
     pub needs_dynamic_shared: bool,
     /// Whether it may have a `griddepcontrol.wait`.
     pub may_wait: bool,
 }
 
-/// The axes of a block or of a grid that a kernel may read, with a bit for each from x up.
+/// The axes of a block or a grid that a kernel may read, as bit masks: 1 for x, 2 for y and 4 for z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AxesRead {
-    /// Those on which it reads its own position.
+    /// The axes of `threadIdx` or `blockIdx`.
     pub positions: u8,
-    /// Those on which it reads the size.
+    /// The axes of `blockDim` or `gridDim`.
     pub sizes: u8,
 }
 
 impl Element {
-    /// Whether the same buffers suit `other`.
+    /// Whether `other` accepts the same buffers, which is so if they differ at most in sign.
     pub fn is_like(self, other: Self) -> bool {
         let are_integers = !self.primitive.is_float() && !other.primitive.is_float();
         let is_same_but_for_sign = are_integers && self.primitive.size() == other.primitive.size();
@@ -78,7 +78,7 @@ impl AxesRead {
 }
 
 impl LaunchUsage {
-    /// Those that refuse nothing.
+    /// The usage to assume of a kernel that cannot be analysed. No strict check refuses a launch with it.
     pub const UNKNOWN: Self = Self {
         block: AxesRead::ALL,
         grid: AxesRead::ALL,

@@ -13,7 +13,7 @@ use crate::gpu::target::Target;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Targets {
     pub(crate) rows: Rows,
-    /// The least of their limits, folded once so that a launch compares with one set.
+    /// The strictest of their limits, combined once so that a launch compares with a single set.
     pub(crate) bounds: Bounds,
 }
 
@@ -63,14 +63,14 @@ impl fmt::Debug for Targets {
     }
 }
 
-/// Rows of the table, one bit each: the form in which a macro hands a set to its expansion.
+/// A set of targets as a bit mask of rows in the table. A macro writes a set into its expansion in this form.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rows(pub u64);
 
 const _: () = assert!(TABLE.len() <= u64::BITS as usize, "`Rows` needs more bits");
 
 impl Rows {
-    /// Those of `targets`; none if none is named.
+    /// The rows of `targets`, or no rows for `None`.
     #[inline(always)]
     pub const fn of_targets(targets: Option<&Targets>) -> Self {
         match targets {
@@ -92,7 +92,8 @@ impl Rows {
         self.0 & Self::of(target).0 != 0
     }
 
-    /// `first..=last`, or `first..`, among the rows of the first release. Its ends always count.
+    /// The range `first..=last` or `first..`. Besides `first` and `last` themselves, it has only rows of the first
+    /// release.
     pub(crate) const fn range(first: Target, last: Option<Target>) -> Self {
         let (mut rows, highest) = match last {
             Some(last) => (Self::of(first).union(Self::of(last)), last.capability().number()),
@@ -108,7 +109,7 @@ impl Rows {
         rows
     }
 
-    /// The set with its limits folded, unless it is empty.
+    /// These targets with their strictest limits, or `None` if there are no rows.
     pub const fn targets(self) -> Option<Targets> {
         let (mut folded, mut row) = (None::<Bounds>, 0);
         while row < TABLE.len() {
@@ -136,7 +137,7 @@ pub(crate) struct TargetName {
 }
 
 impl TargetName {
-    /// The GPUs that the name stands for: its own, and with `f` the later ones of its family.
+    /// The targets that the name stands for: its own, and with the suffix `f` the later ones of its family.
     pub(crate) const fn rows(self) -> Rows {
         let (mut rows, mut row) = (Rows::of(self.target), 0);
         while row < FIRST_RELEASE && matches!(self.portability, Portability::Family) {

@@ -13,6 +13,7 @@ use crate::model::key::Key;
 use crate::size::extent::Extent;
 use crate::size::shape::Axis;
 
+/// Writes why the limit applies, for the rules whose first line leaves that open.
 pub(super) const fn explain(text: &mut Text, finding: &Finding, case: &Case) {
     let (plan, bounds) = (case.plan(), &case.bounds);
     match (finding.rule, finding.key) {
@@ -64,12 +65,14 @@ pub(super) const fn explain(text: &mut Text, finding: &Finding, case: &Case) {
     }
 }
 
+/// Whether the shared memory might fit in the oversized mode of sm_107.
 const fn may_be_oversized(finding: &Finding) -> bool {
     let is_possible = matches!(finding.owner, Owner::AnyGpu)
         || matches!(finding.owner.capability(), Some(Capability { major: 10, minor: 7 }));
     is_possible && finding.value.magnitude() <= OVERSIZED_SHARED as u128
 }
 
+/// Shows the arithmetic by which a block runs out of registers.
 const fn registers(text: &mut Text, threads: u64, case: &Case) {
     let Some(file) = &case.bounds.out_of_registers else { return };
     let (registers, warps) = (case.bounds.registers, file.charged_warps(threads));
@@ -83,6 +86,7 @@ const fn registers(text: &mut Text, threads: u64, case: &Case) {
     text.str(", registers").str(unit).str(" in multiples of ").num(file.unit as u64).str(")");
 }
 
+/// Writes what to change. Most rules get a legal launch from `Case::fix`; these are the exceptions.
 pub(super) const fn suggest(text: &mut Text, finding: &Finding, case: &Case) {
     match (finding.rule, finding.key) {
         (Rule::PtxTarget, _) => {}
@@ -98,7 +102,7 @@ pub(super) const fn suggest(text: &mut Text, finding: &Finding, case: &Case) {
         (Rule::ZeroSize, Key::Elements) => {
             text.help().str("return early when there is no work, or use `launch!`, which skips an empty launch");
         }
-        // A grid of 1 in its place would run the kernel on data that is not there.
+        // Do not suggest a size of 1: that would run the kernel on data that is not there.
         (Rule::ZeroSize, key) if matches!((key, finding.axis), (Key::Grid, _) | (Key::Block, Some(Axis::X))) => {
             text.help().str("if there is no work, skip the launch");
             if matches!(key, Key::Grid) && !case.is_config && case.request.elements.is_none() {
@@ -119,7 +123,7 @@ pub(super) const fn suggest(text: &mut Text, finding: &Finding, case: &Case) {
                 }
             };
         }
-        // The kernel would use as much as before, and so overrun a smaller `shared`.
+        // Do not suggest a smaller `shared`: the kernel would use as much as before, and overrun it.
         (Rule::SharedMemory, _) => match finding.limit.checked_sub(case.kernel.static_shared as u64) {
             Some(room) => {
                 text.help()

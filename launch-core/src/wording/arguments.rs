@@ -7,7 +7,7 @@ use crate::check::rule::{Finding, Rule};
 use crate::model::argument::Kind;
 use crate::model::signature::Role;
 
-/// A longer name of a parameter is a mangled one, which would bury a message.
+/// A parameter with a longer name is shown by its number. Such a name is mangled, and would bury the message.
 const LONGEST_NAME: usize = 100;
 
 pub(crate) const fn mismatch(text: &mut Text, rule: Rule, mismatch: &Mismatch) {
@@ -55,6 +55,7 @@ const fn describe(text: &mut Text, kind: Kind, size: u64) -> &mut Text {
     text.str(what).str(" of ").count(size as u128, "byte")
 }
 
+/// Writes the message about the whole list: its length, or its bytes.
 pub(crate) const fn totals(text: &mut Text, finding: &Finding) {
     let (value, limit) = (finding.value.magnitude(), finding.limit as u128);
     if matches!(finding.rule, Rule::ArgumentBytes) {

@@ -1,5 +1,8 @@
-//! The `help:` line that offers a fix: what the kernel must be like for it to hold, then every key
-//! that changes, then what that achieves.
+//! The `help:` line that offers a fix. It has three parts: conditions on the kernel, the keys that change, and the
+//! outcome.
+//!
+//! For example: "if the kernel has one thread for each element, block = (32, 32) with grid = (2, 2) covers the same
+//! threads".
 
 use super::text::Text;
 use crate::check::case::Case;
@@ -38,7 +41,7 @@ pub(super) const fn offer(text: &mut Text, finding: &Finding, case: &Case) {
     outcome(text, &case.request, &fix);
 }
 
-/// Joins the items of a list: the first, the second and the later ones each have their own lead.
+/// Writes the items of a list. `leads` has the text before the first item, the second, and each later one.
 struct List {
     leads: [&'static str; 3],
     len: usize,
@@ -51,7 +54,8 @@ impl List {
     }
 }
 
-/// A legal launch can still compute something else, so this says for which kernels it does not.
+/// Writes "if the kernel ..., ". A fix is legal, but it computes the same result only for kernels that meet these
+/// conditions.
 const fn conditions(text: &mut Text, case: &Case, fix: &Fix) {
     let (asked, fixed) = (&case.request, &fix.request);
     let mut list = List { leads: ["if the kernel ", " and ", " and "], len: 0 };

@@ -1,4 +1,4 @@
-//! The one writer of a violation's words, for the compiler, `Display` and the command alike.
+//! The messages of all violations. The compiler, `Display` and `launch-check` all print the same text.
 
 pub(crate) mod access;
 mod advice;
@@ -14,11 +14,12 @@ use crate::check::case::Case;
 use crate::check::rule::Finding;
 use crate::model::key::Key;
 
+/// Writes the message for a rule of the shape: what is wrong, why the limit applies, and a fix.
 pub(crate) const fn shape(text: &mut Text, finding: &Finding, case: &Case) {
     if strict::shape(text, finding, case) {
         return;
     }
-    shape::state(text, finding, case);
+    shape::first_line(text, finding, case);
     advice::explain(text, finding, case);
     advice::suggest(text, finding, case);
 }

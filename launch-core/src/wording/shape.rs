@@ -10,7 +10,7 @@ use crate::model::plan::Plan;
 use crate::model::request::Choice;
 use crate::size::extent::Extent;
 
-pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
+pub(super) const fn first_line(text: &mut Text, finding: &Finding, case: &Case) {
     let Finding { rule, key, limit, owner, .. } = *finding;
     let (plan, value) = (case.plan(), finding.value.magnitude());
     let axis = match finding.axis {
@@ -19,16 +19,16 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
     };
     match rule {
         Rule::NegativeSize => {
-            lone_number(text, finding, axis).str(", but the least that it can be is ").num(limit);
+            key_with_number(text, finding, axis).str(", but the least that it can be is ").num(limit);
         }
         Rule::OversizedNumber if matches!(key, Key::Elements) => {
-            lone_number(text, finding, axis).str(", but the most that it can be is ").num(limit);
+            key_with_number(text, finding, axis).str(", but the most that it can be is ").num(limit);
         }
         Rule::OversizedNumber => {
-            lone_number(text, finding, axis).but_allows(owner, limit);
+            key_with_number(text, finding, axis).but_allows(owner, limit);
         }
         Rule::ZeroSize => {
-            subject(text, key, case, &plan).str(" has 0 on ").str(axis);
+            key_with_size(text, key, case, &plan).str(" has 0 on ").str(axis);
             text.str(", but ").owner(owner).str(" needs at least 1 on each axis");
         }
         Rule::GridAxis | Rule::BlockAxis => {
@@ -37,11 +37,11 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
                 Rule::GridAxis => "block",
                 _ => "thread",
             };
-            subject(text, key, case, &plan).str(" has ").count(value, noun).str(" on ").str(axis);
+            key_with_size(text, key, case, &plan).str(" has ").count(value, noun).str(" on ").str(axis);
             text.but_allows(owner, limit).str(" on ").str(axis);
         }
         Rule::ThreadsPerBlock | Rule::LaunchBounds | Rule::Registers => {
-            has(subject(text, key, case, &plan), &plan.block).count(value, "thread");
+            has(key_with_size(text, key, case, &plan), &plan.block).count(value, "thread");
             text.but_allows(owner, limit).str(" per block");
             if matches!(rule, Rule::Registers) {
                 text.str(" for a kernel of ").count(case.bounds.registers as u128, "register").str(" a thread");
@@ -53,18 +53,18 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
         Rule::RequiredBlock | Rule::RequiredCluster => {
             let required =
                 if matches!(key, Key::Block) { case.kernel.required_block } else { case.kernel.required_cluster };
-            subject(text, key, case, &plan).str(" has ").wide(value).str(" on ").str(axis);
+            key_with_size(text, key, case, &plan).str(" has ").wide(value).str(" on ").str(axis);
             if let Some(required) = required {
                 text.str(", but the kernel requires exactly ").axes(&Extent::of(required));
             }
         }
         Rule::Coverage => {
-            subject(text, key, case, &plan);
+            key_with_size(text, key, case, &plan);
             if !plan.unit.may_be_one() {
                 text.str(" of cluster ").axes(&plan.unit);
             }
             text.str(" of block ").axes(&plan.block).str(" covers ");
-            subject(
+            key_with_size(
                 covered(text, &plan).str(" threads, too few on ").str(axis).str(" for "),
                 Key::Elements,
                 case,
@@ -87,7 +87,7 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
         }
         Rule::ClusterUnsupported | Rule::ClusterSize => {
             if let Some(cluster) = &plan.cluster {
-                has(subject(text, key, case, &plan), cluster).count(value, "block");
+                has(key_with_size(text, key, case, &plan), cluster).count(value, "block");
             }
             if limit == 0 {
                 text.str(", but ").owner(owner).str(" has no clusters");
@@ -97,8 +97,8 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
             }
         }
         Rule::ClusterDividesGrid => {
-            subject(text, key, case, &plan).str(" has ").count(value, "block").str(" on ").str(axis);
-            subject(text.str(", but "), Key::Cluster, case, &plan).str(" needs a multiple of ").num(limit);
+            key_with_size(text, key, case, &plan).str(" has ").count(value, "block").str(" on ").str(axis);
+            key_with_size(text.str(", but "), Key::Cluster, case, &plan).str(" needs a multiple of ").num(limit);
         }
         Rule::MissingCluster => {
             text.str("the launch has no cluster, but the kernel needs one (`.explicitcluster`)");
@@ -107,7 +107,7 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
             text.str("the launch is cooperative, but ").owner(owner).str(" has no cooperative launches");
         }
         Rule::CooperativeGrid => {
-            subject(text.str("cooperative "), key, case, &plan).str(" has ").count(value, "block");
+            key_with_size(text.str("cooperative "), key, case, &plan).str(" has ").count(value, "block");
             text.str(", but ").owner(owner).str(" holds ").num(limit).str(" of them at once");
         }
         Rule::PtxTarget => ptx_target(text, case, owner),
@@ -118,14 +118,15 @@ pub(super) const fn state(text: &mut Text, finding: &Finding, case: &Case) {
     }
 }
 
-/// `grid.x is -1`.
-const fn lone_number<'t>(text: &'t mut Text, finding: &Finding, axis: &str) -> &'t mut Text {
+/// Writes one number with its key, as in `grid.x is -1`.
+const fn key_with_number<'t>(text: &'t mut Text, finding: &Finding, axis: &str) -> &'t mut Text {
     text.str(finding.key.name()).str(if axis.is_empty() { "" } else { "." }).str(axis);
     text.str(if finding.value.is_negative() { " is -" } else { " is " }).wide(finding.value.magnitude())
 }
 
-/// `block (32, 32, 1)`, and where the size came from if the program did not write it.
-pub(super) const fn subject<'t>(text: &'t mut Text, key: Key, case: &Case, plan: &Plan) -> &'t mut Text {
+/// Writes a key with its size, as in `block (32, 32, 1)`. If the program did not write that size, says where it came
+/// from.
+pub(super) const fn key_with_size<'t>(text: &'t mut Text, key: Key, case: &Case, plan: &Plan) -> &'t mut Text {
     let request = &case.request;
     match (key, &request.elements, &plan.cluster) {
         (Key::Grid, Some(elements), _) if matches!(request.grid, Choice::Omitted) => {
@@ -140,7 +141,7 @@ pub(super) const fn subject<'t>(text: &'t mut Text, key: Key, case: &Case, plan:
     }
 }
 
-/// The threads of a launch on each axis.
+/// Writes the threads of the launch on each axis, with `_` for an unknown one.
 const fn covered<'t>(text: &'t mut Text, plan: &Plan) -> &'t mut Text {
     let mut axis = 0;
     while axis < 3 {
@@ -154,6 +155,7 @@ const fn covered<'t>(text: &'t mut Text, plan: &Plan) -> &'t mut Text {
     text.str(")")
 }
 
+/// Writes "has", or "has at least" if the volume of `size` is only a lower bound.
 const fn has<'t>(text: &'t mut Text, size: &Extent) -> &'t mut Text {
     text.str(if size.is_known() && size.volume() != u128::MAX { " has " } else { " has at least " })
 }

@@ -14,11 +14,11 @@ use crate::size::extent::Extent;
 use crate::size::number::saturate;
 use crate::size::shape::Axis;
 
-const fn exemption(text: &mut Text) {
+const fn offer_exemption(text: &mut Text) {
     text.help().str("if this launch means it, add `strict = false`");
 }
 
-/// Words `mismatch` if it takes a signature to see, and tells whether it does.
+/// Writes the message for `mismatch` if it comes from a strict check, and returns whether it did.
 pub(super) const fn argument(text: &mut Text, rule: Rule, mismatch: &Mismatch) -> bool {
     match (rule, mismatch.given.passing, mismatch.role) {
         (Rule::WrittenBorrow, ..) => {
@@ -32,7 +32,7 @@ pub(super) const fn argument(text: &mut Text, rule: Rule, mismatch: &Mismatch) -
         }
         (Rule::ElementType, Passing::Buffer { element: Type::Primitive(held), .. }, Role::Pointer(_, Some(taken))) => {
             computes_on(text.str("a buffer of `").str(held.name()).str("`"), taken.primitive);
-            names(text.help().str("pass a buffer of "), taken.primitive);
+            rust_types(text.help().str("pass a buffer of "), taken.primitive);
             text.str(", or use a kernel for `").str(held.name()).str("`");
         }
         (Rule::PointerExpected, Passing::Value(given), Role::Pointer(access, _)) => {
@@ -51,11 +51,11 @@ pub(super) const fn argument(text: &mut Text, rule: Rule, mismatch: &Mismatch) -
                 _ => text.str("a pointer"),
             };
             computes_on(text, taken);
-            names(text.help().str("pass a value of type "), taken);
+            rust_types(text.help().str("pass a value of type "), taken);
         }
         _ => return false,
     }
-    exemption(text);
+    offer_exemption(text);
     true
 }
 
@@ -68,8 +68,8 @@ const fn computes_on(text: &mut Text, taken: Primitive) {
     text.str(" there");
 }
 
-/// The types in Rust that are `taken`.
-const fn names(text: &mut Text, taken: Primitive) {
+/// Writes the Rust types that match `taken`, such as "`i32` or `u32`".
+const fn rust_types(text: &mut Text, taken: Primitive) {
     let bits = taken.size() as u64 * 8;
     match taken {
         Primitive::F16 | Primitive::Bf16 => text.str("`half::").str(taken.name()).str("`"),
@@ -78,7 +78,7 @@ const fn names(text: &mut Text, taken: Primitive) {
     };
 }
 
-/// Words a `finding` of the shape if it is a strict one, and tells whether it is.
+/// Writes the message for `finding` if it comes from a strict check, and returns whether it did.
 pub(super) const fn shape(text: &mut Text, finding: &Finding, case: &Case) -> bool {
     match (finding.rule, finding.axis) {
         (Rule::UnusedAxis, Some(axis)) => unused_axis(text, finding, axis, case, &case.plan()),
@@ -93,7 +93,7 @@ pub(super) const fn shape(text: &mut Text, finding: &Finding, case: &Case) -> bo
         }
         _ => return false,
     }
-    exemption(text);
+    offer_exemption(text);
     true
 }
 
@@ -102,7 +102,7 @@ pub(crate) const fn missing_shared(text: &mut Text, needed: Option<u128>) {
     text.str("the launch has no `shared`, but the kernel uses dynamic shared memory").help();
     let Some(needed) = needed else {
         text.str("add `shared = BYTES` for its `extern __shared__` array, or `shared = 0` if that goes unused");
-        return exemption(text);
+        return offer_exemption(text);
     };
     // No exemption is offered, since the launch would overrun the array.
     text.str("this launch needs at least shared = ").wide(needed).str(" for its `extern __shared__` array");
@@ -114,7 +114,7 @@ const fn unused_axis(text: &mut Text, finding: &Finding, axis: Axis, case: &Case
         Key::Block => (&plan.block, "thread", "threadIdx.", launch_usage.block.positions),
         _ => (&plan.grid, "block", "blockIdx.", launch_usage.grid.positions),
     };
-    super::shape::subject(text, finding.key, case, plan).str(" has ").count(finding.value.magnitude(), noun);
+    super::shape::key_with_size(text, finding.key, case, plan).str(" has ").count(finding.value.magnitude(), noun);
     text.str(" on ").str(axis.name()).str(", but the kernel never reads `").str(index).str(axis.name());
     text.str("`, so they all do the same work").help();
 
@@ -125,7 +125,7 @@ const fn unused_axis(text: &mut Text, finding: &Finding, axis: Axis, case: &Case
         Some(elements) if !is_written => (Key::Elements, elements),
         _ => (finding.key, size),
     };
-    // All of it goes to the one axis that the kernel reads, if that is legal.
+    // Suggest moving the whole size to the one axis that the kernel reads, if that is legal.
     let mut flat = Extent::ONE;
     flat.axes[positions.trailing_zeros() as usize % 3] = saturate(size.volume());
     let mut moved = *case;

@@ -6,8 +6,7 @@ use crate::gpu::capability::Capability;
 use crate::gpu::owner::Owner;
 use crate::size::extent::Extent;
 
-/// A message has a fixed number of numbers, and no long name, so any one fits with
-/// room for several more.
+/// Any one message fits several times over, since none has a list or a long name in it.
 const CAPACITY: usize = 4096;
 
 /// Text of a bounded length.
@@ -42,7 +41,7 @@ impl Text {
         CAPACITY - self.len
     }
 
-    /// Appends `piece`, whole or not at all.
+    /// Appends `piece` if all of it fits, and otherwise nothing.
     pub const fn str(&mut self, piece: &str) -> &mut Self {
         if piece.len() <= self.room() {
             self.bytes.split_at_mut(self.len).1.split_at_mut(piece.len()).0.copy_from_slice(piece.as_bytes());
@@ -63,21 +62,22 @@ impl Text {
         self.wide(value as u128)
     }
 
-    /// `1 block`, `2 blocks`.
+    /// Appends a count with its noun, as in `1 block` or `2 blocks`.
     pub(crate) const fn count(&mut self, value: u128, noun: &str) -> &mut Self {
         self.wide(value).str(" ").str(noun).str(if value == 1 { "" } else { "s" })
     }
 
+    /// Starts a `help:` line.
     pub(crate) const fn help(&mut self) -> &mut Self {
         self.str("\nhelp: ")
     }
 
-    /// All three axes, with `_` for an unknown one.
+    /// Appends all three axes, with `_` for an unknown one.
     pub(crate) const fn axes(&mut self, size: &Extent) -> &mut Self {
         self.str("(").axis(size, 0).str(", ").axis(size, 1).str(", ").axis(size, 2).str(")")
     }
 
-    /// A size as a person writes it, with no trailing ones.
+    /// Appends a size as a person writes it, without trailing axes of 1.
     pub(crate) const fn size(&mut self, size: &Extent) -> &mut Self {
         match (size.known[1] && size.axes[1] == 1, size.known[2] && size.axes[2] == 1) {
             (true, true) => self.axis(size, 0),
@@ -91,7 +91,7 @@ impl Text {
     }
 
     pub(crate) const fn capability(&mut self, capability: Capability) -> &mut Self {
-        self.str("sm_").num(capability.major as u64).str(capability.point()).num(capability.minor as u64)
+        self.str("sm_").num(capability.major as u64).str(capability.separator()).num(capability.minor as u64)
     }
 
     pub(crate) const fn owner(&mut self, owner: Owner) -> &mut Self {
@@ -107,7 +107,7 @@ impl Text {
         }
     }
 
-    /// `, but sm_35 allows 1024`.
+    /// Appends the limit and its owner, as in `, but sm_35 allows 1024`.
     pub(crate) const fn but_allows(&mut self, owner: Owner, limit: u64) -> &mut Self {
         match owner {
             Owner::AnyGpu => self.str(", but no GPU allows more than ").num(limit),
