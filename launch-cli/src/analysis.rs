@@ -19,10 +19,12 @@ use crate::style::size;
 /// The elements on an axis of data whose size is not given.
 const LARGE_AXIS: u64 = 1 << 30;
 
+/// Everything that the report and the JSON show.
 pub(crate) struct Analysis {
-    /// Against the least limits of all the GPUs, so that each fix suits them all.
+    /// The violations of the strictest limits of all the GPUs, so that each fix suits them all.
     pub(crate) violations: Vec<Violation>,
     pub(crate) plan: Plan,
+    /// The block that `auto` would choose.
     pub(crate) recommended: Extent,
     /// Whether the block is the recommended one because the flags gave none.
     pub(crate) block_is_ours: bool,
@@ -32,7 +34,7 @@ pub(crate) struct Analysis {
     pub(crate) assumptions: Vec<String>,
     /// `None` with no `--args`.
     pub(crate) dry_run: Option<DryRun>,
-    /// Of the code that has the least room.
+    /// The facts of the kernel's build that has the least shared memory to spare.
     pub(crate) facts: KernelFacts,
     request: Request,
 }
@@ -67,7 +69,7 @@ impl Analysis {
         let of_codes = each.iter().filter_map(|on| on.code.as_ref()).flat_map(|code| code.assumptions(flags));
         add_new(&mut assumptions, described.into_iter().flat_map(|described| described.assumptions).chain(of_codes));
         let mut violations: Vec<_> = case.violations().collect();
-        // Codes may differ in what they require, which is no limit to take the least of.
+        // Builds may require different blocks or clusters, which the strictest limits do not capture.
         if violations.is_empty() {
             violations
                 .extend(each.iter().map(|on| &on.violations).find(|found| !found.is_empty()).into_iter().flatten());
@@ -92,7 +94,8 @@ impl Analysis {
         analysis
     }
 
-    /// Against the kernel's parameters, and against the `bounds` of all the GPUs and of each.
+    /// Checks the arguments against the kernel's parameters. Their bytes are checked against the `bounds` of all the
+    /// GPUs together, and against each GPU's own.
     fn check_arguments(&mut self, arguments: &[Given], bounds: &Bounds) {
         let given: Vec<_> = arguments.iter().map(Given::argument).collect();
         let is_strict = self.request.is_strict(false);
@@ -110,7 +113,8 @@ impl Analysis {
         }
     }
 
-    /// One for each code that a GPU would get that far with. The first to find a fault is kept.
+    /// Makes a dry run of each build of the kernel that runs on a GPU where the launch is otherwise legal. The report
+    /// shows the first one that finds a fault.
     fn make_dry_run(&mut self, arguments: &[Given]) {
         let mut made = Vec::<(Rc<Code>, DryRun)>::new();
         for on in self.gpus.iter_mut().filter(|on| on.violations.is_empty()) {
@@ -152,7 +156,8 @@ impl Analysis {
         size_missing_shared(&mut self.violations, || self.gpus.iter().find_map(dry_run));
     }
 
-    /// The same kernel and shared memory with a block of `threads`, on the GPU that it fills least.
+    /// Analyses the launch with a block of `threads` instead, for the chart. Returns the GPU where its occupancy is
+    /// lowest.
     pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
         let is_required = self.facts.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
@@ -176,13 +181,14 @@ fn request(flags: &Flags, kernel: &KernelFacts) -> Request {
         strict: Some(flags.strict),
     };
     if flags.grid.is_none() && flags.elements.is_none() {
-        // A wrong cluster is one mistake, so the grid that stands in for it has no zero.
+        // The default grid is one cluster. A zero in the cluster becomes 1 here, so that it is reported only once.
         let one_cluster = request.grid_step(kernel).axes().map(|axis| axis.max(1));
         request.grid = Choice::Sized(Extent::new(one_cluster));
     }
     request
 }
 
+/// Appends each of `more` that is not in `all` yet.
 fn add_new(all: &mut Vec<String>, more: impl Iterator<Item = String>) {
     for one in more {
         if !all.contains(&one) {

@@ -4,9 +4,9 @@ use launch_core::{Gpu, Target};
 
 pub(crate) struct Described {
     pub(crate) gpu: Gpu,
-    /// What a real device calls itself.
+    /// The name of a real device, such as `NVIDIA H100`.
     pub(crate) name: Option<String>,
-    /// What had to be assumed of it.
+    /// Sentences about the limits that its source did not give.
     pub(crate) assumptions: Vec<String>,
 }
 

@@ -13,7 +13,7 @@ use crate::{BadInput, printout};
 /// A printout of 16 GPUs is about 64 KiB.
 const MAX_PRINTOUT: u64 = 1 << 20;
 
-/// At least one GPU.
+/// The GPUs of `--target`, `--device-query` and `--gpu`. There is at least one.
 pub(crate) fn gather(flags: &Flags) -> Result<Vec<Described>, BadInput> {
     let targets = flags.target.iter().copied().reduce(Targets::union);
     let mut gpus: Vec<_> =

@@ -126,7 +126,7 @@ fn signed(number: launch_core::Number) -> Value {
     negative.map_or_else(|| number.to_string().into(), Value::Number)
 }
 
-/// Past 64 bits, which no reader of JSON keeps exactly, a number is a string of its digits.
+/// A JSON number, or a string of digits past 64 bits, where JSON parsers would round it.
 fn wide(number: u128) -> Value {
     Number::from_u128(number).map_or_else(|| number.to_string().into(), Value::Number)
 }

@@ -27,11 +27,11 @@ use clap::Parser;
 use crate::analysis::Analysis;
 use crate::flags::Flags;
 
-/// Input that cannot be checked, with its cause.
+/// Why the input cannot be checked at all, as opposed to a launch that is illegal.
 type BadInput = Box<dyn Error + Send + Sync>;
 
 const ILLEGAL: u8 = 1;
-/// clap exits with this too.
+/// The exit status for bad input, which clap uses for wrong flags too.
 const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
@@ -49,7 +49,7 @@ fn run(flags: &Flags) -> Result<ExitCode, BadInput> {
         false => write!(anstream::stdout(), "{}", report::Report(&analysis)),
     };
     match written {
-        // A reader that has seen enough does not change the verdict.
+        // A closed pipe, as with `| head`, does not change the exit status.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the report: {error}").into()),
         _ => Ok(if analysis.violations.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(ILLEGAL) }),
     }

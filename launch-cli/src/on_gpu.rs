@@ -1,4 +1,4 @@
-//! The launch on one GPU: its verdict there, and how much of it runs at once.
+//! The launch on one GPU: whether it is legal there, and how much of it runs at once.
 
 use std::rc::Rc;
 
@@ -10,10 +10,11 @@ use crate::kernel::Code;
 pub(crate) struct OnGpu {
     pub(crate) gpu: Gpu,
     pub(crate) name: Option<String>,
-    /// Of the kernel on this GPU.
+    /// The facts of the kernel's build for this GPU.
     pub(crate) facts: KernelFacts,
-    /// `None` with no image, or none for this GPU.
+    /// The build that this GPU runs. It is `None` if no image was given, or if the image has none for this GPU.
     pub(crate) code: Option<Rc<Code>>,
+    /// The value of `--registers`.
     pub(crate) given_registers: Option<u32>,
     pub(crate) violations: Vec<Violation>,
     /// `None` if such a block cannot launch there.
@@ -40,7 +41,7 @@ impl OnGpu {
         }
     }
 
-    /// The kernel's, if a cubin or the flags tell them.
+    /// The registers of a thread, if a cubin or `--registers` gives them.
     pub(crate) fn registers(&self) -> Option<u32> {
         self.given_registers.or(self.facts.is_cubin.then_some(self.facts.registers))
     }

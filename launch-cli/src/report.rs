@@ -64,7 +64,7 @@ fn verdict(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
         .try_for_each(|found| writeln!(f, "\n{BAD}error:{BAD:#} {}", found.to_string().replace('\n', "\n       ")))
 }
 
-/// Its signature, and what each cubin takes.
+/// Prints the kernel's signature, and the registers and shared memory of each cubin.
 fn kernel(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
     let codes = || analysis.gpus.iter().filter_map(|on| on.code.as_deref());
     let cubins = codes().map(|code| &code.entry.facts).filter(|facts| facts.is_cubin).filter_map(|facts| {
@@ -83,6 +83,7 @@ fn kernel(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
     lines.iter().try_for_each(|line| writeln!(f, "  {line}"))
 }
 
+/// Prints the occupancy of a single GPU.
 fn details(f: &mut Formatter<'_>, on: &OnGpu, analysis: &Analysis) -> fmt::Result {
     let per_sm = on.gpu.limits.max_threads_per_sm;
     writeln!(f, "\n{HEADING}What runs at once{HEADING:#} (an SM is one of the GPU's multiprocessors)")?;
@@ -107,6 +108,7 @@ fn details(f: &mut Formatter<'_>, on: &OnGpu, analysis: &Analysis) -> fmt::Resul
     }
 }
 
+/// The resource that limits the blocks on an SM, with how much of it an SM has.
 fn bound(occupancy: Occupancy, on: &OnGpu) -> String {
     let limits = &on.gpu.limits;
     match occupancy.bound_by {
@@ -131,6 +133,7 @@ fn waves(on: &OnGpu, plan: &Plan) -> Option<String> {
     }
 }
 
+/// Prints the occupancy of several GPUs, with a row for each.
 fn table(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
     let width = analysis.gpus.iter().map(|on| title(on).chars().count()).max().unwrap_or(0);
     writeln!(f, "\n{HEADING}What runs at once{HEADING:#} (an SM is one of a GPU's multiprocessors)")?;

@@ -7,7 +7,7 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const HEADING: Style = Style::new().bold();
 
-/// `32x8`, as the flags take it.
+/// Formats a size as the flags take it, such as `32x8`.
 pub(crate) fn size(size: &Extent) -> String {
     let axes = size.axes();
     let rank = axes.iter().rposition(|&axis| axis != 1).map_or(1, |last| last + 1);

@@ -15,7 +15,7 @@ pub(crate) fn size_or_auto(text: &str) -> Result<Choice, BadInput> {
     if text.eq_ignore_ascii_case("auto") { Ok(Choice::Auto) } else { size(text).map(Choice::Sized) }
 }
 
-/// `32`, `32x32`, `32,32` or `(32, 32)`.
+/// Parses a size such as `32`, `32x32`, `32,32` or `(32, 32)`.
 pub(crate) fn size(text: &str) -> Result<Extent, BadInput> {
     let text = text.trim();
     let inside = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map(str::trim);
@@ -26,7 +26,7 @@ pub(crate) fn size(text: &str) -> Result<Extent, BadInput> {
     }
     let mut axes = [1; 3];
     for (axis, part) in axes.iter_mut().zip(parts) {
-        // `1,000,000` would otherwise be three axes, two of them empty.
+        // `1,000,000` would otherwise be read as the three axes 1, 0 and 0.
         if part.len() > 1 && part.starts_with('0') {
             return Err(format!("`{part}` starts with 0; a comma parts axes, so write a number without any").into());
         }
@@ -35,7 +35,7 @@ pub(crate) fn size(text: &str) -> Result<Extent, BadInput> {
     Ok(Extent::new(axes))
 }
 
-/// `65536` or `64KiB`. In CUDA's documents a KB is 1024 bytes too.
+/// Parses bytes such as `65536` or `64KiB`. A KB is 1024 bytes too, as in CUDA's documents.
 pub(crate) fn bytes<T: TryFrom<u64>>(text: &str) -> Result<T, BadInput> {
     let digits = text.trim().trim_end_matches(char::is_alphabetic);
     let unit: u64 = match &*text.trim()[digits.len()..].to_lowercase() {

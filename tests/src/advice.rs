@@ -1,4 +1,4 @@
-//! Random launches near the limits, and what becomes of them when a message's fix is followed to the letter.
+//! Makes random launches near the limits, applies the fix that each error message offers, and checks the result.
 
 use std::fmt::Write;
 
@@ -24,7 +24,8 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// No size of the grid is zero, and the shared memory fits sm_90: no other shape mends those.
+    /// A random launch. Its grid has no zero and its shared memory fits sm_90, since no fix is offered for those
+    /// mistakes.
     pub fn random(rng: &mut Rng) -> Self {
         fn size(rng: &mut Rng, edges: &[u64]) -> [u64; 3] {
             [1, 3, 8].map(|rarity| if rng.u8(..rarity) == 0 { edges[rng.usize(..edges.len())] } else { 1 })
@@ -43,7 +44,7 @@ impl Keys {
         }
     }
 
-    /// With each `key = value` in the last line of `message`, unless that has none.
+    /// Applies each `key = value` in the last line of `message`. Returns `None` if that line has none.
     pub fn following(mut self, message: &str) -> Option<Self> {
         let advice = message.lines().next_back()?.split(", and so does").next()?;
         for (before, after) in advice.split(" = ").zip(advice.split(" = ").skip(1)) {
@@ -66,7 +67,7 @@ impl Keys {
         advice.contains(" = ").then_some(self)
     }
 
-    /// As flags of `launch-check`.
+    /// The same launch as flags of `launch-check`.
     pub fn flags(&self) -> String {
         let mut flags = format!("--shared {}", self.shared);
         let (elements, cluster) = (self.elements.map(Written::Sized), self.cluster.map(Written::Sized));
@@ -84,8 +85,8 @@ impl Keys {
     }
 }
 
-/// Follows every fix that `violations` gives for `rounds` random launches, and asserts that the result
-/// is legal. It gives the number of fixes.
+/// Applies the fixes for `rounds` random launches, asserts that each result is legal, and returns the number of fixes.
+/// `violations` gives the error messages of a launch.
 pub fn every_fix_is_legal(rng: &mut Rng, rounds: usize, mut violations: impl FnMut(&Keys) -> Vec<String>) -> usize {
     let mut fixes = 0;
     for _ in 0..rounds {

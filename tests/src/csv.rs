@@ -30,7 +30,7 @@ impl<'a> Row<'a> {
         self.text(column).parse().unwrap()
     }
 
-    /// `4x2x1`, or nothing.
+    /// A size such as `4x2x1`, or `None` for an empty field.
     pub fn size(&self, column: &str) -> Option<Dim3> {
         let mut axes = self.text(column).split('x').map(|axis| axis.parse().ok());
         Some(Dim3::new(axes.next()??, axes.next()??, axes.next()??))

@@ -1,4 +1,5 @@
-//! Compares contenders on a noisy machine: they take turns, and each round gives one ratio.
+//! Compares implementations on a noisy machine. They take turns, so that noise affects all alike, and each round gives
+//! one ratio.
 
 use std::fmt;
 use std::time::Instant;
@@ -26,7 +27,7 @@ impl fmt::Display for Spread {
     }
 }
 
-/// One contender's result in each round.
+/// The measurement of one implementation in each round.
 pub struct Laps(Vec<f64>);
 
 impl Laps {
@@ -34,17 +35,19 @@ impl Laps {
         Spread::of(self.0.iter().copied()).median
     }
 
-    /// `compare` of this result and the other's, round by round.
+    /// Applies `compare` to this measurement and the other's in each round, and summarises the results.
     pub fn against(&self, other: &Self, compare: impl Fn(f64, f64) -> f64) -> Spread {
         Spread::of(self.0.iter().zip(&other.0).map(|(&ours, &theirs)| compare(ours, theirs)))
     }
 
+    /// The ratio of this measurement to the other's.
     pub fn over(&self, other: &Self) -> Spread {
         self.against(other, |ours, theirs| ours / theirs)
     }
 }
 
-/// Runs `lap` for each of `N` contenders in each round, in a rotating order, after one round to warm up.
+/// Measures `N` implementations, each once a round, in a rotating order and after one round to warm up. `lap` takes the
+/// index of an implementation and returns its measurement.
 pub fn race<const N: usize>(rounds: usize, mut lap: impl FnMut(usize) -> f64) -> [Laps; N] {
     let mut laps = [const { Laps(Vec::new()) }; N];
     (0..N).for_each(|contender| _ = lap(contender));
@@ -56,7 +59,7 @@ pub fn race<const N: usize>(rounds: usize, mut lap: impl FnMut(usize) -> f64) ->
     laps
 }
 
-/// The nanoseconds that each of `count` calls of `work` takes. It gets the number of the call.
+/// Calls `work(0)` to `work(count - 1)`, and returns the mean time of a call in nanoseconds.
 #[inline(never)]
 pub fn nanoseconds_each(count: usize, work: impl FnMut(usize)) -> f64 {
     let start = Instant::now();

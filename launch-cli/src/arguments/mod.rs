@@ -10,11 +10,12 @@ use self::scalar::{count, named, suffix_in};
 use self::syntax::{bracketed, inside, split};
 use crate::BadInput;
 
-/// Far more than any kernel takes, so that a value which is merely too large meets that rule.
+/// The largest argument that is read. It is far more than any kernel takes, so that a value which is merely too large
+/// for the GPU gets the violation `argument_bytes`.
 const MAX_VALUE_BYTES: usize = 1 << 20;
 /// How deep arrays may nest.
 const MAX_DEPTH: usize = 16;
-/// What the address of an allocation is a multiple of.
+/// The alignment of every CUDA allocation.
 const BASE_ALIGNMENT: u64 = 256;
 
 const BUFFER_FORM: &str = "a buffer is written `&[f32; 1000]` or `&mut [f32; 1000]`, and a view `&[f32; 1000][1..]`";
@@ -27,7 +28,7 @@ pub(crate) struct Arguments(pub(crate) Vec<Given>);
 #[derive(Clone)]
 pub(crate) enum Given {
     Value(Value),
-    /// `bytes` from `offset` on, of an allocation.
+    /// A buffer or a view: `bytes` bytes, starting `offset` bytes into an allocation.
     Buffer {
         offset: u64,
         bytes: u64,
@@ -47,7 +48,7 @@ pub(crate) struct Value {
 }
 
 impl Given {
-    /// What the rules know of it.
+    /// The argument as the rules of `launch-core` take it.
     pub(crate) fn argument(&self) -> Argument {
         match *self {
             Self::Value(Value { primitive, ref lengths, ref bytes }) => {
@@ -59,7 +60,7 @@ impl Given {
         }
     }
 
-    /// What the dry run knows of it.
+    /// The argument as the dry run takes it.
     pub(crate) fn passed(&self) -> Passed<'_> {
         match *self {
             Self::Value(ref value) => Passed::Bytes(&value.bytes),
@@ -71,7 +72,7 @@ impl Given {
     }
 }
 
-/// A list with commas, in parentheses or not.
+/// Parses arguments that are separated by commas, with or without parentheses around them.
 pub(crate) fn list(text: &str) -> Result<Arguments, BadInput> {
     let text = inside(text, '(', ')').unwrap_or(text);
     let read = |(number, item)| {
@@ -94,7 +95,7 @@ fn given(item: &str) -> Result<Given, String> {
     }
 }
 
-/// `mut [f32; 1000][1..]`.
+/// Parses what follows the `&` of a buffer, such as `mut [f32; 1000][1..]`.
 fn buffer(text: &str) -> Result<Given, String> {
     let text = text.trim_start();
     let (array, mut views) = bracketed(text.strip_prefix("mut").unwrap_or(text)).ok_or(BUFFER_FORM)?;
@@ -112,7 +113,7 @@ fn buffer(text: &str) -> Result<Given, String> {
     Ok(Given::Buffer { offset: start * size, bytes: length * size, element_size, passing })
 }
 
-/// The bytes of an element and the length, of `f32; 1000`. Their product fits in an `i64`.
+/// Parses `f32; 1000` into the bytes of an element and the length. Their product fits in an `i64`.
 fn array_type(text: &str) -> Result<(u64, u64), String> {
     let [element, length] = split(text, ';')[..] else { return Err(BUFFER_FORM.into()) };
     let size = match inside(element, '[', ']') {
@@ -126,7 +127,7 @@ fn array_type(text: &str) -> Result<(u64, u64), String> {
     }
 }
 
-/// The elements that `range` picks of `length`.
+/// Parses the range of a view into a buffer of `length` elements.
 fn view(range: &str, length: u64) -> Result<std::ops::Range<u64>, String> {
     let (start, end) = range.split_once("..").ok_or("a view takes a range, as in `[1..]` or `[1..9]`")?;
     let start = if start.is_empty() { 0 } else { count(start)? };
@@ -144,7 +145,8 @@ fn view(range: &str, length: u64) -> Result<std::ops::Range<u64>, String> {
     Ok(start..end)
 }
 
-/// A scalar or an array. As in Rust, one suffix anywhere in it gives the `inferred` type of all its numbers.
+/// Parses a scalar or an array. As in Rust, one suffix anywhere in an array gives all its numbers their type, which is
+/// `inferred`.
 fn value(text: &str, inferred: Option<Primitive>) -> Result<Value, String> {
     let Some(array) = inside(text, '[', ']') else {
         let (primitive, bytes) = scalar::read(text, inferred)?;

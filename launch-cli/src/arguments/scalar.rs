@@ -12,12 +12,13 @@ pub(super) fn named(name: &str) -> Result<Primitive, String> {
     })
 }
 
-/// The type of the first number in `text` that has a suffix and is no length.
+/// The type of the first number in `text` that has a suffix. The length in `[x; 4usize]` does not count.
 pub(super) fn suffix_in(text: &str) -> Option<Primitive> {
     let values = text.split(['[', ']', ',']).filter_map(|part| part.split(';').next());
     values.filter_map(|value| suffixed(value.trim()).1).next()
 }
 
+/// The bytes of an integer literal. Returns `None` if it is out of range, and an error if it is malformed.
 fn integer(primitive: Primitive, digits: &str, is_negative: bool) -> Option<Result<Vec<u8>, String>> {
     let unused = u128::BITS as usize - 8 * primitive.size();
     let most = match (primitive.encoding(), is_negative) {
@@ -33,9 +34,10 @@ fn integer(primitive: Primitive, digits: &str, is_negative: bool) -> Option<Resu
     }
 }
 
+/// The bytes of a float literal. Returns `None` if it is out of range, and an error if it is malformed.
 fn float(primitive: Primitive, digits: &str, is_negative: bool) -> Option<Result<Vec<u8>, String>> {
     let text = format!("{}{}", if is_negative { "-" } else { "" }, digits.replace('_', ""));
-    // An `f32` is read apart, so that it is rounded only once.
+    // An `f32` is parsed directly, since going through `f64` would round it twice.
     let (Ok(single), Ok(double)) = (text.parse::<f32>(), text.parse::<f64>()) else {
         return Some(Err(format!("`{digits}` is no decimal number")));
     };
@@ -48,7 +50,7 @@ fn float(primitive: Primitive, digits: &str, is_negative: bool) -> Option<Result
     is_finite.then_some(Ok(bytes))
 }
 
-/// A number without its suffix, and the type of that. In hexadecimal, `f32` is three digits.
+/// Splits a literal into its digits and the type of its suffix. In `0x1f32`, `f32` is three digits and no suffix.
 fn suffixed(literal: &str) -> (&str, Option<Primitive>) {
     let is_hexadecimal = literal.contains("0x");
     let may_end = |primitive: &Primitive| *primitive != Primitive::Bool && !(primitive.is_float() && is_hexadecimal);
@@ -56,7 +58,7 @@ fn suffixed(literal: &str) -> (&str, Option<Primitive>) {
     Primitive::ALL.iter().copied().filter(may_end).find_map(split).unwrap_or((literal, None))
 }
 
-/// `1_000`, `0xff`, `0o17` or `0b11`.
+/// Parses a whole number such as `1_000`, `0xff`, `0o17` or `0b11`.
 fn whole(digits: &str) -> Result<u128, String> {
     let prefixed = |(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix));
     let (bare, radix) = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(prefixed).unwrap_or((digits, 10));
@@ -69,7 +71,7 @@ fn whole(digits: &str) -> Result<u128, String> {
     }
 }
 
-/// A length, or an end of a range.
+/// Parses the length of an array, or an end of a range.
 pub(super) fn count(text: &str) -> Result<u64, String> {
     let text = text.trim();
     if text.starts_with('-') {
@@ -79,7 +81,7 @@ pub(super) fn count(text: &str) -> Result<u64, String> {
     number.try_into().map_err(|_| format!("{text} does not fit in 64 bits"))
 }
 
-/// The type and the bytes of a literal. One with no suffix has the `inferred` type.
+/// Parses a literal into its type and its bytes. A literal with no suffix has the `inferred` type.
 pub(super) fn read(text: &str, inferred: Option<Primitive>) -> Result<(Primitive, Vec<u8>), String> {
     if let Ok(flag) = text.parse::<bool>() {
         return Ok((Primitive::Bool, vec![flag.into()]));

@@ -1,11 +1,11 @@
 //! Brackets and separators.
 
-/// How much deeper the text is after `character`.
+/// The change in bracket depth at `character`: 1, -1 or 0.
 fn step(character: char) -> isize {
     isize::from(matches!(character, '[' | '(')) - isize::from(matches!(character, ']' | ')'))
 }
 
-/// The trimmed parts of `text` between each `separator` that stands outside brackets. A comma may end it.
+/// Splits `text` at each `separator` outside brackets, and trims the parts. A trailing comma is allowed.
 pub(super) fn split(text: &str, separator: char) -> Vec<&str> {
     let mut depth = 0;
     let ends = |character| {
@@ -32,7 +32,7 @@ pub(super) fn check_brackets(text: &str, most: usize) -> Result<(), String> {
     open.last().map_or(Ok(()), |close| Err(format!("`{close}` is missing")))
 }
 
-/// What stands in the brackets that `text` starts with, and what follows them.
+/// If `text` starts with a bracket, the text inside the pair and the text after it.
 fn group(text: &str, open: char, close: char) -> Option<(&str, &str)> {
     let (text, mut depth) = (text.trim().strip_prefix(open)?, 1);
     let end = text.find(|character| {
@@ -47,7 +47,7 @@ pub(super) fn bracketed(text: &str) -> Option<(&str, &str)> {
     group(text, '[', ']')
 }
 
-/// What stands in the brackets that enclose all of `text`.
+/// The text inside the brackets, if one pair encloses all of `text`.
 pub(super) fn inside(text: &str, open: char, close: char) -> Option<&str> {
     group(text, open, close).and_then(|(inside, rest)| rest.is_empty().then_some(inside))
 }

@@ -30,8 +30,9 @@ pub(super) enum Value {
     Flag(bool),
 }
 
+/// One piece of information in a printout.
 pub(super) enum Found {
-    /// `Device 0: "GeForce GT 730"`.
+    /// The line that starts a device, such as `Device 0: "GeForce GT 730"`.
     Heading {
         ordinal: u32,
         name: Option<String>,
@@ -77,7 +78,7 @@ impl fmt::Display for Field {
     }
 }
 
-/// Everything that `text` tells, each with its offset and in that order.
+/// Finds every heading and field in `text`, each with its byte offset, in the order of the text.
 pub(super) fn find_all(text: &Text) -> Result<Vec<(usize, Found)>, BadInput> {
     let mut found: Vec<_> = headings(text).chain(multiprocessors(text)).collect();
     for &(label, field) in LABELS {
@@ -93,7 +94,8 @@ pub(super) fn find_all(text: &Text) -> Result<Vec<(usize, Found)>, BadInput> {
     Ok(found)
 }
 
-/// The value after a label, unless the words are only prose around the printout.
+/// The text of the value after a label. Returns `None` if neither a colon nor a digit follows, since the label is then
+/// part of a sentence around the printout.
 fn value_after(text: &Text, end_of_label: usize) -> Option<&str> {
     let rest = text.flat[end_of_label..].trim_start();
     let rest = ["(x,y,z)", "(x, y, z)"].iter().find_map(|axes| rest.strip_prefix(axes)).unwrap_or(rest);
@@ -108,7 +110,7 @@ fn read(label: &str, field: Field, written: &str) -> Option<Vec<Found>> {
             let [major, minor] = numbers::version(written)?.map(Value::Count);
             return Some(vec![Found::Field(Field::Major, major), Found::Field(Field::Minor, minor)]);
         }
-        // Some builds for Windows print the `zu` of their format in place of each size.
+        // Some Windows builds of `deviceQuery` do not understand `%zu`, and print `zu` in place of each size.
         Field::SharedPerBlock | Field::SharedPerSm if written.starts_with("zu") => return Some(Vec::new()),
         Field::Major | Field::Minor => Value::Count(numbers::leading(written)?.0),
         Field::Block | Field::Grid => Value::Size(numbers::size(written)?),
@@ -122,7 +124,7 @@ fn read(label: &str, field: Field, written: &str) -> Option<Vec<Found>> {
     Some(vec![Found::Field(field, value)])
 }
 
-/// `( 2) Multiprocessors`, whose value comes first.
+/// Finds the number of SMs in the form `( 2) Multiprocessors`, where the value comes before its label.
 fn multiprocessors(text: &Text) -> impl Iterator<Item = (usize, Found)> {
     text.flat.match_indices("multiprocessors").filter_map(|(offset, _)| {
         let before = text.flat[..offset].trim_end().strip_suffix(')')?.trim_end();
@@ -139,7 +141,7 @@ fn headings(text: &Text) -> impl Iterator<Item = (usize, Found)> {
         let rest = rest.trim_start().strip_prefix(':')?.trim_start();
         let name = match rest.strip_prefix(QUOTES) {
             Some(quoted) => quoted.rsplit_once(QUOTES).map_or(quoted, |(name, _)| name),
-            // Without quotes, only a line of its own tells a heading from a sentence.
+            // If the name has no quotes, `Device 0:` counts as a heading only at the start of a line.
             None if offset == 0 || text.written[..offset].ends_with('\n') => rest,
             None => return None,
         };

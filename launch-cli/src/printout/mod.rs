@@ -21,7 +21,7 @@ struct Device {
     values: BTreeMap<Field, Value>,
 }
 
-/// The devices of `printout`, or `only` that one. There is at least one.
+/// Reads the devices of `printout`, or `only` the one with that number. It returns at least one.
 pub(crate) fn read(printout: &str, only: Option<u32>) -> Result<Vec<Described>, BadInput> {
     let mut devices = devices(&Text::new(printout))?;
     if devices.iter().all(|device| device.values.is_empty()) {
@@ -39,7 +39,7 @@ pub(crate) fn read(printout: &str, only: Option<u32>) -> Result<Vec<Described>, 
     devices.iter().map(Device::describe).collect()
 }
 
-/// A device starts at its `Device 0:` line, or without one at its capability.
+/// Groups the fields by device. A device starts at its `Device 0:` line, or at its capability if that line is missing.
 fn devices(text: &Text) -> Result<Vec<Device>, BadInput> {
     let mut devices: Vec<Device> = Vec::new();
     for (offset, found) in fields::find_all(text)? {
@@ -104,7 +104,7 @@ impl Device {
         limits.max_threads_per_sm = count(Field::ThreadsPerSm, table.max_threads_per_sm);
         limits.registers_per_block = count(Field::RegistersPerBlock, table.registers_per_block);
         limits.shared_per_block = count(Field::SharedPerBlock, table.shared_per_block);
-        // No printout shows the limit after opting in.
+        // No printout shows the opt-in limit. On a GPU that has no opt-in, it equals the printed limit.
         if table.shared_per_block_optin == table.shared_per_block {
             limits.shared_per_block_optin = limits.shared_per_block;
         }

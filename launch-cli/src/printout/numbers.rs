@@ -20,24 +20,24 @@ pub(super) fn leading(text: &str) -> Option<(u32, &str)> {
     number.parse().ok().filter(|_| !has_fraction).map(|number| (number, rest))
 }
 
-/// A count above zero, of bytes or KB if it has a unit.
+/// Parses a count above zero. After a unit of KB, it is multiplied by 1024.
 pub(super) fn count(text: &str) -> Option<u32> {
     let (number, rest) = leading(text)?;
     let is_kib = rest.trim_start().starts_with(['k', 'K']);
-    // `1O24` and `4e3` are not 1 and 4.
+    // Refuse `1O24` and `4e3`, which would otherwise be read as 1 and 4.
     let is_whole =
         rest.trim_start_matches(char::is_alphabetic).chars().next().is_none_or(|next| !next.is_ascii_digit());
     number.checked_mul(if is_kib { 1024 } else { 1 }).filter(|&count| count > 0 && is_whole)
 }
 
-/// The two parts of `8.6`.
+/// Parses a version such as `8.6` into its major and minor number.
 pub(super) fn version(text: &str) -> Option<[u32; 2]> {
     let major = digits(text);
     let minor = digits(text[major.len()..].strip_prefix(['.', ','])?);
     Some([major.parse().ok()?, minor.parse().ok()?])
 }
 
-/// `(1024, 1024, 64)`, `512 x 512 x 64`, `(512,512,64)` or `(2,147,483,647, 65,535, 65,535)`.
+/// Parses a size such as `(1024, 1024, 64)`, `512 x 512 x 64`, `(512,512,64)` or `(2,147,483,647, 65,535, 65,535)`.
 pub(super) fn size(text: &str) -> Option<Dim3> {
     let text = text.trim_start_matches(['(', '[', ' ']);
     let text = text.split(|c: char| matches!(c, ')' | ']') || (c.is_alphabetic() && !matches!(c, 'x' | 'X'))).next()?;

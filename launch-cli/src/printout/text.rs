@@ -3,9 +3,9 @@
 pub(super) struct Text {
     /// The words as written, with one space or one line break between them.
     pub(super) written: String,
-    /// The same bytes in lower case, with spaces alone.
+    /// `written` in lower case, with spaces for its line breaks. Offsets are the same in both.
     pub(super) flat: String,
-    /// Where each line of the original starts in both.
+    /// The offset at which each line of the original printout starts.
     line_starts: Vec<usize>,
 }
 
@@ -28,7 +28,7 @@ impl Text {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
-    /// What stands from `offset` to the end of its line, within a length that no value has.
+    /// The text from `offset` to the end of its line, up to 120 bytes. No value is longer.
     pub(super) fn rest_of_line(&self, offset: usize) -> &str {
         let rest = &self.written[offset..self.written.floor_char_boundary(offset + 120)];
         rest.split('\n').next().unwrap_or(rest)
