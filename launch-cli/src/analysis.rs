@@ -32,7 +32,7 @@ pub(crate) struct Analysis {
     pub(crate) has_grid: bool,
     pub(crate) gpus: Vec<OnGpu>,
     pub(crate) assumptions: Vec<String>,
-    /// `None` with no `--args`.
+    /// The dry run, if `--args` was given.
     pub(crate) dry_run: Option<DryRun>,
     /// The facts of the kernel's build that has the least shared memory to spare.
     pub(crate) facts: KernelFacts,

@@ -46,7 +46,7 @@ pub enum Passing {
     Buffer {
         /// Whether that is borrowed mutably.
         is_mut: bool,
-        /// What it holds.
+        /// The type of its elements.
         element: Type,
     },
     /// As a null pointer, or as what may be one.
@@ -62,7 +62,7 @@ pub struct Argument {
     pub size: usize,
     /// Its alignment in bytes.
     pub align: usize,
-    /// What it is.
+    /// Whether it is a value, a buffer or null, and of which type.
     pub passing: Passing,
 }
 
