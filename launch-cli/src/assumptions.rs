@@ -34,6 +34,14 @@ pub(crate) fn assumptions(flags: &Flags, each: &[OnGpu], plan: &Plan) -> Vec<Str
             plan.shared > 0 && gpus.iter().any(may_be_oversized),
             "the kernel is not in the driver's oversized shared memory mode, which allows more; `launch!` asks it",
         ),
+        (
+            each.iter().any(|on| on.facts.is_desktop_cubin_on_tegra(on.gpu.capability)),
+            "the Tegra chip runs a desktop GPU's cubin, which it does only from some CUDA version on; add a cubin for the chip, or PTX",
+        ),
+        (
+            each.iter().any(|on| on.facts.is_cubin && on.code.is_some()),
+            "CUDA_FORCE_PTX_JIT is not set; with it the driver ignores every cubin and compiles the PTX, or fails if there is none",
+        ),
         (from(10, 0), "the kernel takes none of the virtual resources that also limit blocks per SM from sm_100 on"),
     ];
     applying.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()

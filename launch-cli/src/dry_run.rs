@@ -18,7 +18,14 @@ pub(crate) enum DryRun {
 impl DryRun {
     /// That of a launch whose shape and arguments are legal.
     pub(crate) fn of(code: &Code, request: &Request, plan: &Plan, arguments: &[Given]) -> Self {
-        run(code, request, plan, arguments).map_or_else(Self::Skipped, Self::Made)
+        let made = run(code, request, plan, arguments).map_or_else(Self::Skipped, Self::Made);
+        match (made.violation(), code.other_ptx()) {
+            (Some(found), Some(ptx)) => Self::Skipped(format!(
+                "the image has no PTX for the cubin's target, and the cubin may differ from the PTX for {ptx}, in which {}",
+                found.to_string().lines().next().unwrap_or_default()
+            )),
+            _ => made,
+        }
     }
 
     pub(crate) fn violation(&self) -> Option<Violation> {

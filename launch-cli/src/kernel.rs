@@ -52,6 +52,11 @@ impl Code {
         Some(self.entry.params.as_ref()?.iter().map(parameter).collect())
     }
 
+    /// The target of its PTX, if it is a cubin for another. `__CUDA_ARCH__` may then make the two differ.
+    pub(crate) fn other_ptx(&self) -> Option<PtxTarget> {
+        self.ptx.as_ref()?.target.filter(|&target| Some(target) != self.entry.facts.built_for)
+    }
+
     /// What its reader had to assume.
     pub(crate) fn assumptions(&self, flags: &Flags) -> Vec<String> {
         let words = |assumption: &Assumption| match assumption {
@@ -66,10 +71,7 @@ impl Code {
                 "the launch would pass the dry run and the strict checks, and no integer stands for a float: the image \
                  has no PTX of the kernel for {built}"
             )),
-            Some(FromPtx { target: Some(ptx), .. }) if *ptx != built => {
-                Some(format!("the cubin for {built} does what the PTX for {ptx} does"))
-            }
-            Some(_) => None,
+            Some(_) => self.other_ptx().map(|ptx| format!("the cubin for {built} does what the PTX for {ptx} does")),
         });
         self.entry.assumptions.iter().filter_map(words).chain(of_source).collect()
     }

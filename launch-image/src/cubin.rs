@@ -9,6 +9,7 @@ use object::read::elf::{ElfFile64, ElfSection64};
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::error::Cause;
+use crate::layout::check_cubin;
 use crate::member::{Member, built};
 
 const MACHINE_CUDA: [u8; 2] = 190u16.to_le_bytes();
@@ -35,6 +36,10 @@ fn corrupt(detail: impl ToString) -> Cause {
     Cause::Corrupt("cubin", detail.to_string())
 }
 
+fn unfamiliar(detail: impl ToString) -> Cause {
+    Cause::Unfamiliar("cubin", detail.to_string())
+}
+
 /// One attribute in a section such as `.nv.info`.
 struct Record<'a> {
     code: u8,
@@ -43,13 +48,13 @@ struct Record<'a> {
 
 impl Record<'_> {
     fn words<const N: usize>(&self) -> Result<[u32; N], Cause> {
-        let words = self.payload.as_chunks().0.first_chunk().ok_or_else(|| corrupt("a record is too short"))?;
+        let words = self.payload.as_chunks().0.first_chunk().ok_or_else(|| unfamiliar("a record is too short"))?;
         Ok(words.map(u32::from_le_bytes))
     }
 
     fn size(&self) -> Result<Dim3, Cause> {
         let size = self.words().map(|[x, y, z]| Dim3::new(x, y, z))?;
-        if size.volume() == 0 { Err(corrupt("a kernel's bound is 0")) } else { Ok(size) }
+        if size.volume() == 0 { Err(unfamiliar("a kernel's bound is 0")) } else { Ok(size) }
     }
 }
 
@@ -62,7 +67,8 @@ fn records(mut bytes: &[u8]) -> Result<Vec<Record<'_>>, Cause> {
             4 => rest
                 .split_at_checked(u16::from_le_bytes([low, high]).into())
                 .ok_or_else(|| corrupt("a record is cut off"))?,
-            _ => return Err(corrupt(format_args!("a record has the unknown format {format}"))),
+            0 => return Err(corrupt("a record is zeroed")),
+            _ => return Err(unfamiliar(format_args!("a record has the unknown format {format}"))),
         };
         all.push(Record { code, payload });
         bytes = rest;
@@ -82,9 +88,12 @@ impl<'a> Sections<'a, '_> {
 /// A fatbin tells the `portability` of its members, which a cubin shows only in part.
 pub(crate) fn read(bytes: &[u8], portability: Portability) -> Result<Member<'static>, Cause> {
     let header: &[u8; 64] = bytes.first_chunk().ok_or_else(|| corrupt("it ends within its header"))?;
+    if header.starts_with(b"\x7fELF") && header[18..20] != MACHINE_CUDA {
+        return Err(Cause::Host);
+    }
+    check_cubin(bytes)?;
     let (abi, flags) = (header[8], &header[48..52]);
     let (number, is_exact) = match abi {
-        _ if header[18..20] != MACHINE_CUDA => return Err(Cause::Host),
         7 => (flags[0], flags[1] & 8 != 0),
         8 => (flags[1], flags[0] & 8 != 0),
         _ => return Err(Cause::Abi(abi)),
@@ -98,7 +107,7 @@ pub(crate) fn read(bytes: &[u8], portability: Portability) -> Result<Member<'sta
     let says_exact = |record: &Record<'_>| record.code == code::IS_EXACT && record.payload.first() == Some(&1);
     let is_exact = is_exact || sections.records(".nv.compat")?.is_some_and(|all| all.iter().any(says_exact));
     let target = PtxTarget::numbered(number.into(), if is_exact { Portability::Exact } else { portability });
-    let target = target.ok_or_else(|| corrupt(format_args!("it is built for sm_{number}")))?;
+    let target = target.ok_or_else(|| unfamiliar(format_args!("it is built for sm_{number}")))?;
 
     let counts = sections.records(".nv.info")?.into_iter().flatten().filter(|record| record.code == code::REGISTERS);
     let counts = counts.map(|record| record.words().map(|[symbol, count]| (symbol as usize, count)));
@@ -111,7 +120,7 @@ pub(crate) fn read(bytes: &[u8], portability: Portability) -> Result<Member<'sta
     for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && !symbol.is_undefined()) {
         if symbol.elf_symbol().st_other.0 & IS_KERNEL != 0 {
             let count =
-                registers.get(&symbol.index().0).ok_or_else(|| corrupt("a kernel has no count of registers"))?;
+                registers.get(&symbol.index().0).ok_or_else(|| unfamiliar("a kernel has no count of registers"))?;
             let facts = KernelFacts { registers: *count, ..built(target, true) };
             entries.push(kernel(symbol.name().map_err(corrupt)?, facts, reserve, &sections, &mut room)?);
         }
@@ -127,7 +136,8 @@ fn kernel(
     sections: &Sections<'_, '_>,
     room: &mut usize,
 ) -> Result<Entry, Cause> {
-    let records = sections.records(&format!(".nv.info.{name}"))?.ok_or_else(|| corrupt("a kernel has no records"))?;
+    let records =
+        sections.records(&format!(".nv.info.{name}"))?.ok_or_else(|| unfamiliar("a kernel has no records"))?;
     *room = room.checked_sub(name.len() + 4 * records.len()).ok_or_else(|| corrupt("its kernels overlap"))?;
     let mut sizes = HashMap::new();
     for record in records {
@@ -150,7 +160,7 @@ fn kernel(
     // The records tell no integer from a float.
     let param = |ordinal| Some(Param { name: String::new(), size: *sizes.get(&(ordinal as u32))?, kind: Kind::Bytes });
     let params: Option<_> = (0..sizes.len()).map(param).collect();
-    let params = params.ok_or_else(|| corrupt("a kernel's parameters are not numbered in a row"))?;
+    let params = params.ok_or_else(|| unfamiliar("a kernel's parameters are not numbered in a row"))?;
     let shared = sections.0.get(format!(".nv.shared.{name}").as_bytes()).map_or(0, ObjectSection::size);
     let shared = shared.saturating_sub(reserve);
     facts.static_shared = shared.try_into().map_err(|_| corrupt("a kernel has 4 GiB of shared memory"))?;

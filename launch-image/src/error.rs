@@ -19,6 +19,8 @@ pub(crate) enum Cause {
     TooLarge,
     /// What is cut off or makes no sense, in a cubin or in a fatbin.
     Corrupt(&'static str, String),
+    /// What the readers do not understand, and a newer toolkit may have written.
+    Unfamiliar(&'static str, String),
     Host,
     Relocatable,
     Abi(u8),
@@ -39,6 +41,16 @@ pub(crate) enum Cause {
 #[derive(Debug)]
 pub struct ImageError(pub(crate) Cause);
 
+impl ImageError {
+    /// Whether the file is certainly damaged. After any other error, a driver may still be able to load it.
+    pub fn is_damage(&self) -> bool {
+        match &self.0 {
+            Cause::InMember { cause, .. } => matches!(**cause, Cause::Corrupt(..)),
+            cause => matches!(cause, Cause::Corrupt(..)),
+        }
+    }
+}
+
 impl fmt::Display for ImageError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
@@ -57,6 +69,9 @@ impl fmt::Display for Cause {
             }
             Self::TooLarge => write!(f, "it is larger than the limit of {} MiB", MAX_BYTES >> 20),
             Self::Corrupt(format, detail) => write!(f, "the {format} is truncated or corrupt: {detail}"),
+            Self::Unfamiliar(format, detail) => {
+                write!(f, "the {format} is corrupt, or from a toolkit that is not known: {detail}")
+            }
             Self::Host => {
                 f.write_str("it is a host object or program, not a cubin; build one with `nvcc -cubin` or `-fatbin`")
             }

@@ -7,11 +7,11 @@ use launch_ptx::MAX_BYTES;
 
 use crate::cubin;
 use crate::error::{Cause, MOST_MEMBERS, MOST_UNPACKED};
+use crate::layout::{CUBIN, Stored, fatbin_members};
 use crate::member::{Member, built};
 
-const PTX: u16 = 1;
-const CUBIN: u16 = 2;
-const GROUP: u16 = 0x100;
+const PTX: u64 = 1;
+const GROUP: u64 = 0x100;
 
 const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
@@ -22,18 +22,8 @@ fn corrupt(detail: impl ToString) -> Cause {
     Cause::Corrupt("fatbin", detail.to_string())
 }
 
-/// The little-endian number of `N` bytes at `offset`.
-fn number<const N: usize>(header: &[u8], offset: usize) -> Result<u64, Cause> {
-    let bytes: &[u8; N] =
-        header.get(offset..).and_then(<[u8]>::first_chunk).ok_or_else(|| corrupt("a header is cut off"))?;
-    Ok(bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
-}
-
-/// Takes the first `length` of `bytes`.
-fn take<'a>(bytes: &mut &'a [u8], length: u64, what: &str) -> Result<&'a [u8], Cause> {
-    let left = bytes.len();
-    let taken = usize::try_from(length).ok().and_then(|length| bytes.split_off(..length));
-    taken.ok_or_else(|| corrupt(format_args!("{what} has {length} bytes, but only {left} are left")))
+fn unfamiliar(detail: impl ToString) -> Cause {
+    Cause::Unfamiliar("fatbin", detail.to_string())
 }
 
 /// A member that has not been unpacked.
@@ -46,40 +36,37 @@ pub(crate) struct Packed<'a> {
 }
 
 /// The cubins and the PTX in `bytes`. Other members, such as those for link-time optimisation, are skipped.
-pub(crate) fn members(mut bytes: &[u8]) -> Result<Vec<Packed<'_>>, Cause> {
-    let (header, length) = (number::<2>(bytes, 6)?, number::<8>(bytes, 8)?);
-    take(&mut bytes, header, "its header")?;
-    let (mut rest, mut all) = (take(&mut bytes, length, "its list of members")?, Vec::new());
-    while !rest.is_empty() {
-        let length = number::<4>(rest, 4)?;
-        let header = take(&mut rest, length, "a member's header")?;
-        let mut payload = take(&mut rest, number::<8>(header, 8)?, "a member")?;
-        let kind = number::<2>(header, 0)? as u16;
+pub(crate) fn members(bytes: &[u8]) -> Result<Vec<Packed<'_>>, Cause> {
+    let mut all = Vec::new();
+    fatbin_members(bytes, |Stored { header, mut payload }| {
+        let kind = header.number::<2>(0)?;
         match kind {
             GROUP => return Err(Cause::Concatenated),
             PTX | CUBIN if all.len() == MOST_MEMBERS => return Err(Cause::TooManyMembers),
             PTX | CUBIN => {}
-            _ => continue,
+            _ => return Ok(()),
         }
-        let (sm, flags) = (number::<4>(header, 28)? as u32, number::<8>(header, 40)?);
+        let (sm, flags) = (header.number::<4>(28)? as u32, header.number::<8>(40)?);
         let portability = match (flags & EXACT, flags & FAMILY) {
             (0, 0) => Portability::Later,
             (0, _) => Portability::Family,
             _ => Portability::Exact,
         };
         let target =
-            PtxTarget::numbered(sm, portability).ok_or_else(|| corrupt(format_args!("a member is for sm_{sm}")))?;
-        let mut unpacked = payload.len() as u64;
+            PtxTarget::numbered(sm, portability).ok_or_else(|| unfamiliar(format_args!("a member is for sm_{sm}")))?;
+        let (compressed, mut unpacked) = (header.number::<4>(16)?, payload.bytes.len() as u64);
         if flags & (LZ4 | ZSTD) != 0 {
-            (payload, unpacked) =
-                (take(&mut payload, number::<4>(header, 16)?, "a packed member")?, number::<8>(header, 56)?);
+            (payload, unpacked) = (payload.part(0, compressed, "a packed member")?, header.number::<8>(56)?);
+        } else if compressed != 0 {
+            return Err(unfamiliar("a member is packed with neither LZ4 nor zstd"));
         }
-        let member = Packed { target, is_cubin: kind == CUBIN, flags, payload, unpacked };
+        let member = Packed { target, is_cubin: kind == CUBIN, flags, payload: payload.bytes, unpacked };
         if unpacked > MAX_BYTES {
             return Err(member.blame(Cause::UnpacksTo(unpacked)));
         }
         all.push(member);
-    }
+        Ok(())
+    })?;
     match all.iter().map(|member| member.unpacked).sum() {
         _ if all.is_empty() => Err(Cause::NoCode),
         total if total > MOST_UNPACKED => Err(Cause::AllUnpackTo(total)),

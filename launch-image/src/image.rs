@@ -9,6 +9,7 @@ use launch_core::Capability;
 use launch_ptx::{Entry, Inferred, MAX_BYTES};
 
 use crate::error::{Cause, ImageError};
+use crate::layout;
 use crate::member::{Member, nearest_ptx};
 
 /// How far the static shared memory of a cubin may be from that of PTX which is taken for its source.
@@ -33,6 +34,15 @@ impl Format {
             [0x50, 0xed, 0x55, 0xba, ..] => Self::Fatbin,
             _ => Self::Text,
         }
+    }
+}
+
+/// Checks that a cubin or a fatbin points to nothing outside itself, since the driver does not. Text always passes.
+pub fn check_layout(bytes: &[u8]) -> Result<(), ImageError> {
+    match Format::of(bytes) {
+        Format::Text => Ok(()),
+        Format::Cubin => layout::check_cubin(bytes).map_err(ImageError),
+        Format::Fatbin => layout::check_fatbin(bytes).map_err(ImageError),
     }
 }
 

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod layout;
 mod member;
 
 #[cfg(feature = "cubin")]
@@ -18,6 +19,6 @@ mod image;
 #[doc(hidden)]
 pub use {
     error::ImageError,
-    image::{Format, Image, Source},
+    image::{Format, Image, Source, check_layout},
     member::{Member, Ptx},
 };

@@ -45,6 +45,17 @@ fn ptx(parameters: &str, directives: &str, body: &str) -> String {
     format!("{header}\n.visible .entry k({parameters})\n{directives}\n{{\n{body}\nret;\n}}\n")
 }
 
+/// A launch attribute by its `CUlaunchAttributeID`, for which cudarc may have no name.
+pub fn attribute(id: u32, value: u32) -> launch_runtime::LaunchAttribute {
+    let mut words = [0; 18];
+    (words[0], words[2]) = (id, value);
+    // SAFETY: this is the layout of `CUlaunchAttribute`.
+    unsafe { std::mem::transmute::<[u32; 18], _>(words) }
+}
+
+/// `CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT`.
+pub const CARVEOUT: u32 = 14;
+
 /// The one violation of a refused launch.
 #[track_caller]
 pub fn violation<T: std::fmt::Debug>(outcome: Result<T, LaunchError>) -> Violation {

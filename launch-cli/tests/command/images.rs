@@ -42,13 +42,10 @@ fn each_gpu_has_its_own_code() {
 #[test]
 fn only_ptx_gives_a_dry_run() {
     let check = |file| {
-        let flags = image(file, "--kernel axpy --target sm_80 --grid 1 --block 64 --json");
+        let flags = image(file, "--kernel axpy --target sm_90 --grid 1 --block 64 --json");
         with_args(&flags, "&mut [f32; 64], &[f32; 63], 1f32, 64i32").object()
     };
     assert_eq!(check("lz4.fatbin")["violations"][0]["rule"], "buffer_overrun");
-    assert!(
-        check("lz4.fatbin")["assumptions"].to_string().contains("the cubin for sm_80 does what the PTX for sm_90 does")
-    );
     let without = check("zstd.fatbin");
     assert!(
         without["legal"] == true && without["assumptions"].to_string().contains("the dry run and the strict checks")
@@ -67,4 +64,29 @@ fn a_kernel_may_exist_for_some_targets_alone() {
     assert!(
         found["violations"][0]["message"].to_string().contains("has this kernel only in a cubin for sm_90 and PTX")
     );
+}
+
+#[test]
+fn the_ptx_of_another_target_refuses_only_what_strict_finds() {
+    let check = |flags: &str, arguments| {
+        with_args(&image("arch.fatbin", &format!("--block 256 --json {flags}")), arguments).object()
+    };
+    assert_eq!(check("--target sm_90", "&mut [f32; 1024]")["violations"][0]["rule"], "buffer_overrun");
+    let right = check("--target sm_80", "&mut [f32; 1024]");
+    assert_eq!(right["legal"], true);
+    assert!(right["assumptions"].to_string().contains("may differ from the PTX for sm_90, in which thread"), "{right}");
+    let strict = check("--target sm_80 --strict", "&[f32; 1024]");
+    assert_eq!(strict["violations"][0]["rule"], "written_borrow");
+    assert!(strict["assumptions"].to_string().contains("the cubin for sm_80 does what the PTX for sm_90 does"));
+}
+
+#[test]
+fn what_decides_whether_a_cubin_runs_is_assumed() {
+    let assumes = |target, words| {
+        json(&image("lz4.fatbin", &format!("--kernel axpy --target {target}")), "")["assumptions"]
+            .to_string()
+            .contains(words)
+    };
+    assert_eq!(["sm_86", "sm_87", "sm_110"].map(|target| assumes(target, "the Tegra chip")), [false, true, false]);
+    assert_eq!(["sm_86", "sm_120"].map(|target| assumes(target, "CUDA_FORCE_PTX_JIT")), [true, false]);
 }

@@ -2,6 +2,7 @@
 
 use super::rule::Finding;
 use super::{shape as rules, strict};
+use crate::gpu::carveout;
 use crate::gpu::device::Gpu;
 use crate::gpu::occupancy::{Occupancy, Usage, amount, occupancy};
 use crate::model::bounds::{Bound, Bounds};
@@ -26,6 +27,8 @@ pub struct Case {
     pub(crate) resident: Option<Bound>,
     /// The SMs that the launch can use, if they are known: each holds at least one legal block.
     pub(crate) sms: Option<Bound>,
+    /// The percentage of an SM's shared memory that the launch's attributes prefer.
+    pub(crate) carveout: Option<u8>,
     /// Whether the shape goes into a `LaunchConfig`, for cudarc to launch.
     pub(crate) is_config: bool,
 }
@@ -34,7 +37,16 @@ impl Case {
     /// A launch by `launch!`.
     pub const fn new(request: Request, bounds: Bounds, kernel: KernelFacts) -> Self {
         let bounds = bounds.within(&kernel);
-        Self { request, bounds, kernel, chosen: Chosen::NONE, resident: None, sms: None, is_config: false }
+        Self {
+            request,
+            bounds,
+            kernel,
+            chosen: Chosen::NONE,
+            resident: None,
+            sms: None,
+            carveout: None,
+            is_config: false,
+        }
     }
 
     /// A shape for `launch_config!`.
@@ -48,6 +60,11 @@ impl Case {
     /// With clusters no larger than `bound`.
     pub const fn with_cluster(self, bound: Bound) -> Self {
         Self { bounds: self.bounds.with_cluster(bound), ..self }
+    }
+
+    /// For a launch that prefers `percent` of an SM's shared memory, so that fewer of its blocks may be resident.
+    pub const fn with_carveout(self, percent: u8) -> Self {
+        Self { carveout: Some(percent), ..self }
     }
 
     /// The blocks of the cluster to ask the driver about, up to `most`: those of the launch's, or of the
@@ -81,6 +98,9 @@ impl Case {
         let shared = amount(self.request.shared_bytes()).saturating_add(self.kernel.static_shared);
         let usage = Usage::threads(amount(saturate(threads))).registers(self.kernel.registers).shared(shared);
         let mut limits = gpu.limits;
+        if let Some(percent) = self.carveout {
+            limits.shared_per_sm = carveout::shared_per_sm(gpu, percent, shared);
+        }
         if let Some(most) = self.kernel.shared_by_mode
             && most > limits.shared_per_block_optin
         {

@@ -2,6 +2,7 @@
 
 use super::arguments::ArgumentCheck;
 use super::case::Case;
+use crate::gpu::capability::Capability;
 use crate::gpu::device::Gpu;
 use crate::gpu::table::TABLE;
 use crate::gpu::target::Target;
@@ -74,6 +75,15 @@ impl Case {
             }
         }
         widest.expect("an image has code")
+    }
+}
+
+impl KernelFacts {
+    /// Whether this is a desktop GPU's cubin and `capability` a Tegra chip's, which runs it only from some version of
+    /// CUDA on.
+    pub const fn is_desktop_cubin_on_tegra(&self, capability: Capability) -> bool {
+        matches!(self.built_for, Some(built) if self.is_cubin && capability.is_tegra() && !built.capability.is_tegra())
+            && self.runs_on(capability)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What GPUs there are, and what each holds.
 
 pub(crate) mod capability;
+pub(crate) mod carveout;
 pub(crate) mod device;
 pub(crate) mod limits;
 pub(crate) mod occupancy;

@@ -124,31 +124,44 @@ impl Arg {
         Some(Buffer { ty, stream: unsafe { &*self.at.stream }, data: self.at.data })
     }
 
-    /// Appends the bytes of a value, with zeros to fill the last word. It gives `false`, and appends
-    /// nothing, for a buffer, and on a processor other than x86-64 and AArch64.
+    /// Appends the bytes of a value, with zeros to fill the last word. It gives `false`, and appends nothing, for a
+    /// buffer, and where [`load_byte`] has no assembly.
     #[inline(always)]
     pub(crate) fn append_value(&self, words: &mut Vec<u64>) -> bool {
-        if self.ty.buffer.is_some() || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+        if self.ty.buffer.is_some() || cfg!(miri) || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
             return false;
         }
         let (size, start) = (self.ty.size, words.len());
         words.resize(start + size.div_ceil(size_of::<u64>()), 0);
-        // SAFETY: the value is borrowed, and there is room for its bytes. Its padding may be uninitialised,
-        // which Rust must not read. But the empty assembly may have written anything there, so from then
-        // on they are the numbers that the memory holds.
-        unsafe {
-            let (from, to) = (self.at.data as *const u8, words.as_mut_ptr().add(start) as *mut u8);
-            // The usual sizes take no call.
-            match size {
-                4 => to.copy_from_nonoverlapping(from, 4),
-                8 => to.copy_from_nonoverlapping(from, 8),
-                _ => to.copy_from_nonoverlapping(from, size),
-            }
-            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-            std::arch::asm!("/* {0} */", in(reg) to, options(nostack, preserves_flags));
+        for at in 0..size {
+            // SAFETY: the value is borrowed, and `words` has room for each of its bytes.
+            unsafe {
+                words.as_mut_ptr().add(start).cast::<u8>().add(at).write(load_byte(self.at.data.cast::<u8>().add(at)))
+            };
         }
         true
     }
+}
+
+/// The byte at `address`, which may be a struct's padding. Rust must not read that, so the processor loads it, as it
+/// does for the driver. Rust sees only a register that the assembly has written, which is always a number.
+///
+/// # Safety
+///
+/// `address` lies within a value that is borrowed.
+#[inline(always)]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(unused, reason = "it is not called"))]
+unsafe fn load_byte(address: *const u8) -> u8 {
+    let mut byte = 0u32;
+    // SAFETY: by the caller's promise. The instruction reads that byte and nothing else.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("movzx {0:e}, byte ptr [{1}]", inout(reg) byte, in(reg) address, options(nostack, readonly));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("ldrb {0:w}, [{1}]", inout(reg) byte, in(reg) address, options(nostack, readonly));
+    }
+    byte as u8
 }
 
 impl<'a> Buffer<'a> {

@@ -12,3 +12,31 @@ pub(crate) mod tuple;
 mod value;
 
 pub use buffer::Null;
+
+/// These need no driver, so that Miri can run them.
+#[cfg(test)]
+mod tests {
+    use super::erased::Arg;
+    use super::list::Args;
+    use super::tuple::{Erased, Pair, argument, argument_list};
+
+    fn assert_holds_the_values(args: &[Arg]) {
+        let [byte, null, pair] = args else { panic!("{args:?}") };
+        // SAFETY: each caller passes values of these types.
+        let values =
+            unsafe { (*byte.at.data.cast::<u8>(), *null.at.data.cast::<u64>(), *pair.at.data.cast::<[u128; 2]>()) };
+        assert_eq!(values, (1, 0, [2, 3]));
+    }
+
+    #[test]
+    fn each_form_of_a_list_points_to_its_values() {
+        let (byte, null, pair) = (1u8, super::Null::None, [2u128, 3]);
+        assert_holds_the_values(
+            Pair(argument(&mut (byte,)), Pair(argument(&mut (null,)), argument(&mut (&pair,)))).erased(),
+        );
+        assert_holds_the_values(argument_list(&mut ((byte, null, pair),)).erased());
+        for _ in 0..2 {
+            assert_holds_the_values(Args::new().push(byte).push(null).push(&{ pair }).erased());
+        }
+    }
+}

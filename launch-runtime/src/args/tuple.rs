@@ -10,29 +10,44 @@ use super::erased::Arg;
 use super::kernel_arg::KernelArg;
 use super::list::Args;
 
-/// Arguments in the form that a site holds.
+/// The type of a site's arguments.
 ///
 /// # Safety
 ///
-/// `Described` is laid out as an array of `Argument`s. Unless [`Self::erased`] is replaced, `Self` is laid
-/// out as an array of valid `Arg`s.
+/// `Described` is laid out as an array of `Argument`s.
 pub unsafe trait ArgList: Sized {
     /// What const evaluation knows of them.
     type Described: Copy;
 
     /// `None` for a list that is built at run time.
     const DESCRIBED: Option<Self::Described>;
+}
 
+/// Arguments that a site holds in erased form.
+pub trait Erased {
     /// What the launch gets.
+    fn erased(&self) -> &[Arg];
+}
+
+/// Erased arguments that lie within the value itself. Only such values can be paired.
+///
+/// # Safety
+///
+/// `Self` is laid out as an array of valid `Arg`s.
+pub unsafe trait Inline {}
+
+// SAFETY: it is an empty array.
+unsafe impl Inline for NoArgs {}
+// SAFETY: it is one `Arg`, whose data stays borrowed for as long as the leaf lives.
+unsafe impl<C> Inline for Leaf<'_, C> {}
+// SAFETY: `repr(C)` lays two arrays of one type out as one.
+unsafe impl<A: Inline, B: Inline> Inline for Pair<A, B> {}
+
+impl<T: Inline> Erased for T {
     #[inline(always)]
     fn erased(&self) -> &[Arg] {
-        // SAFETY: by the contract of the trait.
-        unsafe {
-            std::slice::from_raw_parts(
-                self as *const Self as *const Arg,
-                const { size_of::<Self>() / size_of::<Arg>() },
-            )
-        }
+        // SAFETY: by the contract of `Inline`.
+        unsafe { std::slice::from_raw_parts((&raw const *self).cast(), const { size_of::<T>() / size_of::<Arg>() }) }
     }
 }
 
@@ -55,7 +70,7 @@ pub struct NoArgs([Arg; 0]);
 /// No arguments.
 pub const NO_ARGS: NoArgs = NoArgs([]);
 
-// SAFETY: both are arrays.
+// SAFETY: `Described` is an array.
 unsafe impl ArgList for NoArgs {
     type Described = [Argument; 0];
 
@@ -76,7 +91,7 @@ type Unowned<C> = fn() -> C;
 // that holds the leaf is `Send` only if that is too.
 unsafe impl<C> Send for Leaf<'_, C> {}
 
-// SAFETY: it is one `Arg`, whose data stays borrowed for `'s`.
+// SAFETY: `Described` is one `Argument`.
 unsafe impl<C: Class> ArgList for Leaf<'_, C> {
     type Described = Argument;
 
@@ -98,7 +113,7 @@ pub fn argument<'s, Form, A: KernelArg<'s, Form>>(held: &'s mut (A,)) -> Leaf<'s
 #[repr(C)]
 pub struct Pair<A, B>(pub A, pub B);
 
-// SAFETY: only leaves and pairs are paired, and `repr(C)` lays two arrays of one type out as one.
+// SAFETY: `repr(C)` lays two arrays of one type out as one.
 unsafe impl<A: ArgList, B: ArgList> ArgList for Pair<A, B> {
     type Described = Pair<A::Described, B::Described>;
 
@@ -119,12 +134,14 @@ const fn both<A: Copy, B: Copy>(first: Option<A>, second: Option<B>) -> Option<P
 /// The arguments of an [`Args`].
 pub struct Listed<'s>(&'s [Arg]);
 
-// SAFETY: nothing is described, and `erased` is replaced.
+// SAFETY: `Described` is an array.
 unsafe impl ArgList for Listed<'_> {
     type Described = [Argument; 0];
 
     const DESCRIBED: Option<Self::Described> = None;
+}
 
+impl Erased for Listed<'_> {
     #[inline(always)]
     fn erased(&self) -> &[Arg] {
         self.0
@@ -142,7 +159,7 @@ impl<Marks> Classified<Marks> for Listed<'_> {
     note = "write a tuple, as in `args = (&mut y,)`, or pass an `Args` by value or by `&mut`"
 )]
 pub trait AsArgList<'s, Forms> {
-    type List: ArgList;
+    type List: ArgList + Erased;
 
     fn list(&'s mut self) -> Self::List;
 }

@@ -10,6 +10,8 @@ pub(super) const COOPERATIVE: c_uint = 2;
 pub(super) const CLUSTER_DIMENSION: c_uint = 4;
 pub(super) const DEPENDENT: c_uint = 6;
 pub(super) const PRIORITY: c_uint = 8;
+const CARVEOUT: c_uint = 14;
+const SHARED_MODE: c_uint = 18;
 
 /// One of the `attributes` of a [`launch!`](crate::launch).
 ///
@@ -45,6 +47,30 @@ impl LaunchAttribute {
         let mut value = [MaybeUninit::new(0); 16];
         (value[0], value[1], value[2]) = (MaybeUninit::new(a), MaybeUninit::new(b), MaybeUninit::new(c));
         Self { id, padding: MaybeUninit::new(0), value }
+    }
+}
+
+/// The attributes that change how much shared memory a launch gets, and so what the checks must allow.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct SharedAttributes {
+    /// The preferred percentage of an SM's shared memory.
+    pub(crate) carveout: Option<u8>,
+    /// A `CUsharedMemoryMode` other than the default.
+    pub(crate) mode: Option<u32>,
+}
+
+impl SharedAttributes {
+    pub(crate) fn among(attributes: &[LaunchAttribute]) -> Self {
+        let mut found = Self::default();
+        for attribute in attributes.iter().filter(|attribute| matches!(attribute.id, CARVEOUT | SHARED_MODE)) {
+            // SAFETY: the caller of `launch!` promises a valid attribute, and the value of both is 32 bits wide.
+            match (attribute.id, unsafe { attribute.value[0].assume_init() }) {
+                (CARVEOUT, percent @ ..=100) => found.carveout = Some(percent as u8),
+                (SHARED_MODE, mode @ 1..) => found.mode = Some(mode),
+                _ => {}
+            }
+        }
+        found
     }
 }
 

@@ -205,7 +205,7 @@ impl Driver {
         // SAFETY: by the caller's promise. A live stream keeps its green context alive, and the driver
         // writes one handle and one `CUdevResource`.
         unsafe {
-            self.green_context?(stream, &raw mut context).result().ok().filter(|()| !context.is_null())?;
+            self.green_context?(for_query(stream), &raw mut context).result().ok().filter(|()| !context.is_null())?;
             self.green_resource?(context, &raw mut resource, SmResource::KIND).result().ok()?;
         }
         Some(resource.sms)
@@ -220,16 +220,17 @@ impl Driver {
         &self,
         function: &CudaFunction,
         dispatch: &Dispatch,
+        more: &[LaunchAttribute],
         stream: CUstream,
     ) -> Result<u32, Code> {
         // SAFETY: by the caller's promise.
-        unsafe { ask(self.active_clusters, function, dispatch, stream) }
+        unsafe { ask(self.active_clusters, function, dispatch, more, stream) }
     }
 
     /// The most blocks that a cluster of this launch may have in the current context.
     pub(crate) fn largest_cluster(&self, function: &CudaFunction, dispatch: &Dispatch) -> Result<u32, Code> {
         // SAFETY: that is the default stream.
-        unsafe { ask(self.largest_cluster, function, dispatch, null_mut()) }
+        unsafe { ask(self.largest_cluster, function, dispatch, &[], null_mut()) }
     }
 
     /// # Safety
@@ -292,14 +293,23 @@ unsafe fn ask(
     query: Option<ClusterQuery>,
     function: &CudaFunction,
     dispatch: &Dispatch,
+    more: &[LaunchAttribute],
     stream: CUstream,
 ) -> Result<u32, Code> {
     let query = query.ok_or(Code::NOT_SUPPORTED)?;
-    dispatch.with_config(stream, &[], |config| {
+    dispatch.with_config(for_query(stream), more, |config| {
         // SAFETY: the function is loaded while it is borrowed, the config outlives the call, and the
         // driver writes one `int`.
         count(|value| unsafe { query(value, function.cu_function(), config) })
     })
+}
+
+/// The stream to name in a query about `stream`. Any use of the legacy default stream ends the graph capture of a
+/// blocking stream. The thread's own default stream is of the same context, and does not.
+fn for_query(stream: CUstream) -> CUstream {
+    const LEGACY: usize = 1;
+    const PER_THREAD: usize = 2;
+    if stream.addr() <= LEGACY { std::ptr::without_provenance_mut(PER_THREAD) } else { stream }
 }
 
 /// The count that `call` writes.

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 
 use cudarc::driver::DriverError;
 use launch_core::Violation;
+use launch_image::ImageError;
 use launch_ptx::Version;
 
 use crate::driver::code::Code;
@@ -24,6 +25,8 @@ pub(crate) enum Failure {
         error: Reported,
         version: Option<Version>,
     },
+    /// A cubin or a fatbin that could crash the driver.
+    Damaged(ImageError),
     Driver(Reported),
     /// A variable of the environment is neither 0 nor 1.
     Variable {

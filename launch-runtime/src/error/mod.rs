@@ -36,12 +36,12 @@ struct Details {
     failure: Failure,
     subject: Subject,
     location: &'static Location<'static>,
-    stand_in: Option<StandIn>,
+    other_ptx: Option<OtherPtx>,
 }
 
 /// The PTX that was checked in place of a cubin for another target.
 #[derive(Clone, Copy)]
-pub(crate) struct StandIn {
+pub(crate) struct OtherPtx {
     pub(crate) ptx: PtxTarget,
     pub(crate) cubin: PtxTarget,
 }
@@ -61,6 +61,8 @@ pub enum ErrorKind {
     NoGpu,
     /// A variable of the environment, such as `LAUNCH_DRY_RUN`, has a value that means nothing.
     Environment,
+    /// A cubin or a fatbin is cut off or otherwise damaged. The driver has not seen it.
+    Image,
 }
 
 /// What was being done.
@@ -74,11 +76,11 @@ pub(crate) enum Subject {
 impl LaunchError {
     #[cold]
     pub(crate) fn new(failure: Failure, subject: Subject, location: &'static Location<'static>) -> Self {
-        Self(Box::new(Details { failure, subject, location, stand_in: None }))
+        Self(Box::new(Details { failure, subject, location, other_ptx: None }))
     }
 
-    /// Tells of `stand_in`, if a violation was read from the kernel's code.
-    pub(crate) fn with_stand_in(mut self, stand_in: Option<StandIn>) -> Self {
+    /// Tells of `other_ptx`, if a violation was read from the kernel's code.
+    pub(crate) fn with_other_ptx(mut self, other_ptx: Option<OtherPtx>) -> Self {
         let is_of_code = |found: &Violation| {
             use Rule::{ElementType, MissingShared, MissingWait, PointerExpected, UnusedAxis, WrittenBorrow};
             found.witness().is_some()
@@ -87,7 +89,7 @@ impl LaunchError {
                     WrittenBorrow | ElementType | PointerExpected | UnusedAxis | MissingShared | MissingWait
                 )
         };
-        self.0.stand_in = stand_in.filter(|_| self.violations().iter().any(is_of_code));
+        self.0.other_ptx = other_ptx.filter(|_| self.violations().iter().any(is_of_code));
         self
     }
 
@@ -117,6 +119,7 @@ impl LaunchError {
             }
             Failure::NoDriver | Failure::NoSuchGpu { .. } => ErrorKind::NoGpu,
             Failure::Variable { .. } => ErrorKind::Environment,
+            Failure::Damaged(_) => ErrorKind::Image,
         }
     }
 
@@ -167,6 +170,7 @@ impl LaunchError {
                 CUresult::CUDA_ERROR_INVALID_CONTEXT
             }
             Failure::Stream(_) | Failure::Variable { .. } => CUresult::CUDA_ERROR_INVALID_VALUE,
+            Failure::Damaged(_) => CUresult::CUDA_ERROR_INVALID_IMAGE,
             Failure::NoDriver | Failure::NoSuchGpu { .. } => CUresult::CUDA_ERROR_NO_DEVICE,
         })
     }
@@ -192,7 +196,7 @@ impl fmt::Debug for LaunchError {
 
 impl fmt::Display for LaunchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { failure, subject, location, stand_in } = &*self.0;
+        let Details { failure, subject, location, other_ptx } = &*self.0;
         match subject {
             Subject::Kernel(Some(name)) => write!(f, "cannot launch `{name}` at {location}: {failure}"),
             Subject::Kernel(None) => write!(f, "cannot launch the kernel at {location}: {failure}"),
@@ -201,7 +205,7 @@ impl fmt::Display for LaunchError {
             Subject::Module(None) => write!(f, "cannot load the module at {location}: {failure}"),
             Subject::Gpu(ordinal) => write!(f, "cannot read GPU {ordinal}: {failure}"),
         }?;
-        let Some(StandIn { ptx, cubin }) = stand_in else { return Ok(()) };
+        let Some(OtherPtx { ptx, cubin }) = other_ptx else { return Ok(()) };
         write!(
             f,
             "\nhelp: this was read from the PTX for {ptx}; if the cubin for {cubin} differs, add PTX for that to the image"

@@ -35,6 +35,7 @@ impl fmt::Display for Failure {
                     _ => f.write_str("`ptxas` on the file shows what the driver's compiler objects to"),
                 }
             }
+            Self::Damaged(error) => write!(f, "{error}\nhelp: build or copy the file again"),
             Self::Driver(error) if error.code == Code::NOT_PERMITTED => write!(
                 f,
                 "the driver reported {error}\nhelp: unified memory that is attached to one stream can be used on no other"

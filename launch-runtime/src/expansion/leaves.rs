@@ -12,11 +12,11 @@ use super::compile_time::Token;
 use crate::args::class::{Class, Known, classified};
 use crate::args::erased::Arg;
 use crate::args::kernel_arg::KernelArg;
-use crate::args::tuple::{ArgList, Classified};
+use crate::args::tuple::{ArgList, Classified, Erased};
 
 /// What the launch gets of any `list`, whose type the token takes.
 #[inline(always)]
-pub fn erased<A: ArgList>(list: &A, _: Token<A>) -> &[Arg] {
+pub fn erased<A: Erased>(list: &A, _: Token<A>) -> &[Arg] {
     list.erased()
 }
 
@@ -47,7 +47,7 @@ macro_rules! classes {
         classes!($($rest)*);
     };
     (@all $($class:ident $mark:ident)+) => {
-        // SAFETY: `Described` is an array of `Argument`s, and no value of `Self` exists.
+        // SAFETY: `Described` is an array of `Argument`s.
         unsafe impl<$($class: Class),+> ArgList for Classes<($($class,)+)> {
             type Described = [Argument; [$(stringify!($class)),+].len()];
 

@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use launch_core::__private::Parameter;
 use launch_core::Capability;
 use launch_dry_run::Program;
-use launch_image::{Format, Member, Source};
+use launch_image::{Format, ImageError, Member, Source};
 use launch_ptx::{Inferred, Outline, Param};
 use twox_hash::XxHash64;
 
-use crate::error::StandIn;
+use crate::error::OtherPtx;
 
 /// An image that was read, for one kind of GPU.
 pub(crate) struct Image {
@@ -36,14 +36,18 @@ pub(crate) struct Strict {
 
 impl Image {
     /// Of a cubin or a fatbin, only the PTX within is kept. If `bytes` are `embedded` in the program, they are not copied.
-    pub(super) fn read(bytes: &[u8], embedded: Option<&'static [u8]>, capability: Capability) -> Option<Arc<Self>> {
+    pub(super) fn read(
+        bytes: &[u8],
+        embedded: Option<&'static [u8]>,
+        capability: Capability,
+    ) -> Result<Arc<Self>, ImageError> {
         static IMAGES: AtomicU64 = AtomicU64::new(0);
         let read = match embedded {
-            Some(embedded) => launch_image::Image::read_for(&embedded[..bytes.len()], capability).ok()?,
-            None => launch_image::Image::read_for(bytes, capability).ok()?.with_texts(|text| text.into_owned().into()),
+            Some(embedded) => launch_image::Image::read_for(&embedded[..bytes.len()], capability)?,
+            None => launch_image::Image::read_for(bytes, capability)?.with_texts(|text| text.into_owned().into()),
         };
         let code = read.pick(capability).unwrap_or(0);
-        Some(Arc::new(Self {
+        Ok(Arc::new(Self {
             number: IMAGES.fetch_add(1, Ordering::Relaxed),
             hash: if read.format == Format::Text { OnceLock::new() } else { XxHash64::oneshot(0, bytes).into() },
             outline: OnceLock::new(),
@@ -75,10 +79,10 @@ impl Image {
         Some((source, self.outline.get_or_init(|| Outline::read(source.text).ok()).as_ref()))
     }
 
-    /// Its PTX, if that is of another target than the code that runs.
-    pub(crate) fn stand_in(&self) -> Option<StandIn> {
+    /// The two targets, if the image's PTX is for another target than the cubin that runs.
+    pub(crate) fn other_ptx(&self) -> Option<OtherPtx> {
         let (ptx, cubin) = (self.read.members.iter().find(|member| member.ptx.is_some())?.target, self.member().target);
-        (ptx != cubin).then_some(StandIn { ptx, cubin })
+        (ptx != cubin).then_some(OtherPtx { ptx, cubin })
     }
 
     /// What the strict checks need of the kernel at `position`, if it has PTX.

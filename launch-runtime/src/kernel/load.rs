@@ -36,6 +36,10 @@ use crate::error::{LaunchError, Subject};
 /// # Errors
 ///
 /// If the driver refuses the image. Where the GPU can run none of its code, the error says so.
+///
+/// A cubin or a fatbin that is cut off, or whose tables are damaged, gives
+/// [`ErrorKind::Image`](crate::ErrorKind::Image), and the driver never sees it. Neither format has a checksum, so
+/// damage to the machine code itself cannot be found.
 #[track_caller]
 pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
     let location = Location::caller();
@@ -66,13 +70,18 @@ pub(super) fn load(
 ) -> Result<Arc<CudaModule>, Failure> {
     let driver = Driver::get().ok_or(Failure::NoDriver)?;
     let gpu = device::limits(driver, context.cu_device())?;
+    let to_load = &bytes[launch_ptx::text_start(bytes)..];
+    launch_image::check_layout(to_load).map_err(Failure::Damaged)?;
     // The driver reads text up to a NUL.
     let text =
         (Format::of(bytes) == Format::Text).then(|| CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes));
-    let image =
-        text.and_then(registry::image_of_text).or_else(|| Image::read(text.unwrap_or(bytes), embedded, gpu.capability));
+    let read = || Image::read(text.unwrap_or(bytes), embedded, gpu.capability);
+    let image = match text.and_then(registry::image_of_text).map_or_else(read, Ok) {
+        Err(error) if error.is_damage() => return Err(Failure::Damaged(error)),
+        image => image.ok(),
+    };
     // `Ptx::from_src` would panic on the NUL that NVRTC leaves.
-    let module = match context.load_module(Ptx::from_binary([&bytes[launch_ptx::text_start(bytes)..], &[0]].concat())) {
+    let module = match context.load_module(Ptx::from_binary([to_load, &[0]].concat())) {
         Ok(module) => module,
         Err(error) => {
             if let Some(image) = &image {

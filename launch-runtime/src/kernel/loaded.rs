@@ -112,6 +112,8 @@ pub(crate) struct LoadedKernel {
     pub(crate) parameters: Option<Vec<Parameter>>,
     /// The most dynamic shared memory that surely takes no opt-in.
     pub(crate) shared_as_is: u32,
+    /// Whether it runs from a cubin, and its image has only the PTX of another target.
+    pub(crate) has_other_ptx: bool,
     /// Whether its module asks for the strict checks.
     pub(crate) is_strict: bool,
     strict: OnceLock<Option<Strict>>,
@@ -142,7 +144,10 @@ impl LoadedKernel {
         let get = |attribute| driver.attribute(function, attribute);
         let mut facts = KernelFacts::loaded(&gpu.limits, registers, get(FunctionAttribute::MaxThreads)?);
         facts.static_shared = get(FunctionAttribute::StaticShared)?;
-        facts.shared_by_mode = shared_by_mode(driver, function, home.device, &gpu);
+        if driver.version() >= HAS_SHARED_MODES {
+            facts.shared_by_mode =
+                shared_by_mode(driver, get(FunctionAttribute::SharedMode).unwrap_or(0), home.device, &gpu);
+        }
         if gpu.limits.max_cluster > 0 {
             facts.needs_cluster = get(FunctionAttribute::NeedsCluster)? != 0;
             let (x, y) = (get(FunctionAttribute::ClusterX)?, get(FunctionAttribute::ClusterY)?);
@@ -189,6 +194,7 @@ impl LoadedKernel {
                 Some(_) => u32::MAX,
                 None => get(FunctionAttribute::MaxDynamicShared)?.min(by_default),
             },
+            has_other_ptx: known.as_ref().is_some_and(|known| known.image.other_ptx().is_some()),
             is_strict: known.as_ref().is_some_and(|known| known.is_strict),
             strict: OnceLock::new(),
             accepted_cluster: AtomicU32::new(1),
@@ -223,7 +229,7 @@ impl LoadedKernel {
         while limit > 1 {
             let row = Dispatch::one_cluster(Dim3::new(limit, 1, 1), ONE, 0);
             // SAFETY: that is the default stream.
-            owner = match unsafe { driver.active_clusters(function, &row, null_mut()) } {
+            owner = match unsafe { driver.active_clusters(function, &row, &[], null_mut()) } {
                 Ok(0) => self.gpu.owner(),
                 Ok(_) => break,
                 Err(Code::INVALID_CLUSTER_SIZE) => Owner::Kernel,
@@ -236,13 +242,10 @@ impl LoadedKernel {
     }
 }
 
-/// The limit of the `CUsharedMemoryMode` that the program has given the kernel, if any.
-fn shared_by_mode(driver: &Driver, function: &CudaFunction, device: CUdevice, gpu: &Gpu) -> Option<u32> {
-    if driver.version() < HAS_SHARED_MODES {
-        return None;
-    }
+/// The most shared memory of a block in this `CUsharedMemoryMode`. `None` for the default mode.
+pub(crate) fn shared_by_mode(driver: &Driver, mode: u32, device: CUdevice, gpu: &Gpu) -> Option<u32> {
     let opted_in = gpu.limits.shared_per_block_optin;
-    match driver.attribute(function, FunctionAttribute::SharedMode).ok()? {
+    match mode {
         0 => None,
         1 => Some(gpu.limits.shared_per_block),
         2 => Some(opted_in),

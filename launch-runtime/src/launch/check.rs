@@ -14,11 +14,12 @@ use super::route::Route;
 use super::site::Site;
 use crate::args::erased::Arg;
 use crate::args::storage::USUAL_LEN;
+use crate::driver::attribute::SharedAttributes;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
-use crate::kernel::loaded::LoadedKernel;
+use crate::kernel::loaded::{LoadedKernel, shared_by_mode};
 use crate::kernel::typed::Declaration;
 
 /// The attributes that a kernel needs for a launch.
@@ -47,6 +48,8 @@ pub(super) struct Answer {
 #[derive(Default)]
 pub(super) struct Basis {
     launch_usage: Option<LaunchUsage>,
+    /// The limit of the shared memory mode among the launch's attributes.
+    shared_by_mode: Option<u32>,
     pub(super) answers: RefCell<Vec<Answer>>,
 }
 
@@ -98,7 +101,9 @@ pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel)
         gpu.sms = route.green_sms(driver, function)?.or(gpu.sms);
     }
     let expected = Expected::of(driver, site, kernel);
-    let basis = Basis { launch_usage: expected.launch_usage, answers: RefCell::default() };
+    let mode = SharedAttributes::among(site.extras().attributes).mode;
+    let shared_by_mode = mode.and_then(|mode| shared_by_mode(driver, mode, kernel.home.device, &gpu));
+    let basis = Basis { launch_usage: expected.launch_usage, shared_by_mode, answers: RefCell::default() };
     let mut case = case(site, site.request, kernel, &basis, &gpu);
     if let Some(blocks) = case.cluster_to_confirm(gpu.limits.max_portable_cluster)
         && let Some(limit) = kernel.hidden_cluster_limit(driver, function, blocks)?
@@ -147,10 +152,12 @@ pub(super) fn case(site: &Site<'_>, request: Request, kernel: &LoadedKernel, bas
         }
         (targets, _) => Bounds::of_targets(targets).strictest(&kernel.bounds),
     };
-    let (mut case, gpus) = (
-        Case::new(request, bounds, KernelFacts { launch_usage: basis.launch_usage, ..kernel.facts }),
-        std::slice::from_ref(gpu),
-    );
+    let shared_by_mode = basis.shared_by_mode.or(kernel.facts.shared_by_mode);
+    let facts = KernelFacts { launch_usage: basis.launch_usage, shared_by_mode, ..kernel.facts };
+    let (mut case, gpus) = (Case::new(request, bounds, facts), std::slice::from_ref(gpu));
+    if let Some(percent) = SharedAttributes::among(site.extras().attributes).carveout {
+        case = case.with_carveout(percent);
+    }
     let noted = site.extras().shared.map(|shared| {
         move |block| {
             let answer = Answer { block, bytes: shared(block) };
@@ -190,16 +197,25 @@ pub(super) fn resident(
     let count = |size: Dim3| u32::try_from(size.volume()).unwrap_or(u32::MAX);
     let (block, shared) = plan.block.dim3().zip(u32::try_from(plan.shared).ok()).ok_or(Code::INVALID_VALUE)?;
     route.bind(function)?;
-    let limit = match cluster(plan, kernel) {
+    let (attributes, sms) = (site.extras().attributes, case.sms().unwrap_or(1));
+    let mut limit = match cluster(plan, kernel) {
         Some(cluster) => {
             let one = Dispatch::one_cluster(cluster, block, shared);
             // SAFETY: the stream is borrowed, and its context is current.
-            unsafe { driver.active_clusters(function, &one, route.handle()) }?.saturating_mul(count(cluster))
+            unsafe { driver.active_clusters(function, &one, attributes, route.handle()) }?
+                .saturating_mul(count(cluster))
         }
         None => function
             .occupancy_max_active_blocks_per_multiprocessor(count(block), shared as usize, None)?
-            .saturating_mul(case.sms().unwrap_or(1)),
+            .saturating_mul(sms),
     };
+    // The query for blocks takes no attributes. It finds no room for shared memory that only the launch's mode
+    // allows, and it counts blocks that the launch's carveout leaves no room for.
+    let SharedAttributes { carveout, mode } = SharedAttributes::among(attributes);
+    let by_arithmetic = || case.occupancy(&kernel.gpu, block.volume()).blocks_per_sm.saturating_mul(sms);
+    if (mode.is_some() && limit == 0) || (carveout.is_some() && by_arithmetic() < limit) {
+        limit = by_arithmetic();
+    }
     Ok(Bound { limit, owner: kernel.gpu.owner() })
 }
 

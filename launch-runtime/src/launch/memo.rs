@@ -19,6 +19,7 @@ use super::dry_run::Subject;
 use super::route::Route;
 use super::site::{Callee, DryRun, Site};
 use crate::args::erased::ArgType;
+use crate::driver::attribute::SharedAttributes;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
 use crate::extras::Extras;
@@ -80,6 +81,7 @@ struct Rare {
     /// All that the checks asked of the closure of `shared`.
     answers: Vec<Answer>,
     tuned: Option<Dim3>,
+    shared: SharedAttributes,
     /// If the driver was asked what is resident.
     stream: Option<usize>,
 }
@@ -205,6 +207,7 @@ pub(super) fn remember(
     let rare = (stream.is_some() || site.extras.is_some()).then(|| Rare {
         answers: checked.basis.answers.take(),
         tuned: site.extras().block,
+        shared: SharedAttributes::among(site.extras().attributes),
         stream,
     });
     seen.latest = Some(Passed { keys, types, least, more, work_per_unit, verdict, shared, rare: rare.map(Box::new) });
@@ -377,6 +380,7 @@ impl Rare {
     fn holds_for(&self, site: &Site<'_>) -> bool {
         let Extras { shared, attributes, block, stopwatch: _ } = site.extras();
         attributes.iter().all(|attribute| attribute_violation(attribute.id).is_none())
+            && SharedAttributes::among(attributes) == self.shared
             && *block == self.tuned
             && (self.stream.is_none() || self.stream == stream_handle(site))
             && shared.is_some() != self.answers.is_empty()

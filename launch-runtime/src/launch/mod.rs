@@ -250,5 +250,5 @@ fn error(site: &Site<'_>, failure: Failure) -> LaunchError {
     let name =
         Driver::get().and_then(|driver| driver.name(function)).or_else(|| Some(known.as_ref()?.entry().name.clone()));
     LaunchError::new(failure, Subject::Kernel(name), Location::caller())
-        .with_stand_in(known.and_then(|known| known.image.stand_in()))
+        .with_other_ptx(known.and_then(|known| known.image.other_ptx()))
 }

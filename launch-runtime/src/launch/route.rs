@@ -123,9 +123,17 @@ pub(super) fn waits_by_itself(buffer: Buffer<'_>) -> bool {
 /// `stream` may not use. A foreign type gets the stream itself, since it may not expect a wait to fail.
 pub(super) fn peek<'a>(stream: &CudaStream, buffer: Buffer<'a>) -> Result<Access<'a>, DriverError> {
     match buffer.ty.is_foreign() {
-        true => Proxy::of(stream)?.waiting(|stream| buffer.access(stream)),
+        true => access_foreign(stream, buffer),
         false => Proxy::of(stream)?.muted(|muted| buffer.access(muted)),
     }
+}
+
+/// Calls the `device_ptr` of a program's own type, which may keep its stream's context or launch, and so never gets a
+/// proxy. Binding reports any error that it has stored, and undoes any change of the current context.
+pub(super) fn access_foreign<'a>(stream: &CudaStream, buffer: Buffer<'a>) -> Result<Access<'a>, DriverError> {
+    stream.context().bind_to_thread()?;
+    let access = buffer.access(stream);
+    stream.context().bind_to_thread().map(|()| access)
 }
 
 /// Runs `work` with a stream on which `device_ptr` has no effect for any of `args`.

@@ -7,7 +7,7 @@ use std::ptr::{null_mut, slice_from_raw_parts_mut};
 use cudarc::driver::sys::{CUdeviceptr, CUevent_flags, CUstream};
 use cudarc::driver::{CudaStream, DriverError, LaunchArgs, LaunchConfig, PushKernelArg, result};
 
-use super::route::{Ordering, Route, is_native, peek};
+use super::route::{Ordering, Route, access_foreign, is_native, peek};
 use super::site::Site;
 use crate::args::erased::{Access, After, Arg, Buffer};
 use crate::args::storage::USUAL_LEN;
@@ -221,6 +221,9 @@ impl<'a> Submission<'a> {
 
     /// The address of `buffer` once `stream` waits for it, with the event that the builder would record.
     fn ordered(&self, stream: &CudaStream, proxy: &Proxy, buffer: Buffer<'a>) -> Result<Access<'a>, DriverError> {
+        if buffer.ty.is_foreign() {
+            return access_foreign(stream, buffer);
+        }
         if !buffer.ty.always_waits && !stream.context().is_managing_stream_synchronization() {
             return Ok(Access { after: After::Nothing, ..peek(stream, buffer)? });
         }

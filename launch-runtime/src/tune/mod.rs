@@ -73,9 +73,9 @@ enum Block {
     Trusted(Dim3),
 }
 
-/// On, unless the key says otherwise.
+/// On in any profile, unless the key or the environment says otherwise.
 fn forced(dry_run: DryRun) -> DryRun {
-    if let DryRun::ByProfile(_) = dry_run { DryRun::ByKey(true) } else { dry_run }
+    if let DryRun::ByProfile(_) = dry_run { DryRun::ByProfile(true) } else { dry_run }
 }
 
 /// Each of these has the `# Safety` of [`launch_tuned`].

@@ -173,6 +173,7 @@ mod clusters {
         function: &Function,
         config: &Config,
     ) -> Code {
+        crate::stream::note_query(config.stream);
         let per_sm = function.blocks_per_sm(config.block.iter().product(), config.shared).min(8);
         let resident = per_sm * sms(function, config.stream);
         config.cluster_blocks(function).map_or(INVALID_CLUSTER_SIZE, |blocks| unsafe { give(out, resident / blocks) })
@@ -184,6 +185,7 @@ mod clusters {
         function: &Function,
         config: &Config,
     ) -> Code {
+        crate::stream::note_query(config.stream);
         config
             .cluster_blocks(function)
             .map_or(INVALID_CLUSTER_SIZE, |_| unsafe { give(out, function.largest_cluster()) })

@@ -29,6 +29,7 @@ unsafe fn ptx_within<'a>(image: *const c_char) -> &'a CStr {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuModuleLoadData(out: *mut *mut Module, text: *const c_char) -> Code {
+    log!("load");
     let text = unsafe { ptx_within(text) }.to_string_lossy();
     if text.contains(".version 99") {
         return UNSUPPORTED_PTX_VERSION;

@@ -19,6 +19,14 @@ pub(crate) fn context_of(stream: usize) -> usize {
     if stream < 0x100 { device::current_context() } else { stream & 0xff }
 }
 
+/// A query that names the legacy default stream would end the capture of any blocking stream.
+#[cfg(not(old_driver))]
+pub(crate) fn note_query(stream: usize) {
+    if stream < 2 {
+        log!("query of the legacy stream");
+    }
+}
+
 macro_rules! makers {
     ($($name:ident = $tag:expr),+) => {$(
         #[unsafe(no_mangle)]
@@ -104,6 +112,7 @@ pub unsafe extern "C" fn cuPointerGetAttribute(out: *mut usize, _: u32, address:
 #[cfg(not(old_driver))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuStreamGetGreenCtx(stream: usize, out: *mut usize) -> Code {
+    note_query(stream);
     unsafe { give(out, context_of(stream) & device::GREEN) }
 }
 

@@ -1,9 +1,9 @@
 //! A graph capture survives whatever the checks do.
 
 use launch_runtime::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
-use launch_runtime::cudarc::driver::{CudaGraph, CudaStream};
+use launch_runtime::cudarc::driver::{CudaGraph, CudaStream, result};
 use launch_runtime::{ErrorKind, Rule, clear_cache, launch};
-use launch_tests::{kernel, refused};
+use launch_tests::{kernel, refused, violation};
 
 use crate::{gpu, work};
 
@@ -73,4 +73,28 @@ fn asking_the_driver_about_a_plain_function_leaves_a_capture_usable() {
     });
     graph.launch().unwrap();
     stream.synchronize().unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn checking_a_launch_on_the_default_stream_leaves_the_capture_of_a_blocking_stream_usable() {
+    let gpu = gpu();
+    let [f, pairs] = ["", ".reqnctapercluster 2"].map(|directives| kernel(&gpu.context, "", directives, ""));
+    let handle = result::stream::create(result::stream::StreamKind::Default).unwrap();
+    let blocking = unsafe { gpu.context.wrap_borrowed_stream(handle) };
+    let graph = capture(&blocking, || unsafe {
+        launch!(f, stream = blocking, grid = 1, block = 1).unwrap();
+        assert!(launch!(f, grid = auto, elements = 0, block = 32).unwrap().is_skipped());
+        for refusal in [
+            launch!(f, grid = 1 << 20, block = 32, cooperative = true),
+            launch!(f, grid = 1 << 20, block = 32, cluster = 16, non_portable_cluster = true, cooperative = true),
+            launch!(pairs, grid = 1 << 20, block = 32, cooperative = true),
+        ] {
+            assert_eq!(violation(refusal).rule(), Rule::CooperativeGrid);
+        }
+    });
+    graph.launch().unwrap();
+    blocking.synchronize().unwrap();
+    drop(graph);
+    unsafe { result::stream::destroy(handle) }.unwrap();
 }

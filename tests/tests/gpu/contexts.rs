@@ -104,4 +104,6 @@ fn a_green_context_runs_a_cooperative_grid_of_its_own_size() {
     };
     assert_eq!(launched.unwrap().grid().x, 64);
     assert!(stream.clone_dtoh(&values).unwrap() == vec![300_000; n]);
+    let (f, default) = (kernel(&gpu.context, "", "", ""), stream.context().default_stream());
+    assert_eq!(unsafe { launch!(f, stream = default, grid = auto, block = 256) }.unwrap().grid().x, 64);
 }

@@ -2,7 +2,7 @@
 
 use launch_image::Image;
 use launch_runtime::cudarc::driver::sys::CUfunction_attribute as Attribute;
-use launch_runtime::{Rule, launch, load_module};
+use launch_runtime::{ErrorKind, Rule, launch, load_module};
 use launch_tests::refused;
 
 use crate::scanner::parameter_sizes;
@@ -58,5 +58,18 @@ fn the_facts_of_each_format_equal_the_drivers() {
                 entry.name
             );
         }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_cut_image_is_an_error() {
+    let gpu = gpu();
+    for file in ["sm_90.cubin", "unpacked.fatbin", "lz4.fatbin", "zstd.fatbin"] {
+        let bytes = std::fs::read(format!("{}/images/{file}", env!("FIXTURES"))).unwrap();
+        for length in [4096, bytes.len() / 2] {
+            assert_eq!(load_module(&gpu.context, &bytes[..length]).unwrap_err().kind(), ErrorKind::Image);
+        }
+        load_module(&gpu.context, &bytes).unwrap();
     }
 }

@@ -4,6 +4,7 @@ use std::ptr::null_mut;
 
 use launch_runtime::cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut, sys};
 use launch_runtime::{ArgRef, LaunchAttribute, launch};
+use launch_tests::{CARVEOUT, attribute, violation};
 
 use crate::capture::capture;
 use crate::{chain, gpu, shapes, work};
@@ -138,4 +139,40 @@ fn generic_code_waits_for_another_stream() {
     unsafe { launch!(k.slow_fill, elements = 999, block = 256, args = (x.slice_mut(1..), 6u32, 999usize)) }.unwrap();
     add(&k, &mut y, &x);
     assert_eq!(streams[1].clone_dtoh(&y).unwrap()[..3], [1, 7, 7]);
+}
+
+/// A kernel's own preference is one that the driver's queries count, so its twin tells what is right.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_carveout_of_the_launch_limits_what_is_resident_as_that_of_the_kernel_does() {
+    let (gpu, n) = (gpu(), 100_000usize);
+    let stream = gpu.context.default_stream();
+    let mut rows = Vec::new();
+    for (percent, cluster) in [0, 10, 25, 50, 100].into_iter().flat_map(|percent| [1, 2, 8].map(|c| (percent, c))) {
+        let [k, twin] = [0; 2].map(|_| work::load(&gpu.context).unwrap());
+        let preference = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
+        twin.broadcast_sum.function().set_attribute(preference, percent as i32).unwrap();
+        let (mut values, mut total) =
+            (stream.clone_htod(&vec![3u32; n]).unwrap(), stream.alloc_zeros::<u32>(1).unwrap());
+        let attributes = [attribute(CARVEOUT, percent)];
+        macro_rules! sum {
+            ($k:ident, $($keys:tt)+) => {
+                unsafe {
+                    match cluster {
+                        1 => launch!($k.broadcast_sum, block = 256, shared = 16384, cooperative = true, args = (&mut values, &mut total, n), $($keys)+),
+                        _ => launch!($k.broadcast_sum, block = 256, shared = 16384, cooperative = true, args = (&mut values, &mut total, n), cluster = cluster, $($keys)+),
+                    }
+                }
+            };
+        }
+        // The limit comes from a launch that is refused. Only one that fits is made.
+        let expected = violation(sum!(twin, grid = 1 << 20)).limit();
+        let found = violation(sum!(k, grid = 1 << 20, attributes = attributes)).limit();
+        rows.push((percent, cluster, found, expected));
+        if found <= expected {
+            assert_eq!(u64::from(sum!(k, grid = auto, attributes = attributes).unwrap().grid().x), found);
+            assert!(stream.clone_dtoh(&values).unwrap() == vec![300_000; n]);
+        }
+    }
+    assert!(rows.iter().all(|(.., found, expected)| found == expected), "{rows:?}");
 }

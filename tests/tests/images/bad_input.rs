@@ -75,3 +75,38 @@ fn changed_bytes_are_read_or_refused() {
     }
     assert!(refused > 20, "{refused}");
 }
+
+#[test]
+fn the_layout_of_a_whole_file_passes_even_if_it_cannot_be_read() {
+    let relocatable = include_bytes!("../../kernels/images/relocatable.cubin").to_vec();
+    let unknown_packing = patched(ZSTD, MEMBER + 41, &[0]);
+    for bytes in [relocatable, patched(CUBIN, 8, &[9]), patched(LZ4, MEMBER, &[0, 1]), unknown_packing] {
+        launch_image::check_layout(&bytes).unwrap();
+        assert!(!Image::read(&bytes).unwrap_err().is_damage(), "{}", error(&bytes));
+        for length in (4..bytes.len()).step_by(61).chain([bytes.len() - 1]) {
+            assert!(launch_image::check_layout(&bytes[..length]).unwrap_err().is_damage());
+        }
+    }
+}
+
+#[test]
+fn a_table_that_points_outside_the_file_is_damage() {
+    let number = |offset: usize| u32::from_le_bytes(CUBIN[offset..][..4].try_into().unwrap()) as usize;
+    let section = |kind| (number(40)..).step_by(64).find(|&header| number(header + 4) == kind).unwrap();
+    let (code, symbols) = (section(1), number(section(2) + 24));
+    for (offset, cause) in [
+        (32, "its table of segments"),
+        (40, "its table of sections"),
+        (60, "its table of sections"),
+        (62, "a table of names is missing"),
+        (number(32) + 32, "a segment"),
+        (code, "a section's name"),
+        (code + 24, "a section has"),
+        (code + 32, "a section has"),
+        (symbols + 24, "a symbol's name or section"),
+        (symbols + 24 + 6, "a symbol's name or section"),
+    ] {
+        let error = launch_image::check_layout(&patched(CUBIN, offset, &[0xff, 0xfe])).unwrap_err().to_string();
+        assert!(error.contains(cause), "{cause}: {error}");
+    }
+}

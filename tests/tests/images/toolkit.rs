@@ -62,6 +62,13 @@ fn registers_and_shared_memory_equal_those_of_ptxas() {
     ["-Xfatbin=--compress=false", "-Xfatbin=-compress-all"].into_iter().for_each(|how| packed(how).unwrap());
     // This is for the other algorithm, where nvcc has two.
     _ = packed(if known.contains("sm_110") { "-compress-mode=speed" } else { "-compress-mode=size" });
+    // The readers refuse some of these, but a driver may load them.
+    for flag in ["-G", "-rdc=true", "-lineinfo"] {
+        let source = concat!(env!("FIXTURES"), "/zoo.cu");
+        let flags = [&all[all.len() - 1], &all[0], "-fatbin", "-Xfatbin=--compress=false", flag, source, "-o", output];
+        nvcc(&flags.map(String::from)).unwrap();
+        launch_image::check_layout(&std::fs::read(output).unwrap()).unwrap();
+    }
     assert!(compared >= 27 * targets.len());
     println!("{compared} kernels of {} targets", targets.len());
 }

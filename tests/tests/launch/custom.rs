@@ -98,6 +98,52 @@ fn a_foreign_buffer_is_checked_and_gets_what_its_guard_asks() {
     assert!(!lines.iter().any(|line| line.starts_with("synchronize")));
 }
 
+/// A buffer whose `device_ptr` first runs a closure.
+struct Hooked<F>(CudaSlice<f32>, F);
+
+impl<F> DeviceSlice<f32> for Hooked<F> {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn stream(&self) -> &Arc<CudaStream> {
+        self.0.stream()
+    }
+}
+
+impl<F: Fn(&CudaStream)> DevicePtr<f32> for Hooked<F> {
+    fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (sys::CUdeviceptr, SyncOnDrop<'a>) {
+        self.1(stream);
+        self.0.device_ptr(stream)
+    }
+}
+
+#[test]
+fn a_foreign_device_ptr_gets_the_real_stream_and_may_launch() {
+    let (context, other) = (context(Device::Sm90), context(Device::Sm75));
+    let (k, stream, elsewhere) =
+        (slips::load(&context).unwrap(), context.new_stream().unwrap(), kernel(&other, "", "", ""));
+    let [mut y, x, z] = [0; 3].map(|_| stream.alloc_zeros::<f32>(32).unwrap());
+    let (z, hooks) = (std::cell::RefCell::new(z), std::cell::Cell::new(0));
+    let x = Hooked(x, |given: &CudaStream| {
+        assert!(std::ptr::eq(given, &*stream));
+        let z = &mut *z.borrow_mut();
+        unsafe { launch!(k.scale, grid = 1, block = 1, dry_run = true, args = (z, None, 2f32, 0)) }.unwrap();
+        unsafe { launch!(elsewhere, grid = 1, block = 1) }.unwrap();
+        hooks.set(hooks.get() + 1);
+    });
+    for _ in 0..2 {
+        hooks.set(0);
+        let lines = calls(|| unsafe {
+            launch!(k.scale, grid = 1, block = 32, dry_run = true, args = (&mut y, ArgRef::read(&x), 2f32, 32))
+                .unwrap();
+        });
+        let count = |word| lines.iter().filter(|line| line.starts_with(word)).count();
+        // A `&mut` buffer waits for two events, and a `&` buffer for one.
+        assert_eq!([count("launch"), count("wait")], [2 * hooks.get() + 1, 3 * hooks.get() + 2], "{lines:?}");
+    }
+}
+
 enum Maybe {
     Buffer(CudaSlice<f32>),
     Null,

@@ -271,6 +271,11 @@ fn the_key_overrides_the_variable_and_that_the_profile() {
     }
     unsafe { launch!(f, grid = 1, block = 2, dry_run = NEVER, args = (&mut y,)) }.unwrap();
     assert_eq!(kind(unsafe { launch!(f, grid = 1, block = 2, args = (&mut y,)) }), expected);
+
+    // Tuning turns the dry run on in any profile.
+    let tuned = unsafe { launch!(f, elements = 2, block = auto, tune = true, args = (&mut y,)) };
+    let is_unset = std::env::var(VARIABLE).unwrap_or_default().is_empty();
+    assert_eq!(kind(tuned), if is_unset { Some(ErrorKind::Illegal) } else { expected });
 }
 
 #[test]

@@ -93,3 +93,39 @@ fn an_error_from_the_ptx_of_another_target_says_so() {
     let error = unsafe { launch!(f, grid = 1, block = 1, dry_run = true, args = (&mut y, None, 1f32, 1)) }.unwrap_err();
     assert!(error.to_string().contains("read from the PTX for sm_75; if the cubin for sm_90 differs"), "{error}");
 }
+
+#[test]
+fn the_ptx_of_another_target_refuses_only_a_launch_that_asks() {
+    let context = context(Device::Sm90);
+    let module = load_module(&context, include_bytes!("../../kernels/images/older-ptx.fatbin")).unwrap();
+    let (f, mut y) = (module.load_function("axpy").unwrap(), context.default_stream().alloc_zeros::<f32>(1).unwrap());
+    for tune in [false, true] {
+        unsafe { launch!(f, elements = 1, block = auto, tune = tune, args = (&mut y, None, 1f32, 1)) }.unwrap();
+    }
+}
+
+#[test]
+fn a_damaged_image_never_reaches_the_driver() {
+    let context = context(Device::Sm90);
+    for file in ["sm_90.cubin", "relocatable.cubin", "unpacked.fatbin", "lz4.fatbin", "zstd.fatbin"] {
+        let whole = std::fs::read(format!("{}/images/{file}", env!("FIXTURES"))).unwrap();
+        let (half, load) = (&whole[..whole.len() / 2], |bytes: &[u8]| load_module(&context, bytes));
+        assert_eq!(calls_to("load", || _ = load(&whole)).len(), 1);
+        let zeroed = [half, &vec![0; whole.len() - half.len()]].concat();
+        for damaged in
+            [&whole[..4096], half, &whole[..whole.len() - 1], &zeroed, &["\u{feff}".as_bytes(), half].concat()]
+        {
+            let loads = calls_to("load", || {
+                for error in
+                    [load(damaged), launch_runtime::load_module_strict(&context, damaged)].map(Result::unwrap_err)
+                {
+                    assert!(
+                        error.kind() == ErrorKind::Image && error.to_string().contains("truncated or corrupt"),
+                        "{error}"
+                    );
+                }
+            });
+            assert_eq!(loads, [""; 0], "{file}");
+        }
+    }
+}

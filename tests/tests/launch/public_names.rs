@@ -80,6 +80,7 @@ const _: fn(&Violation) -> u64 = Violation::limit;
 const _: fn(&Violation) -> Owner = Violation::owner;
 const _: [ErrorKind; 4] = [ErrorKind::Illegal, ErrorKind::Stream, ErrorKind::Driver, ErrorKind::NoGpu];
 const _: ErrorKind = ErrorKind::Environment;
+const _: ErrorKind = ErrorKind::Image;
 
 const H100: Target = Target::new(Capability::new(9, 0)).unwrap();
 const GPU: Gpu = Gpu::of_target(H100);

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use launch_runtime::cudarc::driver::{LaunchConfig, sys};
 use launch_runtime::{Dim3, LaunchAttribute, Rule, Sizes, launch, launch_config};
 use launch_tests::stand_in::{Device, calls_to, context};
-use launch_tests::{kernel, known_kernel, refused, violation};
+use launch_tests::{CARVEOUT, attribute, kernel, known_kernel, refused, violation};
 
 use crate::seen;
 
@@ -169,4 +169,42 @@ fn a_future_that_awaits_an_argument_is_send() {
         unsafe { launch!(f, grid = 1, block = 1, shared = |block| block.x, args = (&y, async { 1u32 }.await)) }
     });
     assert!(matches!(outcome, std::task::Poll::Ready(Ok(_))));
+}
+
+#[test]
+fn a_carveout_limits_what_is_resident() {
+    let f = kernel(&context(Device::Sm90), "", "", ".shared .align 4 .b8 tile[16384];");
+    // Each block takes 17 KiB, and an SM gets 32, 64, 132 or 228.
+    for (percent, per_sm) in [(100, 8), (0, 1), (25, 3), (50, 7), (u32::MAX, 8), (0, 1)] {
+        let (attributes, most) = ([attribute(CARVEOUT, percent)], 132 * per_sm);
+        let launched = unsafe { launch!(f, grid = auto, block = 256, cooperative = true, attributes = attributes) };
+        assert_eq!(u64::from(launched.unwrap().grid().x), most);
+        let outcome = unsafe { launch!(f, grid = most + 1, block = 256, cooperative = true, attributes = attributes) };
+        refused(outcome, Rule::CooperativeGrid, most + 1, most);
+    }
+}
+
+#[test]
+fn a_shared_memory_mode_sets_the_limit_of_its_launch() {
+    const SHARED_MODE: u32 = 18;
+    let f = kernel(&context(Device::Future), "", "", "");
+    let with = |mode, bytes: u64| unsafe {
+        launch!(f, grid = 1, block = 1, shared = bytes, attributes = [attribute(SHARED_MODE, mode)])
+    };
+    for (mode, most) in [(0, 399_360), (1, 49_152), (2, 399_360), (3, 500_000)] {
+        with(mode, most.min(399_360)).unwrap();
+        refused(with(mode, most + 1), Rule::SharedMemory, most + 1, most);
+    }
+}
+
+#[test]
+fn no_query_names_the_legacy_stream() {
+    let context = context(Device::Sm90);
+    let (f, pairs) = (kernel(&context, "", "", ""), kernel(&context, "", ".reqnctapercluster 2", ""));
+    let queries = calls_to("query of the legacy stream", || unsafe {
+        launch!(f, grid = auto, block = 32, cluster = 16, non_portable_cluster = true).unwrap();
+        launch!(f, stream = context.default_stream(), grid = 1 << 20, block = 32, cooperative = true).unwrap_err();
+        launch!(pairs, grid = auto, elements = 0, block = 32).unwrap();
+    });
+    assert_eq!(queries, [""; 0]);
 }

@@ -169,3 +169,20 @@ fn a_search_keeps_no_context_alive() {
     held_back(|| (0..5).for_each(|_| _ = tuned.launch(ROW)));
     assert_eq!(calls_to("release", || drop(tuned)).len(), 1);
 }
+
+/// This is what `launch!` expands to in a crate with no `debug_assertions`.
+#[test]
+fn a_release_build_follows_each_candidate_too() {
+    use launch_runtime::__private::*;
+    let context = context(Device::Sm90);
+    let f = known_kernel(&context, "u64", &fastest_with("1024"), UNGUARDED);
+    let mut y = context.default_stream().alloc_zeros::<u32>(128 * 501).unwrap();
+    let request = Request { elements: Some(extent(y.len())), block: Auto, ..NO_KEYS };
+    let tuned = || {
+        let (callee, held) = (kernel(&f, Token::NEW), &mut hold1(&mut y, Token::NEW));
+        let args = &held.erased();
+        let site = Site { callee, request, targets: None, stream: None, dry_run: ByProfile(false), extras: None, args };
+        unsafe { launch_tuned(&site, true) }.unwrap()
+    };
+    assert_eq!(settle(tuned), (128, 1, 1));
+}

@@ -228,10 +228,3 @@ fn a_lock_that_is_held_fails_no_launch() {
     lock.lock().unwrap();
     assert!(run(&path, "8, 8")[1].contains("tuning.json.lock`: another process holds the lock"));
 }
-
-#[test]
-fn the_tests_of_overruns_hold_with_the_dry_run_off() {
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    let output = command.arg("a_block_that_overruns").env("LAUNCH_DRY_RUN", "0").output().unwrap();
-    assert!(String::from_utf8(output.stdout).unwrap().contains("1 passed"));
-}

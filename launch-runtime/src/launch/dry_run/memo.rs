@@ -38,8 +38,9 @@ pub(super) fn verdict(
             None => memo.insert(follow(&memo.inputs).map(Box::new)),
         }
     };
-    // A thread that is exiting has no memo.
-    MEMO.try_with(|memo| decide(&mut memo.borrow_mut())).unwrap_or_else(|_| decide(&mut Memo::default()))
+    // A thread that is exiting has no memo, nor has a launch from within a `device_ptr` that `read` calls.
+    let remembered = MEMO.try_with(|memo| memo.try_borrow_mut().map(|mut memo| decide(&mut memo)).ok());
+    remembered.ok().flatten().unwrap_or_else(|| decide(&mut Memo::default()))
 }
 
 #[inline]

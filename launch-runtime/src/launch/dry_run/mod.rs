@@ -31,7 +31,9 @@ pub(super) struct Subject {
 
 /// What is to be followed of a launch with `plan`, if anything.
 pub(super) fn subject(site: &Site<'_>, kernel: &LoadedKernel, plan: &Plan) -> Outcome<Option<Subject>> {
-    let is_due = is_on(site.dry_run)? && !plan.is_empty;
+    // `__CUDA_ARCH__` may give the cubin other accesses than the PTX of another target has.
+    let may_refuse = !kernel.has_other_ptx || site.dry_run == DryRun::ByKey(true);
+    let is_due = is_on(site.dry_run)? && may_refuse && !plan.is_empty;
     Ok(kernel.entry.filter(|_| is_due).zip(plan.unit.dim3()).map(|(entry, unit)| Subject { entry, unit }))
 }
 
