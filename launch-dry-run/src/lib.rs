@@ -16,12 +16,17 @@ mod value;
 
 mod program;
 
+mod key;
 mod thread;
 
 mod search;
 
+mod history;
+
 #[doc(hidden)]
 pub use {
+    history::History,
+    key::ArgumentFilter,
     launch::{Launch, Passed},
     program::Program,
     report::{Fault, Gap, Report, SourceLine},

@@ -1,4 +1,7 @@
-//! What the dry run adds to `launch!`, for each launch in `kernels/memory`, over the stand-in driver.
+//! What the dry run adds to `launch!`, over the stand-in driver: in a loop whose arguments change (`loop`), and for
+//! each launch in `kernels/memory` (`recorded`). An argument picks one of the two.
+//!
+//! With `--profile dev` it measures a debug build. Times are the thread's processor time.
 
 #[cfg(not(target_os = "linux"))]
 fn main() {
@@ -17,7 +20,8 @@ mod linux {
 
     use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream};
     use launch_runtime::{Args, launch, load_module};
-    use launch_tests::race::{Spread, nanoseconds_each};
+    use launch_tests::changing;
+    use launch_tests::race::Spread;
     use launch_tests::recorded::{Argument, IDIOMS, LAUNCHES, Recorded, launches, ptx};
     use launch_tests::stand_in::{Device, context};
 
@@ -34,7 +38,29 @@ mod linux {
         is_refused: bool,
     }
 
-    fn time(stream: &Arc<CudaStream>, memory: &CudaSlice<u8>, kernel: &CudaFunction, recorded: &Recorded) -> Lap {
+    fn thread_nanoseconds() -> f64 {
+        let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) }, 0);
+        now.tv_sec as f64 * 1e9 + now.tv_nsec as f64
+    }
+
+    /// Some launches in a row, all alike.
+    struct Timed {
+        nanoseconds_each: f64,
+        is_refused: bool,
+    }
+
+    fn lap(memory: &CudaSlice<u8>, kernel: &CudaFunction, recorded: &Recorded) -> Lap {
+        let [off, new, repeated] = [(REPEATS, false), (1, true), (REPEATS, true)]
+            .map(|(count, dry_run)| time(memory, kernel, recorded, count, dry_run));
+        Lap {
+            new: new.nanoseconds_each,
+            repeated: repeated.nanoseconds_each - off.nanoseconds_each,
+            is_refused: new.is_refused,
+        }
+    }
+
+    fn time(memory: &CudaSlice<u8>, kernel: &CudaFunction, recorded: &Recorded, count: usize, dry_run: bool) -> Timed {
         let view = |argument: &Argument| match *argument {
             Argument::Buffer { length, start, element_size } => {
                 let [start, end] = [start, length].map(|elements| (elements * u64::from(element_size)) as usize);
@@ -55,24 +81,53 @@ mod linux {
             };
         }
         let (&Recorded { grid, block, shared, .. }, mut is_refused) = (recorded, false);
-        let mut lap = |count, dry_run| {
-            nanoseconds_each(count, |_| {
-                let outcome = unsafe {
-                    launch!(
-                        kernel,
-                        stream = stream,
-                        grid = grid,
-                        block = block,
-                        shared = shared,
-                        dry_run = dry_run,
-                        args = &mut list
-                    )
+        let (stream, start) = (memory.stream(), thread_nanoseconds());
+        for _ in 0..count {
+            let outcome = unsafe {
+                launch!(
+                    kernel,
+                    stream = stream,
+                    grid = grid,
+                    block = block,
+                    shared = shared,
+                    dry_run = dry_run,
+                    args = &mut list
+                )
+            };
+            is_refused |= outcome.is_err();
+        }
+        Timed { nanoseconds_each: (thread_nanoseconds() - start) / count as f64, is_refused }
+    }
+
+    /// Launches each kernel of `changing_scalars.cu` in loops in which one thing changes.
+    fn in_a_loop(stream: &Arc<CudaStream>) {
+        const WARM_UP: u32 = 100;
+        const MEASURED: u32 = 400;
+        let memory = stream.alloc_zeros::<u8>(1 << 28).unwrap();
+        println!("µs of a launch after the first {WARM_UP}: median (quartiles), 99th percentile, longest");
+        for [name, scalar] in changing::KERNELS {
+            for change in ["nothing", scalar, "size", "length"] {
+                // Another comment makes it another image, with no history.
+                let module = load_module(stream.context(), format!("{}// {name} {change}", changing::PTX)).unwrap();
+                let kernel = module.load_function(name).unwrap();
+                let microseconds = |number: u32| {
+                    let only = |what| if change == what { number } else { 0 };
+                    let mut launch = changing::launch(name, only("size"), only(scalar).into());
+                    if let Argument::Buffer { length, .. } = &mut launch.arguments[0] {
+                        *length += u64::from(only("length") * 7919 % 1000);
+                    }
+                    let timed = time(&memory, &kernel, &launch, 1, true);
+                    assert!(!timed.is_refused, "{launch:?}");
+                    timed.nanoseconds_each / 1000.0
                 };
-                is_refused |= outcome.is_err();
-            })
-        };
-        let (off, new, repeated) = (lap(REPEATS, false), lap(1, true), lap(REPEATS, true));
-        Lap { new, repeated: repeated - off, is_refused }
+                let mut early: Vec<f64> = (1..=WARM_UP + MEASURED).map(microseconds).collect();
+                let mut late = early.split_off(WARM_UP as usize);
+                late.sort_by(f64::total_cmp);
+                let (rare, longest) = (late[late.len() * 99 / 100], late[late.len() - 1]);
+                let (late, early) = (Spread::of(late), Spread::of(early).median);
+                println!("  {name}, new {change}: {late}, {rare:.0}, {longest:.0}; median of the first {early:.0}");
+            }
+        }
     }
 
     /// The first launch of a kernel decodes it too.
@@ -85,7 +140,7 @@ mod linux {
                 let module = modules.entry(file).or_insert_with(|| {
                     load_module(stream.context(), [ptx(file), format!("// {round}").into()].concat()).unwrap()
                 });
-                time(stream, &memory, &module.load_function(recorded.kernel).unwrap(), recorded)
+                lap(&memory, &module.load_function(recorded.kernel).unwrap(), recorded)
             };
             launches.iter().map(each).collect::<Vec<_>>()
         };
@@ -104,6 +159,13 @@ mod linux {
 
     pub(super) fn main() {
         let stream = context(Device::Sm90).default_stream();
+        let part = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+        if part.as_deref() != Some("recorded") {
+            in_a_loop(&stream);
+        }
+        if part.as_deref() == Some("loop") {
+            return;
+        }
         for (table, plain, debug) in
             [(LAUNCHES, "kernels.ptx", "kernels-debug.ptx"), (IDIOMS, "idioms.ptx", "idioms-debug.ptx")]
         {

@@ -1,6 +1,7 @@
 //! What the tests and the benchmarks share.
 
 pub mod advice;
+pub mod changing;
 pub mod csv;
 pub mod instructions;
 pub mod race;
@@ -8,6 +9,7 @@ pub mod recorded;
 pub mod scratch;
 #[cfg(target_os = "linux")]
 pub mod stand_in;
+pub mod warps;
 
 use std::sync::Arc;
 

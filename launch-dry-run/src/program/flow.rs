@@ -1,6 +1,6 @@
 //! The control flow between steps: where the paths from a branch meet again, and where loops start.
 
-use super::step::{Action, Steps, TRUE};
+use super::step::{Action, Steps};
 use crate::report::Gap;
 
 /// Calls nest no deeper, which bounds the stack that following them takes.
@@ -68,11 +68,7 @@ impl Flow {
             if self.may_end[at] || matches!(step.action, Action::Return) {
                 self.link(at, self.exit);
             }
-            let leaves = matches!(
-                step.action,
-                Action::Branch(_) | Action::Switch { .. } | Action::Return | Action::End | Action::Stop(_)
-            );
-            if !leaves || step.guard != TRUE {
+            if step.falls_through() {
                 self.link(at, at + 1);
             }
         }

@@ -21,7 +21,7 @@ pub(super) fn bypass_copies(all: &mut Steps) {
             sources[result as usize] = sources[from as usize];
         }
     }
-    all.steps.iter_mut().for_each(|step| step.each_operand(|slot| *slot = sources[*slot as usize]));
+    all.steps.iter_mut().for_each(|step| step.each_operand_mut(|slot| *slot = sources[*slot as usize]));
 }
 
 /// Removes those steps from the kernel, and gives them in order.

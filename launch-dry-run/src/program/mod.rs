@@ -1,11 +1,14 @@
 //! A kernel, prepared once for any number of dry runs.
 
+mod addresses;
+mod assertions;
 pub(crate) mod flow;
 mod hoist;
 mod lower;
 pub(crate) mod region_effects;
 mod slice;
 pub(crate) mod step;
+mod thin;
 pub(crate) mod variation;
 
 use std::sync::OnceLock;
@@ -35,6 +38,8 @@ pub struct Program {
     pub(crate) registers: Vec<Vec<Slot>>,
     /// For each step that is the head of a loop, its position in `loops`.
     pub(crate) heads: Vec<Option<u32>>,
+    /// The same kernel with fewer checks, if it has unrolled loops.
+    thinned: Option<Box<Program>>,
     /// How many steps write each slot.
     writers: Vec<u32>,
     /// These are worked out when first needed, since all of them together may be far larger than the code.
@@ -58,9 +63,19 @@ impl Program {
     pub fn new(code: Code) -> Self {
         let mut all = lower::lower(&code);
         hoist::bypass_copies(&mut all);
-        slice::slice(&mut all);
+        assertions::mark(&mut all);
+        addresses::resolve(&mut all, &code.variables);
+        slice::slice(&mut all, &code.variables);
+        let thinned = thin::thin(&all).map(|mut thinned| {
+            slice::slice(&mut thinned, &code.variables);
+            Box::new(Self::of_steps(thinned, &code))
+        });
+        Self { thinned, ..Self::of_steps(all, &code) }
+    }
+
+    fn of_steps(mut all: Steps, code: &Code) -> Self {
         let prelude = hoist::hoist(&mut all, &code.variables);
-        let (flow, variation) = (Flow::of(&mut all), Variation::of(&mut all));
+        let (flow, variation) = (Flow::of(&mut all), Variation::of(&all));
         all.stores_anywhere = region_effects::store_anywhere(&all);
 
         let (mut widths, mut registers) = (vec![64; all.slots.len()], vec![Vec::new(); all.functions.len()]);
@@ -80,8 +95,9 @@ impl Program {
         Self {
             all,
             flow,
-            variables: code.variables,
-            files: code.files,
+            variables: code.variables.clone(),
+            files: code.files.clone(),
+            thinned: None,
             variation,
             prelude,
             swaps_words: code.instructions.iter().any(is_word_swap),
@@ -92,6 +108,11 @@ impl Program {
             loops,
             arms,
         }
+    }
+
+    /// The kernel as a quick search follows it.
+    pub(crate) fn thinned(&self) -> &Self {
+        self.thinned.as_deref().unwrap_or(self)
     }
 
     pub(crate) fn loop_count(&self) -> usize {

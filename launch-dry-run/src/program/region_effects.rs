@@ -16,6 +16,8 @@ pub(crate) struct RegionEffects {
     /// Whether it may store anywhere on the stack.
     pub(crate) stores_anywhere: bool,
     pub(crate) may_end: bool,
+    /// Whether it has a vote or a shuffle, or a call, which may hold one.
+    pub(crate) may_sync_warp: bool,
 }
 
 impl RegionEffects {
@@ -47,6 +49,7 @@ impl RegionEffects {
         self.steps.push(at);
         self.written.extend(action.result());
         self.may_end |= flow.may_end[at];
+        self.may_sync_warp |= matches!(action, Action::SyncWarp { .. } | Action::Call(..));
         match *action {
             Action::Store { place, .. } => match all.slots[place.base as usize] {
                 Initial::Variable(variable) => self.stored.push(variable as u32),

@@ -91,14 +91,50 @@ pub(crate) enum Action {
     },
     Return,
     End,
+    /// Fails the launch if its guard holds. Otherwise, and if the guard is unknown, the thread goes to `next`.
+    Assert {
+        next: usize,
+    },
+    /// Arrives at a vote or a shuffle of the lanes in `mask`.
+    SyncWarp {
+        mask: Slot,
+    },
+    /// Takes a result of the vote or shuffle that the thread has just arrived at.
+    Exchange {
+        op: Exchange,
+        result: Slot,
+        /// The lane's own value, then the operands `b` and `c` of a shuffle.
+        operands: [Slot; 3],
+    },
     /// Notes a gap, and goes on.
     Skip(Gap),
     /// Notes a gap, and ends the thread.
     Stop(Gap),
 }
 
+/// A result of `vote.sync` or `shfl.sync`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Exchange {
+    Any,
+    All,
+    Uniform,
+    Ballot,
+    Shuffle(Shuffle),
+    /// The predicate that a shuffle gives beside its value.
+    IsInRange(Shuffle),
+}
+
+/// The mode of `shfl.sync`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shuffle {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}
+
 /// The steps of a kernel and of the functions that it calls.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Steps {
     pub(crate) steps: Vec<Step>,
     /// The positions of each function's steps; the kernel's first.
@@ -122,6 +158,18 @@ impl Steps {
         self.functions.iter_mut().for_each(|range| *range = positions[range.start]..positions[range.end]);
     }
 
+    /// Drops each step that no path from the start of its function reaches.
+    pub(super) fn remove_unreachable(&mut self) {
+        let mut is_reached = vec![false; self.steps.len()];
+        let mut pending: Vec<usize> = self.functions.iter().map(|function| function.start).collect();
+        while let Some(at) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[at], true) {
+                self.steps[at].each_successor(at, |next| pending.push(next));
+            }
+        }
+        self.retain(is_reached);
+    }
+
     /// How many steps write each slot.
     pub(super) fn writers(&self) -> Vec<u32> {
         let mut writers = vec![0; self.slots.len()];
@@ -133,32 +181,72 @@ impl Steps {
 impl Action {
     pub(crate) fn result(&self) -> Option<Slot> {
         match *self {
-            Self::Compute { result, .. } | Self::Load { result, .. } => Some(result),
+            Self::Compute { result, .. } | Self::Load { result, .. } | Self::Exchange { result, .. } => Some(result),
             _ => None,
         }
     }
 
     pub(crate) fn targets(&mut self) -> &mut [usize] {
         match self {
-            Self::Branch(target) => std::slice::from_mut(target),
+            Self::Branch(target) | Self::Assert { next: target } => std::slice::from_mut(target),
             Self::Switch { targets, .. } => targets,
             _ => &mut [],
+        }
+    }
+
+    /// Visits each slot that it reads.
+    pub(crate) fn each_operand(&self, mut visit: impl FnMut(Slot)) {
+        self.clone().each_operand_mut(|slot| visit(*slot));
+    }
+
+    fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Slot)) {
+        match self {
+            Self::Compute { operands, .. } => operands.iter_mut().for_each(visit),
+            Self::Exchange { operands, .. } => operands.iter_mut().for_each(visit),
+            Self::Check(Access { place, size: other, .. }) | Self::Store { place, value: other, .. } => {
+                visit(&mut place.base);
+                visit(other);
+            }
+            Self::Load { place: Place { base: only, .. }, .. }
+            | Self::Switch { index: only, .. }
+            | Self::SyncWarp { mask: only } => visit(only),
+            _ => {}
         }
     }
 }
 
 impl Step {
-    /// Visits each slot that it reads.
-    pub(crate) fn each_operand(&mut self, mut visit: impl FnMut(&mut Slot)) {
+    /// Visits each slot that it reads, its guard included.
+    pub(crate) fn each_operand(&self, mut visit: impl FnMut(Slot)) {
+        visit(self.guard);
+        self.action.each_operand(visit);
+    }
+
+    pub(crate) fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Slot)) {
         visit(&mut self.guard);
-        match &mut self.action {
-            Action::Compute { operands, .. } => operands.iter_mut().for_each(visit),
-            Action::Check(Access { place, size: other, .. }) | Action::Store { place, value: other, .. } => {
-                visit(&mut place.base);
-                visit(other);
+        self.action.each_operand_mut(visit);
+    }
+
+    /// Whether a thread can go from it to the step below it, other than by a jump.
+    pub(crate) fn falls_through(&self) -> bool {
+        match self.action {
+            Action::Assert { .. } => false,
+            Action::Branch(_) | Action::Switch { .. } | Action::Return | Action::End | Action::Stop(_) => {
+                self.guard != TRUE
             }
-            Action::Load { place: Place { base: only, .. }, .. } | Action::Switch { index: only, .. } => visit(only),
+            _ => true,
+        }
+    }
+
+    /// Visits each step of the same function that may come after it, given its own position `at`.
+    pub(crate) fn each_successor(&self, at: usize, mut visit: impl FnMut(usize)) {
+        match self.action {
+            Action::Branch(target) | Action::Assert { next: target } => visit(target),
+            Action::Switch { ref targets, .. } => targets.iter().for_each(|&target| visit(target)),
             _ => {}
+        }
+        if self.falls_through() {
+            visit(at + 1);
         }
     }
 }

@@ -26,11 +26,11 @@ impl Pair {
 }
 
 impl Variation {
-    pub(super) fn of(all: &mut Steps) -> Self {
+    pub(super) fn of(all: &Steps) -> Self {
         // The last slot stands for the stack.
         let (stack, mut readers) = (all.slots.len(), vec![Vec::new(); all.slots.len() + 1]);
-        for (at, step) in all.steps.iter_mut().enumerate() {
-            step.each_operand(|slot| readers[*slot as usize].push(at));
+        for (at, step) in all.steps.iter().enumerate() {
+            step.each_operand(|slot| readers[slot as usize].push(at));
             if let Action::Load { place, .. } = step.action
                 && (all.functions.len() > 1 || !matches!(all.slots[place.base as usize], Initial::Variable(_)))
             {
@@ -57,6 +57,7 @@ impl Variation {
             sources[slot] |= bit;
             for action in readers[slot].iter().map(|&at| &all.steps[at].action) {
                 is_irregular |= matches!(*action, Action::Compute { op, ty, .. } if !is_monotonic(op, ty));
+                is_irregular |= matches!(action, Action::Exchange { .. });
                 let stored = matches!(action, Action::Store { .. }).then_some(stack);
                 pending.extend(action.result().map(|result| result as usize).or(stored).map(|next| (next, bit)));
             }

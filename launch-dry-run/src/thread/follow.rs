@@ -1,6 +1,6 @@
 //! Takes a thread from step to step, and past the branches that it cannot decide.
 
-use super::machine::{Machine, Position};
+use super::machine::{Machine, Position, reaches_past};
 use crate::program::region_effects::RegionEffects;
 use crate::program::step::Action;
 use crate::report::Gap;
@@ -38,12 +38,17 @@ pub(crate) struct Followed {
 impl<'a> Machine<'a> {
     /// Follows the thread at `position` for about `fuel` instructions at most.
     pub(crate) fn follow(&mut self, position: Position, fuel: u32) -> Followed {
-        self.start(position, fuel.into());
-        self.run(self.program.flow.exit, 0, Goal { step: self.program.flow.exit, within: None });
+        self.run_thread(position, fuel.into());
         if self.fuel <= 0 {
             self.note_gap(&Gap::Budget);
         }
         Followed { path: self.evaluator.path, instructions: (i64::from(fuel) - self.fuel).unsigned_abs() }
+    }
+
+    /// Follows the thread at `position` from its start. It has arrived if it returns from the kernel.
+    pub(super) fn run_thread(&mut self, position: Position, fuel: i64) -> Outcome {
+        self.start(position, fuel);
+        self.run(self.program.flow.exit, 0, Goal { step: self.program.flow.exit, within: None })
     }
 
     /// Goes from the step at `from` to that at `at`, and on to `goal`.
@@ -82,7 +87,7 @@ impl<'a> Machine<'a> {
             let guard = &self.values.as_slice()[step.guard as usize];
             let is_certain = matches!(guard.kind, Kind::Number);
             if is_certain && (guard.bits & 1 == 1) == step.is_negated {
-                at += 1;
+                at = if let Action::Assert { next } = step.action { next } else { at + 1 };
                 continue;
             }
             at = match step.action {
@@ -132,6 +137,12 @@ impl<'a> Machine<'a> {
                 return None;
             }
             Action::End => return None,
+            Action::Assert { next } => return (!is_certain).then_some(next),
+            Action::SyncWarp { mask } => self.sync_warp(at, self.values[mask as usize], is_certain),
+            Action::Exchange { op, result, operands } => {
+                let value = self.exchange(op, operands.map(|slot| self.values[slot as usize]))?;
+                self.set(result as usize, value, is_certain);
+            }
             Action::Return if is_certain => return Some(exit),
             Action::Switch { index, ref targets } if self.values[index as usize].is_constant() => {
                 return targets.get(self.values[index as usize].bits as u32 as usize).copied();
@@ -177,6 +188,9 @@ impl<'a> Machine<'a> {
         if effects.may_end || (goal.within.is_some() && effects.has(goal.step)) {
             return Outcome::Ended;
         }
+        if effects.may_sync_warp && !self.is_summarizing {
+            self.warp.lose_count();
+        }
         effects.written.iter().for_each(|&slot| self.values[slot as usize] = Value::UNKNOWN);
         self.stack.forget(|variable| effects.stores_anywhere || effects.stored.binary_search(&variable).is_ok());
         Outcome::Arrived
@@ -206,7 +220,7 @@ impl<'a> Machine<'a> {
         if let (Some(one), Some(other)) = (in_first, in_second)
             && one.access.memory == other.access.memory
         {
-            (if one.reaches_past(&other) { other } else { one }).offer(&mut self.found);
+            (if reaches_past(&one.access, &other.access) { other } else { one }).offer(&mut self.found);
         }
         if first == Outcome::Arrived { second } else { Outcome::Ended }
     }

@@ -19,6 +19,12 @@ const EXACT_ITERATIONS: u32 = 40;
 /// After such a skip, this many are followed one by one, since the very last may skip an access.
 const LAST_ITERATIONS: u64 = 16;
 
+/// The same, for a machine that skips early.
+const EARLY_LAST_ITERATIONS: u64 = 2;
+
+/// Even such a machine makes no lossy skip of this many iterations or fewer.
+const SHORT_LOOP: u64 = 4;
+
 /// What one such iteration may spend in inner loops.
 const INNER_FUEL: i64 = 4000;
 
@@ -52,6 +58,7 @@ impl<'a> Machine<'a> {
             (state.count, state.skip_at) = match skip == Skip::Made {
                 // What is left of the loop is an iteration or two, or else it goes on in another way.
                 true => (0, FIRST_SKIP + 1),
+                false if self.skips_early => (state.count, state.count.saturating_mul(3)),
                 false => (state.count, EXACT_ITERATIONS.max(state.count.saturating_mul(2))),
             };
         }
@@ -76,9 +83,10 @@ impl<'a> Machine<'a> {
             cell.value = with_guessed_step(&last.stack.exactly(cell.span), &cell.value, 8 * cell.span.size);
         }
 
-        let (mut iterations, mut spared, must_be_exact) =
-            (0, 1, last.count < EXACT_ITERATIONS || self.skips_only_exactly);
-        let mut otherwise = Skip::None;
+        let (mut iterations, mut spared, mut otherwise) = (0, 1, Skip::None);
+        // An outer loop tries the exact skip first, which can keep a pointer that its inner loop moves.
+        let is_early = self.skips_early && (!own.has_inner || last.count > FIRST_SKIP + 1);
+        let mut must_be_exact = true;
         for _ in 0..GUESSES {
             self.spend(8 + own.body.written.len() / 4 + self.stack.cost_for_each());
             self.assume(own, &carried, &stack, None);
@@ -86,6 +94,8 @@ impl<'a> Machine<'a> {
             let outcome = self.run(head, head, Goal { step: head, within: Some(&own.body) });
             self.is_summarizing = false;
             let bound = self.evaluator.bound;
+            let is_long = last.count >= EXACT_ITERATIONS || (is_early && bound.iterations > SHORT_LOOP);
+            must_be_exact &= !is_long || self.skips_only_exactly;
             if outcome == Outcome::Ended || bound.iterations < 3 || (must_be_exact && bound.is_lossy) {
                 break;
             }
@@ -104,7 +114,8 @@ impl<'a> Machine<'a> {
                 .iter_mut()
                 .for_each(|cell| confirm(&mut cell.value, &self.stack.exactly(cell.span), 8 * cell.span.size));
             if holds {
-                (iterations, spared) = (bound.iterations, if bound.is_lossy { LAST_ITERATIONS } else { 1 });
+                let lossy = if self.skips_early { EARLY_LAST_ITERATIONS } else { LAST_ITERATIONS };
+                (iterations, spared) = (bound.iterations, if bound.is_lossy { lossy } else { 1 });
                 break;
             } else if must_be_exact {
                 otherwise = Skip::WrongStep;
@@ -121,6 +132,9 @@ impl<'a> Machine<'a> {
             self.fuel = self.fuel.min(0);
         } else {
             self.evaluator.note(iterations);
+            if own.body.may_sync_warp {
+                self.warp.lose_count();
+            }
             self.has_lossy_skip |= !must_be_exact;
             self.assume(own, &carried, &stack, Some(iterations.saturating_sub(spared)));
         }

@@ -1,10 +1,11 @@
 //! The state of a thread that is being followed, and of the launch around it.
 
 use launch_core::__private::{BadAccess, Memory, Origin};
-use launch_core::Dim3;
+use launch_core::{Dim3, Rule};
 use launch_ptx::code::{Line, Special, Storage};
 
 use super::stack::Stack;
+use super::warp::Warp;
 use crate::launch::{Launch, Passed};
 use crate::program::Program;
 use crate::program::step::{Action, Initial, Slot};
@@ -65,6 +66,7 @@ pub(crate) struct Machine<'a> {
     pub(super) values: Vec<Value>,
     pub(super) stack: Stack,
     pub(super) loops: Vec<LoopState>,
+    pub(super) warp: Warp<'a>,
     pub(super) position: Position,
     /// That of the call that the thread is in.
     pub(super) call_line: Option<Line>,
@@ -76,6 +78,8 @@ pub(crate) struct Machine<'a> {
     pub(super) inner_floor: i64,
     /// Whether to follow a loop iteration by iteration, rather than skip and lose sight of something.
     pub(crate) skips_only_exactly: bool,
+    /// Whether a lossy skip may come at a loop's third iteration, rather than after some dozens.
+    pub(crate) skips_early: bool,
     /// Whether any thread may have lost sight of something so.
     pub(crate) has_lossy_skip: bool,
     /// For each step, then for each loop, whether its code region has been used; and the steps of those.
@@ -91,24 +95,22 @@ pub(crate) struct Machine<'a> {
     pub(crate) gaps: Vec<Gap>,
 }
 
-impl Found {
-    /// Whether it tells more than `other`: it reaches farther outside the same memory, or is outside at all.
-    pub(crate) fn reaches_past(&self, other: &Self) -> bool {
-        let reach = |found: &Self| match (found.access.rule, found.access.offset) {
-            (launch_core::Rule::Misaligned, _) => None,
-            (_, offset) => Some((
-                offset >= 0,
-                (i128::from(offset) + i128::from(found.access.size) * i128::from(offset >= 0)).abs(),
-            )),
-        };
-        let is_comparable =
-            self.access.memory == other.access.memory && !matches!(self.access.memory.origin, Origin::Null(_));
-        is_comparable && !other.access.has_wrapped && reach(self) > reach(other)
-    }
+/// Whether `access` makes a better witness than `other`: it reaches farther outside the same memory, or it is
+/// outside and `other` is only misaligned.
+pub(crate) fn reaches_past(access: &BadAccess, other: &BadAccess) -> bool {
+    let reach = |&BadAccess { rule, offset, size, .. }: &BadAccess| {
+        let is_past_end = offset >= 0;
+        let distance = (i128::from(offset) + i128::from(size) * i128::from(is_past_end)).abs();
+        (rule != Rule::Misaligned).then_some((is_past_end, distance))
+    };
+    let is_comparable = access.memory == other.memory && !matches!(access.memory.origin, Origin::Null(_));
+    is_comparable && !other.has_wrapped && reach(access) > reach(other)
+}
 
+impl Found {
     /// Replaces `best` with this, if it tells more.
     pub(crate) fn offer(self, best: &mut Option<Self>) {
-        if best.as_ref().is_none_or(|best| self.reaches_past(best)) {
+        if best.as_ref().is_none_or(|best| reaches_past(&self.access, &best.access)) {
             *best = Some(self);
         }
     }
@@ -142,12 +144,14 @@ impl<'a> Machine<'a> {
             varying,
             stack: Stack::default(),
             loops: vec![LoopState::default(); program.loop_count()],
+            warp: Warp::default(),
             position: [0; 6],
             call_line: None,
             fuel: 0,
             is_summarizing: false,
             inner_floor: i64::MAX,
             skips_only_exactly: false,
+            skips_early: false,
             has_lossy_skip: false,
             is_charged: vec![false; program.flow.exit + program.loop_count()],
             region_steps: 0,
@@ -164,6 +168,23 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn region_count(&self) -> usize {
         self.regions.len()
+    }
+
+    /// The size of a region that the rules apply to.
+    pub(crate) fn region_bytes(&self, region: usize) -> i64 {
+        match self.regions[region] {
+            Region::Checked(memory) => memory.bytes.try_into().unwrap_or(i64::MAX),
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn is_buffer(&self, region: usize) -> bool {
+        matches!(self.regions[region], Region::Checked(Memory { origin: Origin::Buffer(_), .. }))
+    }
+
+    /// Whether the latest thread was cut short.
+    pub(crate) fn is_out_of_fuel(&self) -> bool {
+        self.fuel <= 0
     }
 
     /// How many values each coordinate of a thread has, or 1 if the kernel cannot tell them apart.
@@ -218,6 +239,7 @@ impl<'a> Machine<'a> {
         }
         self.stack.0.clear();
         self.touches.clear();
+        self.warp.start_thread();
         (self.position, self.found, self.evaluator.path) = (position, None, 0);
         self.fuel = fuel;
         self.spend(8 + self.values.len() / 8);
@@ -235,6 +257,12 @@ impl<'a> Machine<'a> {
             Action::Load { ref place, ty, result } => (self.load(place, ty), result as usize),
             _ => return,
         };
+        self.set(result, value, is_certain);
+    }
+
+    /// Writes `value` to the slot `result`. Unless the write `is_certain`, the slot may also keep what it had.
+    #[inline(always)]
+    pub(super) fn set(&mut self, result: usize, value: Value, is_certain: bool) {
         let (value, own) =
             (value.within(self.program.widths.as_slice()[result]), &mut self.values.as_mut_slice()[result]);
         *own = if is_certain { value } else { value.or(own) };

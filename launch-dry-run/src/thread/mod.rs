@@ -5,3 +5,4 @@ mod loop_skip;
 pub(crate) mod machine;
 mod memory;
 mod stack;
+mod warp;

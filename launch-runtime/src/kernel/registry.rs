@@ -11,7 +11,7 @@ use super::image::Image;
 use crate::driver::entry_points::Driver;
 
 /// Names a kernel of a known image for good, and keeps nothing alive.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct EntryId {
     pub(crate) image: u64,
     pub(crate) position: usize,

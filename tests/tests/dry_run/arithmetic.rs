@@ -47,7 +47,7 @@ fn a_result_that_the_isa_leaves_open_is_unknown() {
         ("add.rz.f32 %r32, %a32, %b32", [single(1.0), single(0.1), 0]),
         ("add.sat.s32 %r32, %a32, %b32", [1, 1, 0]),
         ("mul.f32 %d32, %a32, %b32; add.f32 %r32, %d32, %c32", [single(0.1), single(10.0), single(-1.0)]),
-        ("shfl.sync.idx.b32 %r32, %a32, 0, 31, -1", [1, 0, 0]),
+        ("shfl.sync.idx.b32 %r32, %a32, 1, 31, -1", [1, 0, 0]),
     ] {
         assert_eq!(gives(form, operands, 0), None, "{form}");
     }

@@ -81,8 +81,11 @@ fn a_loop_that_data_may_end_is_certain_only_of_its_first_iteration() {
 
 #[test]
 fn an_endless_loop_ends_its_thread() {
-    for body in ["L: bra L;", "L: mad.lo.s32 %n, %n, 5, 2; setp.ne.s32 %p1, %n, 1; @%p1 bra L;"] {
-        let report = run(&ptx("", &format!("{body} st.u32 [%a], 0;")), [1, 1], "None, None, 0i32");
+    for body in [
+        "L: ld.volatile.u32 %r4, [%b]; bra L;",
+        "L: ld.volatile.u32 %r4, [%b]; mad.lo.s32 %n, %n, 5, 2; setp.ne.s32 %p1, %n, 1; @%p1 bra L;",
+    ] {
+        let report = run(&ptx("", &format!("{body} st.u32 [%a], 0;")), [1, 1], "None, &[u32; 1], 0i32");
         assert_eq!((report.fault, report.gaps), (None, vec![Gap::Budget]), "{body}");
     }
 }

@@ -2,15 +2,18 @@
 
 mod accesses;
 mod arithmetic;
+mod assertions;
 mod bad_input;
 mod calls;
+mod history;
 mod loops;
 mod replay;
 mod search;
 mod uncertainty;
+mod warps;
 
 use launch_core::__private::BadAccess;
-use launch_dry_run::{Launch, Report};
+use launch_dry_run::{Launch, Program, Report};
 use launch_runtime::Dim3;
 use launch_tests::recorded::{Argument, arguments, program};
 
@@ -35,18 +38,34 @@ fn store(index: &str) -> String {
 }
 
 /// A dry run of `ptx` with 256 bytes of dynamic shared memory.
-fn run(ptx: &str, [grid, block]: [u32; 2], list: &str) -> Report {
+fn run(ptx: &str, shape: [u32; 2], list: &str) -> Report {
+    run_program(&program(ptx.as_bytes(), "k"), shape, list)
+}
+
+fn run_program(program: &Program, [grid, block]: [u32; 2], list: &str) -> Report {
     let given = arguments(list);
     let arguments: Vec<_> = given.iter().map(Argument::passed).collect();
     let (grid, block) = (Dim3::new(grid, 1, 1), Dim3::new(block, 1, 1));
-    program(ptx.as_bytes(), "k").run(&Launch {
-        grid,
-        block,
-        cluster: None,
-        cooperative: false,
-        shared: 256,
-        arguments: &arguments,
-    })
+    program.run(&Launch { grid, block, cluster: None, cooperative: false, shared: 256, arguments: &arguments })
+}
+
+/// The kernel `name` of `kernels/dry-run/{file}.cu`, built without and with `-G`.
+fn builds(file: &str, name: &str) -> [Program; 2] {
+    let path = |suffix| format!("{}/kernels/dry-run/{file}{suffix}.ptx", env!("CARGO_MANIFEST_DIR"));
+    ["", "-debug"].map(|suffix| program(&std::fs::read(path(suffix)).unwrap(), name))
+}
+
+/// Asserts of both builds of a kernel of `overruns.cu` that the launch passes with `elements` for the `#` in
+/// `list`, and is refused for the last of them with `fewer`.
+#[track_caller]
+fn overruns(name: &str, shape: [u32; 2], list: &str, [elements, fewer]: [u64; 2]) {
+    for (build, program) in builds("overruns", name).iter().enumerate() {
+        let with = |elements: u64| run_program(program, shape, &list.replace('#', &elements.to_string()));
+        assert_eq!(with(elements).fault, None, "build {build}");
+        let short = with(fewer);
+        let offset = short.fault.as_ref().map(|fault| fault.access.offset as u64);
+        assert_eq!(offset, Some(4 * (elements - 1)), "build {build}: {short:?}");
+    }
 }
 
 /// The bad access of one thread, which has 4 elements in `%a` and in `%b`.

@@ -36,8 +36,7 @@ fn other_idioms_are_refused_in_a_debug_build() {
     launches
         .iter_mut()
         .for_each(|launch| launch.is_clean |= (launch.kernel, launch.slip) == ("bit_reverse", "view_at_1"));
-    let (refused, missed) = replay(&launches, "idioms.ptx", "idioms-debug.ptx");
-    assert!(refused >= 523, "{missed:?}");
+    assert_eq!(replay(&launches, "idioms.ptx", "idioms-debug.ptx"), (524, [("copy_by_distance", 5)].into()));
 }
 
 #[test]

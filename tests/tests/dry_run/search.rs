@@ -1,6 +1,6 @@
 //! Which threads are followed.
 
-use crate::{needs, ptx, store};
+use crate::{needs, overruns, ptx, store};
 
 fn guarded(body: &str) -> String {
     ptx("", &format!("setp.ge.u32 %p1, %i, %n; @%p1 ret; {body}"))
@@ -29,4 +29,18 @@ fn a_last_element_that_only_an_inner_thread_touches_is_found() {
 fn the_witness_is_the_thread_that_reaches_farthest() {
     let report = crate::run(&guarded(&store("%i")), [400, 256], "&mut [u32; 10], None, 100000i32");
     assert_eq!(report.fault.unwrap().access.offset, 4 * 99_999);
+}
+
+#[test]
+fn the_last_tile_of_a_persistent_block_is_reached() {
+    let list = "&mut [f32; #], &[f32; 32768], 64i32, 64i32, 32i32";
+    overruns("tiles", [33, 32], list, [131_072, 131_071]);
+    overruns("tiles", [33, 32], "&mut [f32; 131072], &[f32; #], 64i32, 64i32, 32i32", [32_768, 32_767]);
+}
+
+#[test]
+fn the_lane_that_writes_the_last_row_is_reached() {
+    for fewer in [512, 1023] {
+        overruns("rows", [256, 128], "&mut [f32; #], &[f32; 786432], 768i32", [1024, fewer]);
+    }
 }

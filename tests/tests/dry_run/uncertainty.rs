@@ -15,11 +15,11 @@ fn an_access_that_data_may_avoid_passes() {
     for body in [
         format!("@%p1 bra END; {bad} END:"),
         format!("@%p1 ret; {bad}"),
-        format!("@%p1 trap; {bad}"),
+        format!("@%p1 exit; {bad}"),
         format!("@%p1 mov.u32 %n, 0; {bad}"),
         format!("selp.u32 %n, %n, 0, %p1; {bad}"),
         format!("@%p1 bra END; mov.u32 %n, 0; END: {bad}"),
-        format!("setp.lt.s32 %p2, %n, 0; vote.sync.any.pred %p3, %p2, -1; @%p3 ret; {bad}"),
+        format!("setp.lt.s32 %p2, %r9, 0; vote.sync.any.pred %p3, %p2, -1; @%p3 ret; {bad}"),
         format!("min.s32 %n, %n, %r9; {bad}"),
         "@%p1 st.u32 [%a+400], 0;".to_owned(),
         "selp.b64 %rd1, %a, %b, %p1; st.u32 [%rd1+400], 0;".to_owned(),
@@ -75,7 +75,7 @@ fn an_unmodelled_instruction_loses_its_results_and_an_unknown_one_its_thread() {
 }
 
 #[test]
-fn of_all_shuffles_only_that_of_the_warps_index_is_known() {
+fn a_broadcast_of_the_warps_index_is_known() {
     let is_refused = |shift: u32, block| {
         let body = format!(
             "shr.u32 %r4, %r3, {shift}; mov.u32 %r6, 0; shfl.sync.idx.b32 %r5|%p1, %r4, %r6, 31, -1; {}",
@@ -92,7 +92,7 @@ fn of_all_shuffles_only_that_of_the_warps_index_is_known() {
 #[test]
 fn a_grid_gets_past_its_sync_only_if_it_is_cooperative() {
     let body =
-        "mov.u32 %r4, %envreg2; mov.u32 %r5, %envreg1; mov.b64 %rd1, {%r4, %r5}; setp.eq.u64 %p1, %rd1, 0; @%p1 trap;
+        "mov.u32 %r4, %envreg2; mov.u32 %r5, %envreg1; mov.b64 %rd1, {%r4, %r5}; setp.eq.u64 %p1, %rd1, 0; @%p1 exit;
         atom.add.u32 %r6, [%rd1+4], 1; st.u32 [%a], 0;";
     let (program, one, arguments) = (program(ptx("", body).as_bytes(), "k"), Dim3::new(1, 1, 1), &[Passed::Null; 3]);
     let launch = |cooperative| Launch { grid: one, block: one, cluster: None, cooperative, shared: 0, arguments };

@@ -4,6 +4,8 @@ use launch_dry_run::Program;
 use launch_ptx::Outline;
 use launch_runtime::launch;
 use launch_tests::instructions::{agrees, forms, module, operand};
+use launch_tests::recorded::program;
+use launch_tests::warps;
 
 const ROUNDS: usize = 600;
 
@@ -33,6 +35,36 @@ fn each_modelled_instruction_gives_what_the_gpu_gives() {
         let differing = known.iter().filter(|(.., agrees)| !agrees).take(3);
         wrong.extend(differing.map(|(operands, result, _)| format!("`{form}` of {operands:x?} gives {result:x}")));
         stream.memset_zeros(&mut results).unwrap();
+    }
+    println!("{} forms, {compared} of {} results known", forms.len(), forms.len() * ROUNDS);
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn each_vote_and_shuffle_gives_what_the_gpu_gives() {
+    const ROUNDS: usize = 40;
+    let (gpu, forms, mut rng) = (crate::gpu(), warps::forms(), fastrand::Rng::with_seed(1));
+    let (ptx, stream) = (warps::module(&forms), gpu.context.default_stream());
+    let loaded = launch_runtime::load_module(&gpu.context, &ptx).unwrap();
+    let (mut out, mut wrong, mut compared) = (stream.alloc_zeros::<u32>(1).unwrap(), Vec::new(), 0);
+    for (at, form) in forms.iter().enumerate() {
+        let name = format!("k{at}");
+        let (kernel, program, before) =
+            (loaded.load_function(&name).unwrap(), program(ptx.as_bytes(), &name), compared);
+        for block in warps::BLOCKS.into_iter().cycle().take(ROUNDS) {
+            let operands = warps::Operands::random(block, &mut rng);
+            let Some(expected) = warps::result(&program, block, operands) else { continue };
+            let words = operands.words();
+            unsafe { launch!(kernel, grid = 1, block = block, dry_run = false, args = (words, &mut out)) }.unwrap();
+            let result = stream.clone_dtoh(&out).unwrap()[0];
+            compared += 1;
+            wrong.extend(
+                (result != expected)
+                    .then(|| format!("`{form}`, {block:?}, {operands:x?}: {result:x}, not {expected:x}")),
+            );
+        }
+        assert!(compared > before, "`{form}` is never known");
     }
     println!("{} forms, {compared} of {} results known", forms.len(), forms.len() * ROUNDS);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -206,6 +206,24 @@ fn a_verdict_is_repeated_only_for_the_same_launch() {
     }
 }
 
+#[test]
+fn a_buffer_that_is_one_short_is_refused_after_thousands_of_launches() {
+    let (context, _, stream) = setup();
+    let adam = load_module(&context, launch_tests::changing::PTX).unwrap().load_function("adam").unwrap();
+    let [mut p, mut m, mut v, g] = [0; 4].map(|_| zeros(&stream, 20_000));
+    let mut step = |step: u64, n: usize, len: usize| unsafe {
+        let (g, n) = (g.slice(..len), n as i32);
+        launch!(adam, grid = 8, block = 256, dry_run = true, args = (&mut p, &mut m, &mut v, &g, n, 0.1f32, step))
+    };
+    for number in 0..5000 {
+        let n = 10_000 + number as usize / 25;
+        step(number, n, n + number as usize % 3).unwrap();
+    }
+    for n in [10_100, 15_000] {
+        refused(step(5000, n, n - 1), Rule::BufferOverrun, 4 * n as u64, 4 * n as u64 - 4);
+    }
+}
+
 /// The calls that change something.
 fn effects(work: impl FnOnce()) -> Vec<String> {
     calls(work).into_iter().filter(|call| !call.starts_with("get attribute")).collect()

@@ -189,11 +189,7 @@ impl Lowering<'_> {
             Op::Copy(bytes) => self.copy(bytes),
             Op::Rows { lanes, is_write } => self.rows(lanes, is_write),
             Op::Tile(tile) => self.tile(tile),
-            Op::Vote(op) => {
-                let own = self.operand(0, Type::PREDICATE);
-                self.compute(op, Type::PREDICATE, self.result(0), &[own, UNKNOWN]);
-            }
-            Op::Broadcast => self.broadcast(),
+            Op::Vote(_) | Op::Broadcast => self.warp_instruction(),
             Op::Branch(target) => self.push(Action::Branch(target)),
             Op::Switch(ref targets) => {
                 self.leave_unless_guard(next);
@@ -210,7 +206,12 @@ impl Lowering<'_> {
             }
             Op::SystemCall(ref results) => results.iter().for_each(|&to| self.pass(Operand::Unknown, to)),
             Op::Return => self.push(Action::Return),
-            Op::End => self.push(Action::End),
+            Op::End if self.code.mnemonics[instruction.mnemonic] == "exit" => self.push(Action::End),
+            Op::End => self.push(Action::Assert { next }),
+            Op::Unknown(ref call) if is_rust_panic(call) => self.push(Action::Assert { next }),
+            Op::Unmodelled(ref name) if name.starts_with("vote.") || name.starts_with("shfl.") => {
+                self.warp_instruction()
+            }
             Op::Unmodelled(ref name) => {
                 for &address in &instruction.addresses {
                     if self.has_generic_stack || name.contains(".local") || name.contains(".param") {
@@ -274,6 +275,12 @@ impl Lowering<'_> {
             self.compute(Arithmetic::Mov, ty, self.result(0), &[whole]);
         }
     }
+}
+
+/// Whether `call` names a function of Rust's `core` that panics, such as `core::panicking::panic_bounds_check` or
+/// `core::option::unwrap_failed`. rustc leaves these undefined in the PTX of a single crate.
+fn is_rust_panic(call: &str) -> bool {
+    call.contains("4core") && (call.contains("9panicking") || call.contains("_fail"))
 }
 
 fn slot(register: Register) -> Slot {

@@ -1,11 +1,10 @@
-//! The one shuffle whose result a lone thread knows: that of its warp's index, which kernels broadcast so
-//! that the assembler takes it for uniform.
+//! The steps of votes and shuffles.
 
 use launch_ptx::Code;
-use launch_ptx::code::{Arithmetic, Instruction, Op, Operand, Special};
+use launch_ptx::code::{Arithmetic, Instruction, Op, Operand, Special, Type};
 
 use super::{Lowering, WORD};
-use crate::program::step::{Initial, UNKNOWN};
+use crate::program::step::{Action, Exchange, Initial, Shuffle, Slot, UNKNOWN, ZERO};
 
 /// The instructions that write a register.
 #[derive(Clone, Copy)]
@@ -27,20 +26,57 @@ pub(super) fn writers(code: &Code) -> Vec<Writers<'_>> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn broadcast(&mut self) {
-        let mut known = UNKNOWN;
-        if let [value, lane, ..] = self.instruction.operands[..]
-            && let Operand::Integer(0) = self.source(lane)
-            && self.is_warp_index(value)
-        {
-            // Otherwise a warp spans rows of its block.
-            let (width, lanes) = (self.constant(Initial::Special(Special::Threads(0))), self.number(31));
-            let spare = self.temporary(Arithmetic::And, WORD, &[width, lanes]);
-            let (is_whole, value) = (self.temporary(Arithmetic::Cnot, WORD, &[spare]), self.operand(0, WORD));
-            known = self.temporary(Arithmetic::Selp, WORD, &[value, UNKNOWN, is_whole]);
+    pub(super) fn warp_instruction(&mut self) {
+        let modifiers: Vec<&str> = self.code.mnemonics[self.instruction.mnemonic].split('.').collect();
+        let op = modifiers.iter().find_map(|&modifier| match modifier {
+            "any" => Some(Exchange::Any),
+            "all" => Some(Exchange::All),
+            "uni" => Some(Exchange::Uniform),
+            "ballot" => Some(Exchange::Ballot),
+            "up" => Some(Exchange::Shuffle(Shuffle::Up)),
+            "down" => Some(Exchange::Shuffle(Shuffle::Down)),
+            "bfly" => Some(Exchange::Shuffle(Shuffle::Butterfly)),
+            "idx" => Some(Exchange::Shuffle(Shuffle::Index)),
+            _ => None,
+        });
+        // The member mask comes last. The old forms without `.sync` have none, and take whichever lanes are active.
+        let (Some(op), count @ 1..) = (op, self.instruction.operands.len()) else { return self.forget_results() };
+        let mask = if modifiers.contains(&"sync") { self.operand(count - 1, WORD) } else { UNKNOWN };
+        self.push(Action::SyncWarp { mask });
+        let Exchange::Shuffle(mode) = op else {
+            let operands = [self.operand(0, Type::PREDICATE), ZERO, ZERO];
+            return self.exchange(op, self.result(0), operands);
+        };
+        let operands = [0, 1, 2].map(|at| self.operand(at, Type { bits: 32, ..WORD }));
+        match self.broadcast_warp_index(mode) {
+            Some(index) => self.compute(Arithmetic::Mov, WORD, self.result(0), &[index]),
+            None => self.exchange(op, self.result(0), operands),
         }
-        self.compute(Arithmetic::Mov, WORD, self.result(0), &[known]);
-        self.compute(Arithmetic::Mov, WORD, self.result(1), &[UNKNOWN]);
+        self.exchange(Exchange::IsInRange(mode), self.result(1), operands);
+    }
+
+    fn exchange(&mut self, op: Exchange, result: Option<Slot>, operands: [Slot; 3]) {
+        result.into_iter().for_each(|result| self.push(Action::Exchange { op, result, operands }));
+    }
+
+    /// The result of a shuffle of the warp's own index, which needs no other lane. Kernels broadcast the index so
+    /// that the assembler takes it for uniform:
+    ///
+    /// ```text
+    /// mov.u32 %r1, %tid.x;
+    /// shr.u32 %r2, %r1, 5;
+    /// shfl.sync.idx.b32 %r3, %r2, 0, 31, -1;
+    /// ```
+    fn broadcast_warp_index(&mut self, mode: Shuffle) -> Option<Slot> {
+        let [value, lane, ..] = self.instruction.operands[..] else { return None };
+        if mode != Shuffle::Index || self.source(lane) != Operand::Integer(0) || !self.is_warp_index(value) {
+            return None;
+        }
+        // Unless the block's width is a multiple of 32, a warp may span rows, and its lanes then differ.
+        let (width, lanes) = (self.constant(Initial::Special(Special::Threads(0))), self.number(31));
+        let spare = self.temporary(Arithmetic::And, WORD, &[width, lanes]);
+        let (is_whole, value) = (self.temporary(Arithmetic::Cnot, WORD, &[spare]), self.operand(0, WORD));
+        Some(self.temporary(Arithmetic::Selp, WORD, &[value, UNKNOWN, is_whole]))
     }
 
     fn is_warp_index(&self, value: Operand) -> bool {

@@ -1,10 +1,11 @@
-//! All that the dry run learns of a launch, as one row of words.
+//! All that the dry run learns of a launch: a key, and the length of each buffer.
 //!
-//! The run is given nothing but what is read back from them, so equal words mean an equal verdict.
+//! The run is given nothing but what is read back from these, so nothing that is left out of the key can change
+//! its verdict.
 
 use cudarc::driver::{CudaStream, DriverError};
 use launch_core::Dim3;
-use launch_dry_run::{Launch, Passed};
+use launch_dry_run::{ArgumentFilter, Launch, Passed};
 
 use super::Subject;
 use crate::args::erased::Arg;
@@ -12,13 +13,17 @@ use crate::driver::config::Dispatch;
 use crate::launch::route::{Route, peeking};
 use crate::launch::site::Site;
 
-/// The kernel and the shape, then for each argument a word with one of the tags in its low byte.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Inputs(Vec<u64>);
+#[derive(Default)]
+pub(super) struct Inputs {
+    /// The shape, then for each argument a word with one of the tags below in its low byte.
+    pub(super) key: Vec<u64>,
+    /// The bytes of each argument that is a buffer, and 0 for any other.
+    pub(super) lengths: Vec<u64>,
+}
 
-/// The rest of the word is its size, and its bytes follow.
+/// The rest of the word is a number of bytes, which follow.
 const VALUE: u8 = 0;
-/// The next byte is its phase and the high half its element's size. Its length in bytes follows.
+/// The next byte is its phase, the one after tells whether it is empty, and the high half is its element's size.
 const BUFFER: u8 = 1;
 const NULL: u8 = 2;
 const UNKNOWN: u8 = 3;
@@ -35,12 +40,7 @@ fn halves(word: u64) -> [u32; 2] {
 }
 
 impl Inputs {
-    /// The memory that they take.
-    pub(super) fn bytes(&self) -> usize {
-        self.0.len() * WORD
-    }
-
-    /// Makes them those of this launch, with no effect on any stream.
+    /// Reads a launch, with no effect on any stream. Of each argument it keeps what its filter needs.
     #[inline]
     pub(super) fn read(
         &mut self,
@@ -48,13 +48,13 @@ impl Inputs {
         route: Route<'_>,
         subject: &Subject,
         dispatch: &Dispatch,
+        filters: &mut [ArgumentFilter],
     ) -> Result<(), DriverError> {
-        let (Subject { entry, unit }, Dispatch { shape, cluster, cooperative, dependent: _ }) = (subject, dispatch);
+        let (Subject { unit, .. }, Dispatch { shape, cluster, cooperative, dependent: _ }) = (subject, dispatch);
         let (grid, block, cluster) = (&shape.grid, &shape.block, cluster.unwrap_or(Dim3::new(0, 0, 0)));
-        self.0.clear();
-        self.0.extend_from_slice(&[
-            entry.image,
-            entry.position as u64,
+        self.lengths.clear();
+        self.key.clear();
+        self.key.extend_from_slice(&[
             // Neither factor has more than 32 bits.
             grid.x as u64 * unit.x as u64,
             grid.y as u64 * unit.y as u64,
@@ -66,35 +66,49 @@ impl Inputs {
         ]);
         // Only a launch with no arguments has no stream.
         let Some(stream) = route.stream else { return Ok(()) };
-        peeking(stream, site.args, |muted| site.args.iter().for_each(|arg| self.push(arg, muted, stream)))
+        peeking(stream, site.args, |muted| {
+            for (arg, filter) in site.args.iter().zip(filters) {
+                let length = self.push(arg, filter, muted, stream);
+                self.lengths.push(length);
+            }
+        })
     }
 
+    /// Appends one argument to the key, and gives its bytes if it is a buffer.
     #[inline(always)]
-    fn push(&mut self, arg: &Arg, muted: &CudaStream, own: &CudaStream) {
-        let size = arg.ty.size;
-        if arg.ty.buffer.is_none() {
-            let start = self.0.len();
-            self.0.push(VALUE as u64 | (size as u64) << u8::BITS);
-            if !arg.append_value(&mut self.0) {
-                self.0[start] = UNKNOWN as u64;
+    fn push(&mut self, arg: &Arg, filter: &mut ArgumentFilter, muted: &CudaStream, own: &CudaStream) -> u64 {
+        let (size, start, words) = (arg.ty.size, self.key.len(), filter.words());
+        self.key.push(UNKNOWN as u64);
+        if words == 0 {
+            return 0;
+        } else if arg.ty.buffer.is_none() {
+            if arg.append_value(&mut self.key) {
+                self.key[start] = VALUE as u64 | (size.min(words * WORD) as u64) << u8::BITS;
+                self.key.truncate(start + 1 + words);
+                filter.reduce(&mut self.key[start + 1..]);
             }
-            return;
+            return 0;
         }
-        let Some(buffer) = arg.buffer() else { return self.0.push(NULL as u64) };
+        let Some(buffer) = arg.buffer() else {
+            self.key[start] = NULL as u64;
+            return 0;
+        };
         let stream = if buffer.ty.is_foreign() { own } else { muted };
         match (buffer.access(stream).address, u32::try_from(size.max(1)), buffer.len().checked_mul(size)) {
-            (0, _, Some(1..)) => self.0.push(NULL as u64),
+            (0, _, Some(1..)) => self.key[start] = NULL as u64,
             (address, Ok(element_size), Some(bytes)) => {
-                let low = u32::from_le_bytes([BUFFER, address as u8, 0, 0]);
-                self.0.extend_from_slice(&[pair(low, element_size), bytes as u64]);
+                self.key[start] =
+                    pair(u32::from_le_bytes([BUFFER, address as u8, (bytes == 0) as u8, 0]), element_size);
+                return bytes as u64;
             }
-            _ => self.0.push(UNKNOWN as u64),
+            _ => {}
         }
+        0
     }
 
-    /// Runs `work` on the launch that they stand for, unless an axis has more blocks than a `u32` counts.
+    /// Runs `work` on the launch that was read, unless an axis has more blocks than a `u32` counts.
     pub(super) fn with_launch<R>(&self, work: impl FnOnce(&Launch<'_>) -> R) -> Option<R> {
-        let (&[_, _, x, y, z, block_xy, block_z, cluster_xy, cluster_z], mut rest) = self.0.split_first_chunk()?;
+        let (&[x, y, z, block_xy, block_z, cluster_xy, cluster_z], mut rest) = self.key.split_first_chunk()?;
         let size = |xy, z| Dim3::new(halves(xy)[0], halves(xy)[1], halves(z)[0]);
         let mut arguments = Vec::new();
         while let Some(&first) = rest.split_off_first() {
@@ -106,7 +120,7 @@ impl Inputs {
                     Passed::Bytes(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size) })
                 }
                 BUFFER => Passed::Buffer {
-                    bytes: *rest.split_off_first()?,
+                    bytes: self.lengths[arguments.len()],
                     element_size: halves(first)[1],
                     phase: (first >> u8::BITS) as u8,
                 },

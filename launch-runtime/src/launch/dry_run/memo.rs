@@ -1,65 +1,82 @@
-//! Each thread's memo of launches that were followed.
+//! Each thread's history of the dry runs of each kernel.
+//!
+//! Threads share nothing here, so how they are scheduled changes no verdict.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use cudarc::driver::DriverError;
 use foldhash::HashMap;
-use launch_core::Violation;
+use launch_core::__private::{Line, access_violation};
+use launch_dry_run::{ArgumentFilter, Fault, History};
 
 use super::inputs::Inputs;
 use crate::error::failure::{Failure, Outcome};
+use crate::kernel::image::Image;
+use crate::kernel::registry::EntryId;
 
-/// Past this, which is some 6,000 launches of five arguments, the memo starts anew.
+/// Past this, which is some 5,000 launches of five arguments, all launches are forgotten.
 const MOST_BYTES: usize = 1 << 20;
 
-type Verdict = Option<Box<Violation>>;
+/// Past this, all kernels are. A program that keeps loading new images would otherwise leak memory.
+const MOST_KERNELS: usize = 4096;
 
 #[derive(Default)]
 struct Memo {
-    /// Those of the latest launch, whose memory the next uses again.
+    /// The inputs of the latest launch. The next launch uses their memory again.
     inputs: Inputs,
-    verdicts: HashMap<Inputs, Verdict>,
-    /// What the rows of `verdicts` take.
+    /// `None` for a kernel whose PTX cannot be decoded.
+    histories: HashMap<EntryId, Option<History>>,
+    /// The sum of [`History::bytes`].
     bytes: usize,
 }
 
 thread_local!(static MEMO: RefCell<Memo> = RefCell::default());
 
-/// The verdict on the inputs that `read` writes, by `follow` unless it is remembered.
+/// Checks a launch of the kernel `entry` of `image`. `read` writes its inputs, given [`History::filters`].
 #[inline]
-pub(super) fn verdict(
-    read: impl Fn(&mut Inputs) -> Result<(), DriverError>,
-    follow: impl Fn(&Inputs) -> Option<Violation>,
+pub(super) fn check(
+    entry: EntryId,
+    image: impl Fn() -> Option<Arc<Image>>,
+    read: impl Fn(&mut Inputs, &mut [ArgumentFilter]) -> Result<(), DriverError>,
 ) -> Outcome {
     let decide = |memo: &mut Memo| -> Outcome {
-        read(&mut memo.inputs)?;
-        match memo.verdicts.get(&memo.inputs) {
-            Some(verdict) => outcome(verdict),
-            None => memo.insert(follow(&memo.inputs).map(Box::new)),
+        memo.make_room();
+        let history = match memo.histories.entry(entry) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => match image() {
+                Some(image) => new.insert(image.program(entry.position).map(History::new)),
+                None => return Ok(()),
+            },
+        };
+        let Some(history) = history else { return Ok(()) };
+        read(&mut memo.inputs, history.filters())?;
+        if history.has_passed(&memo.inputs.key, &memo.inputs.lengths) {
+            return Ok(());
         }
+        let before = history.bytes();
+        let fault = image().and_then(|image| {
+            let program = image.program(entry.position)?;
+            memo.inputs.with_launch(|launch| history.run(program, launch, &memo.inputs.key))?.fault
+        });
+        memo.bytes += history.bytes() - before;
+        let Some(Fault { access, line }) = fault else { return Ok(()) };
+        Err(Failure::Illegal(vec![access_violation(&access, line.map(|at| Line::new(&at.file, at.line)))]).into())
     };
     // A thread that is exiting has no memo, nor has a launch from within a `device_ptr` that `read` calls.
     let remembered = MEMO.try_with(|memo| memo.try_borrow_mut().map(|mut memo| decide(&mut memo)).ok());
     remembered.ok().flatten().unwrap_or_else(|| decide(&mut Memo::default()))
 }
 
-#[inline]
-fn outcome(verdict: &Verdict) -> Outcome {
-    match verdict {
-        Some(violation) => Err(Failure::Illegal(vec![**violation]).into()),
-        None => Ok(()),
-    }
-}
-
 impl Memo {
-    #[cold]
-    fn insert(&mut self, verdict: Verdict) -> Outcome {
-        let bytes = size_of::<(Inputs, Verdict)>() + self.inputs.bytes() + verdict.as_deref().map_or(0, size_of_val);
-        if self.bytes + bytes > MOST_BYTES {
-            self.verdicts.clear();
+    #[inline]
+    fn make_room(&mut self) {
+        if self.histories.len() > MOST_KERNELS {
+            *self = Self::default();
+        } else if self.bytes > MOST_BYTES {
+            self.histories.values_mut().flatten().for_each(History::forget_launches);
             self.bytes = 0;
         }
-        self.bytes += bytes;
-        outcome(self.verdicts.entry(self.inputs.clone()).or_insert(verdict))
     }
 }

@@ -7,10 +7,9 @@ mod memo;
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
-use launch_core::__private::{Line, Plan, access_violation};
-use launch_core::{Dim3, Violation};
+use launch_core::__private::Plan;
+use launch_core::Dim3;
 
-use self::inputs::Inputs;
 use super::route::Route;
 use super::site::{DryRun, Site};
 use crate::driver::config::Dispatch;
@@ -59,11 +58,6 @@ pub(super) fn check(
     subject: &Subject,
     dispatch: &Dispatch,
 ) -> Outcome {
-    let follow = |inputs: &Inputs| -> Option<Violation> {
-        let image = subject.entry.image(driver, site.callee.function)?;
-        let program = image.program(subject.entry.position)?;
-        let fault = inputs.with_launch(|launch| program.run(launch))?.fault?;
-        Some(access_violation(&fault.access, fault.line.map(|at| Line::new(&at.file, at.line))))
-    };
-    memo::verdict(|inputs| inputs.read(site, route, subject, dispatch), follow)
+    let image = || subject.entry.image(driver, site.callee.function);
+    memo::check(subject.entry, image, |inputs, filters| inputs.read(site, route, subject, dispatch, filters))
 }

@@ -1,56 +1,43 @@
-//! Chooses the threads to follow.
+//! Finds the threads at which a branch starts to go the other way.
 //!
-//! Most accesses are farthest at the edge of a run of threads whose comparisons all come out the same. So
-//! from each thread that has reached farthest, the search bisects lines of threads for such edges. Where an
-//! index may rise and fall, as a remainder does, it also climbs toward larger ones, and samples the rest.
+//! ```text
+//! setp.ge.s32 %p1, %r1, %r2;
+//! @%p1 bra DONE;
+//! st.global.f32 [%rd1], %f1;
+//! ```
+//!
+//! The thread that stores farthest is the last for which `%p1` is false. In general, an access reaches farthest at
+//! the edge of a run of threads whose comparisons all come out the same. So from each thread that has reached
+//! farthest, the search bisects lines of threads for such edges. Where an index may rise and fall, as a remainder
+//! does, it also climbs toward larger indices, and samples the rest.
 
 use std::collections::VecDeque;
 
-use foldhash::{HashMap, HashSet};
+use super::{Extremes, FIRST, RegionUse, Search};
+use crate::program::variation::Pair;
+use crate::thread::machine::Position;
 
-use crate::launch::Launch;
-use crate::program::Program;
-use crate::program::variation::{Pair, Variation};
-use crate::report::{Fault, Gap, Report, SourceLine};
-use crate::thread::machine::{Found, Machine, Position};
-
-/// The instructions for a launch, for one of its threads, for its first and last, and for sampling.
-const BUDGET: u64 = 200_000;
-const THREAD_BUDGET: u64 = 25_000;
-const CORNER_BUDGET: u64 = 50_000;
+/// The instructions that sampling may take.
 const SAMPLE_BUDGET: u64 = 16_000;
 
-/// The threads that one line is probed at, from its end and from its start.
+/// How many threads of one line are followed to find its edges: from its end, then from its start.
 const PROBES: [u32; 2] = [48, 16];
 
-/// A thread that has been followed.
-#[derive(Clone, Copy)]
-struct Seen {
-    path: u64,
-    /// Where its ends start in `Search::ends`.
-    ends: usize,
-}
-
-/// One on a line.
+/// A thread on a line, by its index there.
 #[derive(Clone, Copy)]
 struct Probe {
     index: u64,
     path: u64,
 }
 
-/// The threads that have reached farthest with one step, forward and back.
-#[derive(Clone, Copy)]
-struct Extremes {
-    end: (i64, Position),
-    start: (i64, Position),
-}
-
-/// Threads that differ along one direction.
+/// The direction of a line of threads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Direction {
+pub(super) enum Direction {
+    /// One of the six coordinates of a [`Position`].
     Coordinate(usize),
+    /// A global index, such as `blockIdx.x * blockDim.x + threadIdx.x`.
     Global(Pair),
-    /// `X` and `Y` alike.
+    /// The global indices on x and y, kept equal.
     Diagonal,
 }
 
@@ -58,122 +45,36 @@ const X: Direction = Direction::Global(Pair::of_axis(0));
 const Y: Direction = Direction::Global(Pair::of_axis(1));
 const Z: Direction = Direction::Global(Pair::of_axis(2));
 
-struct Search<'a> {
-    machine: Machine<'a>,
-    variation: &'a Variation,
-    extents: Position,
-    seen: HashMap<Position, Seen>,
-    /// For each thread that was seen and each region, the end of its farthest access there.
-    ends: Vec<i64>,
-    /// For each region, the first thread to touch it and the one that reached farthest.
-    leaders: Vec<Option<[Position; 2]>>,
-    farthest: Vec<i64>,
-    /// By step.
-    extremes: Vec<Option<Extremes>>,
-    /// The steps that have extremes.
-    touching: Vec<usize>,
-    scanned: HashSet<(Direction, Position)>,
-    explored: HashSet<Position>,
-    found: Option<Found>,
-    spent: u64,
-}
-
-impl Program {
-    /// Looks for a thread of `launch` that certainly makes a bad access.
-    pub fn run(&self, launch: &Launch<'_>) -> Report {
-        if launch.grid.volume() == 0 || launch.block.volume() == 0 || self.all.steps.is_empty() {
-            return Report::default();
-        }
-        let machine = Machine::new(self, launch);
-        let mut search = Search {
-            variation: &self.variation,
-            extents: machine.extents(),
-            seen: HashMap::with_capacity_and_hasher(100, Default::default()),
-            ends: Vec::new(),
-            leaders: vec![None; machine.region_count()],
-            farthest: vec![i64::MIN; machine.region_count()],
-            extremes: vec![None; self.all.steps.len()],
-            touching: Vec::new(),
-            scanned: HashSet::default(),
-            explored: HashSet::default(),
-            found: None,
-            spent: 0,
-            machine,
-        };
-        if search.run().is_none() {
-            search.machine.note_gap(&Gap::Budget);
-        }
-        let fault = search.found.map(|Found { access, line }| Fault {
-            access,
-            line: line.map(|line| SourceLine { file: self.files[line.file].clone(), line: line.number }),
-        });
-        Report { fault, gaps: search.machine.gaps, threads: search.seen.len() as u32, instructions: search.spent }
-    }
-}
-
-/// Each method gives `None` once the budget is spent.
 impl Search<'_> {
-    fn run(&mut self) -> Option<()> {
-        let (first, last) = ([0; 6], self.extents.map(|extent| extent - 1));
-        self.follow(first)?;
+    pub(super) fn bisect(&mut self) -> Option<()> {
+        let last = self.last();
+        self.follow(FIRST)?;
         self.follow(last)?;
         self.follow(last.map(|most| most / 2))?;
-        // These are within the border that a stencil leaves alone.
+        // These threads are inside the border that a stencil leaves alone.
         for inset in [1, 4] {
-            self.follow(std::array::from_fn(|at| if at < 3 { last[at].min(inset) } else { 0 }))?;
+            self.follow(self.inset(inset))?;
         }
         self.explore(last)?;
-        self.explore(first)?;
+        self.explore(FIRST)?;
         self.explore_extremes()?;
-        if self.variation.is_irregular && self.found.is_none() {
-            for region in 0..self.leaders.len() {
-                self.leaders[region].into_iter().flatten().try_for_each(|start| self.climb(region, start))?;
+        if self.program.variation.is_irregular && self.found.is_none() {
+            for region in 0..self.uses.len() {
+                if let Some(RegionUse { first_thread, farthest }) = self.uses[region] {
+                    self.climb(region, first_thread)?;
+                    self.climb(region, farthest.thread)?;
+                }
             }
             self.sample()?;
             self.explore_extremes()?;
         }
         if self.machine.has_lossy_skip && self.found.is_none() {
             self.machine.skips_only_exactly = true;
-            for corner in [last].into_iter().chain((first != last).then_some(first)) {
-                self.seen.remove(&corner);
-                self.follow(corner)?;
+            for corner in [last].into_iter().chain((FIRST != last).then_some(FIRST)) {
+                self.follow_anew(corner)?;
             }
         }
         Some(())
-    }
-
-    fn follow(&mut self, position: Position) -> Option<Seen> {
-        if let Some(&seen) = self.seen.get(&position) {
-            return Some(seen);
-        }
-        let is_corner = position == [0; 6] || position == self.extents.map(|extent| extent - 1);
-        let fuel = BUDGET.checked_sub(self.spent)?.min(if is_corner { CORNER_BUDGET } else { THREAD_BUDGET });
-        let followed = self.machine.follow(position, fuel as u32);
-        let seen = Seen { path: followed.path, ends: self.ends.len() };
-        self.seen.insert(position, seen);
-        self.spent += followed.instructions + self.leaders.len() as u64 / 8;
-        self.machine.found.into_iter().for_each(|found| found.offer(&mut self.found));
-
-        self.ends.resize(seen.ends + self.leaders.len(), i64::MIN);
-        for touch in &self.machine.touches {
-            let own = &mut self.ends[seen.ends + touch.region];
-            *own = touch.end.max(*own);
-            if touch.end > self.farthest[touch.region] {
-                self.farthest[touch.region] = touch.end;
-                self.leaders[touch.region].get_or_insert([position; 2])[1] = position;
-            }
-            let extremes = self.extremes[touch.step].get_or_insert_with(|| {
-                self.touching.push(touch.step);
-                Extremes { end: (touch.end, position), start: (touch.start, position) }
-            });
-            if touch.end > extremes.end.0 {
-                extremes.end = (touch.end, position);
-            }
-            if touch.start < extremes.start.0 {
-                extremes.start = (touch.start, position);
-            }
-        }
-        Some(seen)
     }
 
     /// Explores from each thread that has reached farthest, until none is new.
@@ -181,24 +82,25 @@ impl Search<'_> {
         loop {
             let before = self.explored.len();
             for is_forward in [true, false] {
-                for at in 0..self.touching.len() {
-                    if let Some(Extremes { end, start }) = self.extremes[self.touching[at]] {
-                        self.explore(if is_forward { end.1 } else { start.1 })?;
+                for at in 0..self.accesses.len() {
+                    if let Some(Extremes { end, start }) = self.extremes[self.accesses[at]] {
+                        self.explore(if is_forward { end.thread } else { start.thread })?;
                     }
                 }
             }
-            self.spent += self.touching.len() as u64;
+            self.spent += self.accesses.len() as u64;
             if self.explored.len() == before {
                 return Some(());
             }
         }
     }
 
+    /// Bisects each line through the thread at `position`.
     fn explore(&mut self, position: Position) -> Option<()> {
         if !self.explored.insert(position) {
             return Some(());
         }
-        let (extents, pairs) = (self.extents, &self.variation.pairs);
+        let (extents, pairs) = (self.extents, &self.program.variation.pairs);
         let has = |coordinate: usize| extents[coordinate] > 1;
         let whole =
             pairs.iter().map(|&pair| (has(pair.thread) && has(3 + pair.block)).then_some(Direction::Global(pair)));
