@@ -64,7 +64,7 @@ fn short_buffer() -> Result<(), Box<dyn Error>> {
         arguments: &[floats(1000), floats(999), Passed::Bytes(&a), Passed::Bytes(&n)],
     });
     let fault = report.fault.ok_or("a short buffer was accepted")?;
-    println!("refused: {}", launch_core::__private::access_violation(&fault.access, None));
+    println!("refused: {}", fault.violation());
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Follows the launch through its kernel's PTX, and tells what that leaves open.
 
-use launch_core::__private::{Line, Plan, Request, access_violation};
+use launch_core::__private::{Plan, Request};
 use launch_core::{Dim3, Violation};
 use launch_dry_run::{Launch, Program, Report};
 use launch_ptx::Outline;
@@ -30,7 +30,7 @@ impl DryRun {
 
     pub(crate) fn violation(&self) -> Option<Violation> {
         let Self::Made(Report { fault: Some(fault), .. }) = self else { return None };
-        Some(access_violation(&fault.access, fault.line.as_ref().map(|at| Line::new(&at.file, at.line))))
+        Some(fault.violation())
     }
 
     /// Sentences for what it could not follow.

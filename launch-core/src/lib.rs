@@ -68,6 +68,7 @@ pub mod __private {
     pub use crate::violation::{
         Violations, access_violation, attribute_violation, message, place, size_missing_shared,
     };
-    pub use crate::wording::line::Line;
+    pub use crate::wording::access::AccessContext;
+    pub use crate::wording::line::{Line, SourceName};
     pub use crate::wording::text::Text;
 }

@@ -12,7 +12,7 @@ use crate::model::request::Choice;
 use crate::size::number::Number;
 use crate::size::shape::Axis;
 use crate::wording;
-use crate::wording::line::Line;
+use crate::wording::access::AccessContext;
 use crate::wording::text::Text;
 
 /// What a violation's message needs, beyond its `Finding`.
@@ -21,7 +21,7 @@ use crate::wording::text::Text;
 pub(crate) enum Evidence {
     Shape(Case),
     Argument(Mismatch),
-    Access(BadAccess, Option<Line>),
+    Access(BadAccess, AccessContext),
     /// The key to write in place of a launch attribute.
     Attribute(Key),
     /// The bytes of dynamic shared memory that a launch with no `shared` needs.
@@ -90,8 +90,8 @@ impl Violation {
     }
 }
 
-/// The violation for a bad `access`, made at this `line` of the kernel's source.
-pub const fn access_violation(access: &BadAccess, line: Option<Line>) -> Violation {
+/// The violation for a bad access that the dry run found.
+pub const fn access_violation(access: &BadAccess, context: &AccessContext) -> Violation {
     let start = access.offset as i128;
     let (value, limit) = match access.rule {
         Rule::Misaligned => (wording::access::remainder(access) as i128, access.aligned as u64),
@@ -105,7 +105,7 @@ pub const fn access_violation(access: &BadAccess, line: Option<Line>) -> Violati
         _ => (Key::Args, Owner::Launch),
     };
     let finding = Finding { rule: access.rule, key, axis: None, value: Number::from_i128(value), limit, owner };
-    Violation { finding, evidence: Evidence::Access(*access, line) }
+    Violation { finding, evidence: Evidence::Access(*access, *context) }
 }
 
 /// If one of `violations` is a missing `shared`, adds the size that the launch needs to its message.
@@ -135,7 +135,7 @@ pub const fn message(violation: &Violation) -> Text {
     match &violation.evidence {
         Evidence::Shape(case) => wording::shape(&mut text, &violation.finding, case),
         Evidence::Argument(mismatch) => wording::arguments::mismatch(&mut text, violation.rule(), mismatch),
-        Evidence::Access(access, line) => wording::access::describe(&mut text, access, line.as_ref()),
+        Evidence::Access(access, context) => wording::access::describe(&mut text, access, context),
         Evidence::Attribute(key) => wording::attribute(&mut text, &violation.finding, *key),
         Evidence::NeededShared(bytes) => wording::strict::missing_shared(&mut text, Some(*bytes)),
         Evidence::None => wording::arguments::totals(&mut text, &violation.finding),

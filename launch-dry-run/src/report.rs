@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use launch_core::__private::BadAccess;
+use launch_core::__private::{AccessContext, BadAccess, Line, SourceName, access_violation};
+use launch_core::Violation;
 
 /// The outcome of a dry run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,8 +23,21 @@ pub struct Report {
 pub struct Fault {
     /// The evidence.
     pub access: BadAccess,
-    /// If the PTX tells.
+    /// Known if the PTX has line numbers.
     pub line: Option<SourceLine>,
+    /// The name in the source of the static shared array that is accessed.
+    pub array: Option<String>,
+    /// Whether the first thread stays in bounds, and the kernel never compares the index that takes the witness out.
+    pub is_unguarded: bool,
+}
+
+impl Fault {
+    /// The rule that is broken, with its message.
+    pub fn violation(&self) -> Violation {
+        let line = self.line.as_ref().map(|at| Line::new(&at.file, at.line));
+        let array = self.array.as_deref().map(SourceName::new);
+        access_violation(&self.access, &AccessContext { line, array, is_unguarded: self.is_unguarded })
+    }
 }
 
 /// A line of the kernel's source.

@@ -1,20 +1,31 @@
 //! Messages about a thread's access to memory.
 
-use super::line::Line;
+use super::line::{Line, SourceName};
 use super::text::Text;
 use crate::check::access::{BadAccess, Origin};
 use crate::check::rule::Rule;
 use crate::size::shape::Dim3;
 
-pub(crate) const fn describe(text: &mut Text, access: &BadAccess, line: Option<&Line>) {
+/// What a message can tell of the kernel that makes a bad access.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AccessContext {
+    /// Where the access is, if the PTX has line numbers.
+    pub line: Option<Line>,
+    /// The name in the source of the static shared array that is accessed.
+    pub array: Option<SourceName>,
+    /// Whether the first thread stays in bounds, and the kernel never compares the index that takes the witness out.
+    pub is_unguarded: bool,
+}
+
+pub(crate) const fn describe(text: &mut Text, access: &BadAccess, context: &AccessContext) {
     index(index(text.str("thread "), access.thread).str(" of block "), access.block);
     text.str(if access.is_write { " writes " } else { " reads " });
     match access.memory.origin {
         Origin::Null(position) => through_null(text, access, position),
-        _ if matches!(access.rule, Rule::Misaligned) => misaligned(text, access),
-        _ => overrun(text, access),
+        _ if matches!(access.rule, Rule::Misaligned) => misaligned(text, access, context),
+        _ => overrun(text, access, context),
     }
-    if let Some(line) = line {
+    if let Some(line) = &context.line {
         line.write(text.help().str("the access is at "));
     }
 }
@@ -30,7 +41,7 @@ const fn known_alignment(access: &BadAccess) -> u32 {
     if known == 0 { 1 } else { known }
 }
 
-/// What a message counts in.
+/// What a message counts in: the elements of a buffer, or else bytes.
 struct Unit {
     noun: &'static str,
     bytes: u32,
@@ -57,10 +68,10 @@ const fn through_null(text: &mut Text, access: &BadAccess, position: usize) {
     text.help().str("pass a buffer there, or the values that make the kernel leave it alone");
 }
 
-const fn overrun(text: &mut Text, access: &BadAccess) {
+const fn overrun(text: &mut Text, access: &BadAccess, context: &AccessContext) {
     let unit = Unit::of(access);
     let (start, end) = (access.offset as i128, access.offset as i128 + access.size as i128);
-    touched(text, access).str(", which has ").wide(unit.at(access.memory.bytes as i128) as u128);
+    touched(text, access, context).str(", which has ").wide(unit.at(access.memory.bytes as i128) as u128);
     wrapped(text, access);
     if start < 0 {
         text.help().str("that is before its start, so more room at the end would not help");
@@ -77,11 +88,17 @@ const fn overrun(text: &mut Text, access: &BadAccess) {
         text.help().str("the access takes ").count(access.size as u128, "byte");
         text.str(" at once, and only its start is inside");
     }
+    if context.is_unguarded && matches!(access.memory.origin, Origin::Buffer(_)) {
+        text.help().str("the kernel never compares this thread's index with a length; ");
+        text.str("add a guard such as `if (i < n)`, or launch fewer threads");
+    }
 }
 
-const fn misaligned(text: &mut Text, access: &BadAccess) {
+const fn misaligned(text: &mut Text, access: &BadAccess, context: &AccessContext) {
     let (known, unit) = (known_alignment(access), Unit::of(access));
-    touched(text, access).str(" in one access, whose address must be a multiple of ").num(access.aligned as u64);
+    touched(text, access, context)
+        .str(" in one access, whose address must be a multiple of ")
+        .num(access.aligned as u64);
     text.str(", but is ").num(remainder(access) as u64).str(" past ");
     if known == access.aligned {
         text.str("one")
@@ -100,8 +117,8 @@ const fn misaligned(text: &mut Text, access: &BadAccess) {
     text.str(", or use a kernel with narrower accesses");
 }
 
-/// `element 999 of argument 2`, `bytes 0 to 3 of a static shared array`.
-const fn touched<'t>(text: &'t mut Text, access: &BadAccess) -> &'t mut Text {
+/// Writes what is accessed, as `element 999 of argument 2` or `bytes 0 to 3 of the dynamic shared memory`.
+const fn touched<'t>(text: &'t mut Text, access: &BadAccess, context: &AccessContext) -> &'t mut Text {
     let (unit, start) = (Unit::of(access), access.offset as i128);
     let (first, last) = (unit.at(start), unit.at(start + access.size as i128 - 1));
     if first < last {
@@ -111,7 +128,10 @@ const fn touched<'t>(text: &'t mut Text, access: &BadAccess) -> &'t mut Text {
     }
     match access.memory.origin {
         Origin::Buffer(position) | Origin::Null(position) => text.str(" of argument ").wide(position as u128 + 1),
-        Origin::StaticShared => text.str(" of a static shared array"),
+        Origin::StaticShared => match &context.array {
+            Some(name) => name.write(text.str(" of the static shared array `")).str("`"),
+            None => text.str(" of a static shared array"),
+        },
         Origin::DynamicShared => text.str(" of the dynamic shared memory"),
     }
 }

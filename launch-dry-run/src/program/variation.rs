@@ -1,5 +1,7 @@
 //! How a kernel's addresses and branches vary from thread to thread, which tells the search where to look.
 
+use launch_core::__private::BadAccess;
+use launch_core::Dim3;
 use launch_ptx::code::{Arithmetic, Class, Special, Type};
 
 use super::step::{Action, Initial, Steps};
@@ -17,6 +19,8 @@ pub(crate) struct Variation {
     pub(crate) is_irregular: bool,
     /// That of each axis, then those across axes that the kernel computes with.
     pub(crate) pairs: Vec<Pair>,
+    /// A bit for each of the six coordinates of a thread that reaches a comparison or a clamp.
+    compared: u8,
 }
 
 impl Pair {
@@ -50,6 +54,7 @@ impl Variation {
                 _ => {}
             }
         }
+        let mut compared = 0;
         while let Some((slot, bit)) = pending.pop() {
             if sources[slot] & bit != 0 {
                 continue;
@@ -58,6 +63,9 @@ impl Variation {
             for action in readers[slot].iter().map(|&at| &all.steps[at].action) {
                 is_irregular |= matches!(*action, Action::Compute { op, ty, .. } if !is_monotonic(op, ty));
                 is_irregular |= matches!(action, Action::Exchange { .. });
+                if let Action::Compute { op: Arithmetic::Test(_) | Arithmetic::Min, .. } = action {
+                    compared |= bit;
+                }
                 let stored = matches!(action, Action::Store { .. }).then_some(stack);
                 pending.extend(action.result().map(|result| result as usize).or(stored).map(|next| (next, bit)));
             }
@@ -66,7 +74,22 @@ impl Variation {
         let across = (0..3).flat_map(|thread| (0..3).map(move |block| Pair { thread, block }));
         let is_used =
             |pair: &Pair| pair.thread != pair.block && sources.contains(&(1 << pair.thread | 8 << pair.block));
-        Self { is_irregular, pairs: (0..3).map(Pair::of_axis).chain(across.filter(is_used)).collect() }
+        Self { is_irregular, compared, pairs: (0..3).map(Pair::of_axis).chain(across.filter(is_used)).collect() }
+    }
+
+    /// Whether the thread of `access` lies along an axis whose index the kernel never compares, as here:
+    ///
+    /// ```text
+    /// mad.lo.s32 %r1, %ctaid.x, %ntid.x, %tid.x;
+    /// mad.wide.s32 %rd2, %r1, 4, %rd1;
+    /// st.global.f32 [%rd2], %f1;
+    /// ```
+    ///
+    /// Outside the first block only the block's index counts, since `threadIdx` is compared for many other reasons.
+    pub(crate) fn is_unguarded(&self, &BadAccess { thread, block, .. }: &BadAccess) -> bool {
+        let bits = |at: Dim3| u8::from(at.x > 0) | u8::from(at.y > 0) << 1 | u8::from(at.z > 0) << 2;
+        let moved = if bits(block) == 0 { bits(thread) } else { bits(block) << 3 };
+        moved != 0 && moved & self.compared == 0
     }
 }
 

@@ -254,6 +254,7 @@ impl<'a> Search<'a> {
 
     fn fault(&self, Found { access, line }: Found) -> Fault {
         let line = line.map(|line| SourceLine { file: self.program.files[line.file].clone(), line: line.number });
-        Fault { access, line }
+        let is_unguarded = !self.is_first_thread_faulty && self.program.variation.is_unguarded(&access);
+        Fault { access, line, array: None, is_unguarded }
     }
 }

@@ -1,6 +1,7 @@
 //! The engine of `launch-dry-run`.
 
 mod accesses;
+mod advice;
 mod arithmetic;
 mod assertions;
 mod bad_input;

@@ -1,6 +1,6 @@
 //! The words and the data of a bad access to memory.
 
-use launch_core::__private::{BadAccess, Line, Memory, Origin, access_violation};
+use launch_core::__private::{AccessContext, BadAccess, Line, Memory, Origin, access_violation};
 use launch_core::{Dim3, Number, Owner, Rule};
 
 const FLOATS: Memory = Memory { origin: Origin::Buffer(1), bytes: 3996, element_size: 4, alignment: 256, phase: 0 };
@@ -13,20 +13,24 @@ fn read(memory: Memory, offset: i64, size: u32) -> BadAccess {
     BadAccess { rule, memory, thread, block, offset, size, aligned: size, is_write: false, has_wrapped: false }
 }
 
+fn at(file: &str, line: u32) -> AccessContext {
+    AccessContext { line: Some(Line::new(file, line)), ..AccessContext::default() }
+}
+
 /// The message, after the thread.
 fn words(access: BadAccess) -> String {
-    access_violation(&access, None).to_string().strip_prefix(THREAD).unwrap().to_owned()
+    access_violation(&access, &AccessContext::default()).to_string().strip_prefix(THREAD).unwrap().to_owned()
 }
 
 fn data(access: BadAccess) -> (Rule, Number, u64, Owner, Option<usize>) {
-    let violation = access_violation(&access, None);
+    let violation = access_violation(&access, &AccessContext::default());
     (violation.rule(), violation.value(), violation.limit(), violation.owner(), violation.argument())
 }
 
 #[test]
 fn past_the_end_gives_the_length_that_is_needed() {
     let access = read(FLOATS, 3996, 4);
-    let violation = access_violation(&access, Some(Line::new("saxpy.cu", 7)));
+    let violation = access_violation(&access, &at("saxpy.cu", 7));
     assert_eq!(
         violation.to_string(),
         "thread (231, 0, 0) of block (3, 0, 0) reads element 999 of argument 2, which has 999\n\
@@ -128,7 +132,7 @@ fn a_wrapped_index_is_named_first() {
 fn a_long_file_name_keeps_its_end() {
     let file = format!("/{}/kernel.cu", "é".repeat(300));
     for file in [&file[..], &file[..file.len() - 1]] {
-        let message = access_violation(&read(FLOATS, 4000, 4), Some(Line::new(file, 12))).to_string();
+        let message = access_violation(&read(FLOATS, 4000, 4), &at(file, 12)).to_string();
         let tail = message.split_once("the access is at ...").unwrap().1.strip_suffix(":12").unwrap();
         assert!(file.ends_with(tail) && tail.len() > 100, "{message}");
     }

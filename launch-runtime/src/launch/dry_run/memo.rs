@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use cudarc::driver::DriverError;
 use foldhash::HashMap;
-use launch_core::__private::{Line, access_violation};
-use launch_dry_run::{ArgumentFilter, Fault, History};
+use launch_dry_run::{ArgumentFilter, History};
 
 use super::inputs::Inputs;
 use crate::error::failure::{Failure, Outcome};
@@ -61,8 +60,7 @@ pub(super) fn check(
             memo.inputs.with_launch(|launch| history.run(program, launch, &memo.inputs.key))?.fault
         });
         memo.bytes += history.bytes() - before;
-        let Some(Fault { access, line }) = fault else { return Ok(()) };
-        Err(Failure::Illegal(vec![access_violation(&access, line.map(|at| Line::new(&at.file, at.line)))]).into())
+        fault.map_or(Ok(()), |fault| Err(Failure::Illegal(vec![fault.violation()]).into()))
     };
     // A thread that is exiting has no memo, nor has a launch from within a `device_ptr` that `read` calls.
     let remembered = MEMO.try_with(|memo| memo.try_borrow_mut().map(|mut memo| decide(&mut memo)).ok());
