@@ -4,6 +4,7 @@ use super::machine::{Machine, Position, reaches_past};
 use crate::program::region_effects::RegionEffects;
 use crate::program::step::Action;
 use crate::report::Gap;
+use crate::value::compute_in_place;
 use crate::value::known::{Kind, Value};
 
 /// Both arms of an unknown branch are followed only within fewer such branches than this.
@@ -55,6 +56,7 @@ impl<'a> Machine<'a> {
     pub(super) fn run(&mut self, mut from: usize, mut at: usize, goal: Goal<'a>) -> Outcome {
         let program = self.program;
         let (steps, heads, exit) = (program.all.steps.as_slice(), program.heads.as_slice(), program.flow.exit);
+        let widths = program.widths.as_slice();
         // An iteration starts at the very step that it is to come back to.
         let mut is_starting = from == at && goal.within.is_some();
         loop {
@@ -91,6 +93,19 @@ impl<'a> Machine<'a> {
                 continue;
             }
             at = match step.action {
+                Action::Compute { op, ty, result, ref operands }
+                    if is_certain
+                        && compute_in_place(
+                            self.values.as_mut_slice(),
+                            op,
+                            ty,
+                            operands,
+                            result as usize,
+                            widths[result as usize],
+                        ) =>
+                {
+                    at + 1
+                }
                 Action::Compute { .. } | Action::Load { .. } => {
                     self.assign(&step.action, is_certain);
                     at + 1

@@ -246,7 +246,6 @@ impl<'a> Machine<'a> {
     }
 
     /// Takes a step that has a result.
-    #[inline(always)]
     pub(super) fn assign(&mut self, action: &Action, is_certain: bool) {
         let (value, result) = match *action {
             Action::Compute { op, ty, result, operands: [a, b, c, d] } => {

@@ -30,14 +30,27 @@ pub(crate) fn range(ty: Type) -> [i128; 2] {
 
 /// The result, of which only the bits of its register count. `None` where the ISA leaves it open.
 #[inline(always)]
-pub(super) fn compute(op: Arithmetic, ty: Type, [a, b, c, d]: [u64; 4]) -> Option<u64> {
-    let (bits, x, y) = (ty.bits, number(a, ty), number(b, ty));
-    // An amount to shift by is a `u32`, and past the width it acts as the width.
-    let amount = if low(b, 32) < bits as u64 { low(b, 32) as u32 } else { bits as u32 };
+pub(super) fn compute(op: Arithmetic, ty: Type, a: u64, b: u64, c: u64, d: u64) -> Option<u64> {
+    // These give the same bits whatever the type, so an unoptimised build need not pay for extending the operands.
     Some(match op {
         Arithmetic::Add => a.wrapping_add(b),
         Arithmetic::Sub => a.wrapping_sub(b),
         Arithmetic::Mad => a.wrapping_mul(b).wrapping_add(c),
+        Arithmetic::Neg => a.wrapping_neg(),
+        Arithmetic::And => a & b,
+        Arithmetic::Or => a | b,
+        Arithmetic::Xor => a ^ b,
+        Arithmetic::Not => !a,
+        _ => return on_typed(op, ty, a, b, c, d),
+    })
+}
+
+/// The instructions whose result depends on the width and the sign of the type.
+fn on_typed(op: Arithmetic, ty: Type, a: u64, b: u64, c: u64, d: u64) -> Option<u64> {
+    let (bits, x, y) = (ty.bits, number(a, ty), number(b, ty));
+    // An amount to shift by is a `u32`, and past the width it acts as the width.
+    let amount = if (b as u32) < bits as u32 { b as u32 } else { bits as u32 };
+    Some(match op {
         Arithmetic::MadWide => (x.wrapping_mul(y) as u64).wrapping_add(c),
         Arithmetic::MadHigh => ((x.wrapping_mul(y) >> bits) as u64).wrapping_add(c),
         Arithmetic::Mad24 => {
@@ -50,14 +63,9 @@ pub(super) fn compute(op: Arithmetic, ty: Type, [a, b, c, d]: [u64; 4]) -> Optio
         Arithmetic::Div => (x as i64 / y as i64) as u64,
         Arithmetic::Rem => (x as i64 % y as i64) as u64,
         Arithmetic::Abs => x.unsigned_abs() as u64,
-        Arithmetic::Neg => a.wrapping_neg(),
         Arithmetic::Min => x.min(y) as u64,
         Arithmetic::Max => x.max(y) as u64,
         Arithmetic::Sad => (x.abs_diff(y) as u64).wrapping_add(c),
-        Arithmetic::And => a & b,
-        Arithmetic::Or => a | b,
-        Arithmetic::Xor => a ^ b,
-        Arithmetic::Not => !a,
         Arithmetic::Cnot => (x == 0) as u64,
         Arithmetic::Shl => (x << amount) as u64,
         Arithmetic::Shr => (x >> amount) as u64,

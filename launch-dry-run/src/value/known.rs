@@ -66,7 +66,9 @@ impl Value {
     pub(crate) fn within(mut self, width: u8) -> Self {
         self.bits =
             if matches!(self.kind, Kind::Pointer) { signed(self.bits, width) as u64 } else { low(self.bits, width) };
-        self.step = signed(self.step as u64, width);
+        if self.step != 0 {
+            self.step = signed(self.step as u64, width);
+        }
         self
     }
 

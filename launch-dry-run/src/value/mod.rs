@@ -9,7 +9,7 @@ pub(crate) mod pointer;
 use launch_ptx::code::{Arithmetic, Class, Comparison, Type};
 
 use self::induction::IterationBound;
-use self::integer::{low, number, signed};
+use self::integer::{low, number};
 use self::known::{Kind, MAY_FUSE, PAST_SIGNED, Value, WRAPPED};
 use self::pointer::{Base, Pointers};
 
@@ -29,7 +29,6 @@ impl Evaluator {
     }
 
     /// The result of `op`, of which only the bits of its register count.
-    #[inline(always)]
     pub(crate) fn compute(&mut self, op: Arithmetic, ty: Type, operands: [&Value; 4]) -> Value {
         let [a, b, c, _] = operands;
         match op {
@@ -38,11 +37,6 @@ impl Evaluator {
             Arithmetic::Selp => *if c.bits & 1 == 1 { a } else { b },
             Arithmetic::Test(test) => self.compare(test, ty, a, b),
             Arithmetic::Add if a.points() => self.pointers().moved(a, b, 1, ty),
-            // Naming the commonest lets an optimised build pick the operation once.
-            Arithmetic::Add => self.on_any(Arithmetic::Add, ty, operands),
-            Arithmetic::Mad => self.on_any(Arithmetic::Mad, ty, operands),
-            Arithmetic::MadWide => self.on_any(Arithmetic::MadWide, ty, operands),
-            Arithmetic::Shl => self.on_any(Arithmetic::Shl, ty, operands),
             _ => self.on_any(op, ty, operands),
         }
     }
@@ -75,7 +69,7 @@ impl Evaluator {
                 Value { marks: if ty == from { a.marks & MAY_FUSE } else { 0 }, ..Value::number(bits) }
             }
             _ => {
-                let Some(bits) = integer::compute(op, ty, [a.bits, b.bits, c.bits, d.bits]) else {
+                let Some(bits) = integer::compute(op, ty, a.bits, b.bits, c.bits, d.bits) else {
                     return Value::UNKNOWN;
                 };
                 if matches!(op, Arithmetic::Min | Arithmetic::Max | Arithmetic::Abs) {
@@ -141,6 +135,38 @@ impl Evaluator {
     }
 }
 
+/// Does what [`Evaluator::compute`] does for the commonest case, integer arithmetic on constants, and writes the
+/// result to `values[result]`. It gives `false` for any other case. An unoptimised build copies each `Value` that a
+/// function returns, and writing the fields in place spares it that.
+#[inline(always)]
+pub(crate) fn compute_in_place(
+    values: &mut [Value],
+    op: Arithmetic,
+    ty: Type,
+    operands: &[u32; 4],
+    result: usize,
+    width: u8,
+) -> bool {
+    use Arithmetic::{Add, And, Mad, MadHigh, MadWide, Not, Or, Shl, Shr, Sub, Xor};
+    if !matches!(op, Add | And | Mad | MadHigh | MadWide | Not | Or | Shl | Shr | Sub | Xor) {
+        return false;
+    }
+    let (a, b, c) = (&values[operands[0] as usize], &values[operands[1] as usize], &values[operands[2] as usize]);
+    if !matches!((a.kind, b.kind, c.kind), (Kind::Number, Kind::Number, Kind::Number)) || a.step | b.step | c.step != 0
+    {
+        return false;
+    }
+    let Some(bits) = integer::compute(op, ty, a.bits, b.bits, c.bits, 0) else { return false };
+    let marks = wrapping(op, ty, a, b, c);
+    let own = &mut values[result];
+    own.bits = low(bits, width);
+    own.step = 0;
+    own.region = 0;
+    own.kind = Kind::Number;
+    own.marks = marks;
+    true
+}
+
 /// The marks of the result of `op`. PTX does not tell whether a sum is signed, so that is settled only
 /// where a 32-bit index is widened.
 #[inline(always)]
@@ -154,7 +180,7 @@ fn wrapping(op: Arithmetic, ty: Type, a: &Value, b: &Value, c: &Value) -> u8 {
         Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mad | Arithmetic::Shl if ty.bits != 32 => return inherited,
         Arithmetic::Add => intended_value(a) + intended_value(b),
         Arithmetic::Sub => intended_value(a) - intended_value(b),
-        Arithmetic::Mad => intended_value(a) * intended_value(b) + intended_value(c),
+        Arithmetic::Mad => intended_value(a).wrapping_mul(intended_value(b)).wrapping_add(intended_value(c)),
         Arithmetic::Shl => intended_value(a) << (b.bits & 63),
         Arithmetic::Or => return a.marks | b.marks,
         _ => return 0,
@@ -168,5 +194,5 @@ fn wrapping(op: Arithmetic, ty: Type, a: &Value, b: &Value, c: &Value) -> u8 {
 
 #[inline(always)]
 fn intended_value(value: &Value) -> i128 {
-    if value.marks & PAST_SIGNED == 0 { signed(value.bits, 32) as i128 } else { low(value.bits, 32) as i128 }
+    if value.marks & PAST_SIGNED == 0 { value.bits as i32 as i128 } else { value.bits as u32 as i128 }
 }

@@ -109,7 +109,7 @@ impl Pointers<'_> {
 
     /// For an `op` whose lowest bits depend only on those of its operands.
     fn on_low_bits(&self, op: Arithmetic, ty: Type, a: &Value, b: &Value) -> Value {
-        let bits = self.low_bits(a).zip(self.low_bits(b)).and_then(|(a, b)| compute(op, ty, [a, b, 0, 0]));
+        let bits = self.low_bits(a).zip(self.low_bits(b)).and_then(|(a, b)| compute(op, ty, a, b, 0, 0));
         bits.map_or(Value::UNKNOWN, |bits| Value { kind: Kind::LowBits, ..Value::number(bits & 0xff) })
     }
 
