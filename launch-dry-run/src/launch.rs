@@ -11,7 +11,7 @@ pub struct Launch<'a> {
     pub block: Dim3,
     /// The blocks of a cluster.
     pub cluster: Option<Dim3>,
-    /// Whether the grid may sync.
+    /// Whether the launch is cooperative.
     pub cooperative: bool,
     /// Bytes of dynamic shared memory.
     pub shared: u32,
@@ -26,7 +26,7 @@ pub enum Passed<'a> {
     Bytes(&'a [u8]),
     /// A buffer or a view.
     Buffer {
-        /// Its size.
+        /// Its size in bytes.
         bytes: u64,
         /// The size of an element.
         element_size: u32,
@@ -35,6 +35,6 @@ pub enum Passed<'a> {
     },
     /// A null pointer.
     Null,
-    /// Anything else.
+    /// An argument whose value cannot be read, or that decides no access.
     Unknown,
 }

@@ -8,7 +8,7 @@ use launch_core::Violation;
 /// The outcome of a dry run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
-    /// A bad access that is certain. That there is none proves nothing.
+    /// A bad access that is certain, unless the launch fails an assertion first. `None` does not prove a launch right.
     pub fault: Option<Fault>,
     /// What could not be followed.
     pub gaps: Vec<Gap>,
@@ -21,7 +21,7 @@ pub struct Report {
 /// A bad access, and where the kernel makes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// The evidence.
+    /// The thread, the address and the rule.
     pub access: BadAccess,
     /// Known if the PTX has line numbers.
     pub line: Option<SourceLine>,
@@ -45,14 +45,14 @@ impl Fault {
 pub struct SourceLine {
     /// The file, as the PTX names it.
     pub file: String,
-    /// From 1.
+    /// Counted from 1.
     pub line: u32,
 }
 
 /// Something that a dry run could not follow.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gap {
-    /// A thread was given up at this instruction or call.
+    /// Following a thread stopped at this instruction or call.
     Stopped(String),
     /// The accesses of this instruction are not modelled.
     Unmodelled(String),
@@ -60,7 +60,7 @@ pub enum Gap {
     Address,
     /// A branch is not known.
     Branch,
-    /// A thread, or the search for threads, took all the instructions that it may.
+    /// A thread, or the search for threads, ran out of its budget of instructions.
     Budget,
 }
 

@@ -1,27 +1,27 @@
-//! The control flow between steps: where the paths from a branch meet again, and where loops start.
+//! The control-flow graph of the steps, with its post-dominators and loops.
 
 use super::step::{Action, Steps};
 use crate::report::Gap;
 
-/// Calls nest no deeper, which bounds the stack that following them takes.
+/// The deepest nesting of calls that is followed. It bounds the host's stack, since the interpreter recurses.
 const MOST_NESTED_CALLS: usize = 24;
 
 pub(crate) struct Flow {
-    /// The steps that may come after each. `exit` is among them if its function may be left there.
+    /// The steps that may come after each step. `exit` is among them if the function may be left there.
     pub(crate) successors: Vec<Vec<usize>>,
     pub(crate) predecessors: Vec<Vec<usize>>,
-    /// The nearest step that every path from each comes to, or else `exit`.
+    /// The immediate post-dominator of each step: the nearest that every path from it reaches, or else `exit`.
     pub(crate) joins: Vec<usize>,
-    /// For each step, those that branch back to it. If there are any, it is the head of a loop.
+    /// For each step, the sources of its back edges. A step that has any is the head of a loop.
     pub(crate) latches: Vec<Vec<usize>>,
-    /// Whether the thread may never get past each step.
+    /// For each step, whether the thread may end there, or never get past it.
     pub(crate) may_end: Vec<bool>,
-    /// The number after the last step.
+    /// The one exit node, whose number follows that of the last step.
     pub(crate) exit: usize,
 }
 
 impl Flow {
-    /// It turns each call that is recursive or nested too deep into a stop.
+    /// Builds the graph, and turns each call that is recursive or nested too deep into a `Stop`.
     pub(super) fn of(all: &mut Steps) -> Self {
         let exit = all.steps.len();
         let mut flow = Self {
@@ -116,7 +116,7 @@ impl Flow {
         });
         let mut joins = vec![None; self.exit + 1];
         joins[self.exit] = Some(self.exit);
-        // It takes a few passes over real code. With no joins at all, an unknown branch ends its thread.
+        // Real code takes a few passes. Past the limit every join stays `exit`, so an unknown branch ends its thread.
         let (mut work_left, mut has_changed) = (256 * (self.exit + 64), true);
         while std::mem::take(&mut has_changed) {
             for &at in order.iter().rev().skip(1) {
@@ -150,7 +150,7 @@ enum Visit {
 }
 
 enum Event {
-    /// The search follows it if the answer is yes. The first comes from the start itself.
+    /// The search follows this edge if the callback gives `true`. The first edge leads from the start to itself.
     Edge {
         from: usize,
         to: usize,

@@ -1,15 +1,20 @@
-//! Takes out of each thread's way the steps that give every thread of a launch the same.
+//! Hoists the steps whose result is the same for all threads of a launch, so that they are taken only once.
 //!
-//! A register that one unguarded step writes holds that step's result wherever it holds anything.
+//! ```text
+//! ld.param.u32 %r1, [n];
+//! mul.lo.s32 %r2, %r1, %ntid.x;
+//! ```
+//!
+//! Only a register with a single, unguarded write qualifies: wherever it is defined, it holds that result.
 
 use launch_ptx::code::{Arithmetic, Special, Storage, Variable};
 
 use super::step::{Action, Initial, Slot, Steps, TRUE};
 
-/// No more are taken out, since each launch pays for them whether or not a thread comes to them.
+/// The most steps that are hoisted. Each launch pays for them, whether or not a thread would have reached them.
 const MOST_HOISTED: usize = 4096;
 
-/// Reads each special register in place of its copies.
+/// Copy propagation for special registers: after `mov.u32 %r1, %tid.x`, each read of `%r1` reads `%tid.x`.
 pub(super) fn bypass_copies(all: &mut Steps) {
     let (writers, mut sources) = (all.writers(), Vec::from_iter(0..all.slots.len() as Slot));
     for step in &all.steps {
@@ -24,7 +29,7 @@ pub(super) fn bypass_copies(all: &mut Steps) {
     all.steps.iter_mut().for_each(|step| step.each_operand_mut(|slot| *slot = sources[*slot as usize]));
 }
 
-/// Removes those steps from the kernel, and gives them in order.
+/// Removes the uniform steps from the kernel, and gives them in order.
 pub(super) fn hoist(all: &mut Steps, variables: &[Variable]) -> Vec<Action> {
     let is_same_for_all = |initial: &Initial| match initial {
         Initial::Special(own) => {

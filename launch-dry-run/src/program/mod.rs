@@ -1,4 +1,4 @@
-//! A kernel, prepared once for any number of dry runs.
+//! A kernel, prepared once for any number of dry runs. [`Program::new`] lists the passes in order.
 
 mod addresses;
 mod assertions;
@@ -28,11 +28,11 @@ pub struct Program {
     pub(crate) variables: Vec<Variable>,
     pub(crate) files: Vec<String>,
     pub(crate) variation: Variation,
-    /// The steps that are taken once for all threads.
+    /// The hoisted steps, which are taken once for all threads of a launch.
     pub(crate) prelude: Vec<Action>,
     /// Whether it has a compare-and-swap of 32 bits, which is what smaller atomics are made of.
     pub(crate) swaps_words: bool,
-    /// The bits of each slot.
+    /// The width of each slot, in bits.
     pub(crate) widths: Vec<u8>,
     /// The registers of each function.
     pub(crate) registers: Vec<Vec<Slot>>,
@@ -42,19 +42,19 @@ pub struct Program {
     thinned: Option<Box<Program>>,
     /// How many steps write each slot.
     writers: Vec<u32>,
-    /// These are worked out when first needed, since all of them together may be far larger than the code.
+    /// Computed on first use, like `arms`, since all of them together may be far larger than the code.
     loops: Vec<OnceLock<Loop>>,
     arms: Vec<OnceLock<Box<RegionEffects>>>,
 }
 
 pub(crate) struct Loop {
     pub(crate) body: RegionEffects,
-    /// The registers that are set before it and changed in it, which are those that pass from iteration to iteration.
+    /// The loop-carried registers: those that are written both inside the loop and outside it.
     pub(crate) carried: Vec<Slot>,
     pub(crate) has_inner: bool,
-    /// The nearest step outside it that every path from its head comes to.
+    /// The nearest post-dominator of the head that lies outside the loop.
     pub(crate) after: usize,
-    /// All between its head and that step.
+    /// The code region from the head to `after`: the body, and the paths that lead out of it.
     pub(crate) whole: RegionEffects,
 }
 
@@ -137,7 +137,7 @@ impl Program {
         })
     }
 
-    /// All between the step at `branch` and its join.
+    /// The code region between the step at `branch` and the step where its arms meet.
     pub(crate) fn arms(&self, branch: usize) -> &RegionEffects {
         self.arms[branch]
             .get_or_init(|| Box::new(RegionEffects::after(&self.all, &self.flow, branch, self.flow.joins[branch])))

@@ -1,4 +1,4 @@
-//! What a part of the code may do, for when a thread is not followed through it.
+//! What a region of code may change, for when a thread skips it: a loop, or the arms of an unknown branch.
 
 use foldhash::HashSet;
 
@@ -8,7 +8,7 @@ use super::step::{Action, Initial, Slot, Steps};
 /// A set of steps, and all that they may change.
 #[derive(Debug, Default)]
 pub(crate) struct RegionEffects {
-    /// In order.
+    /// Sorted.
     steps: Vec<usize>,
     pub(crate) written: Vec<Slot>,
     /// The variables that it stores to by name.

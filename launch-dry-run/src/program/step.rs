@@ -1,4 +1,4 @@
-//! The small instructions that threads are followed through.
+//! Steps: the simple instructions that the dry run interprets. One PTX instruction becomes one or more.
 
 use std::ops::Range;
 
@@ -30,7 +30,7 @@ pub(crate) enum Initial {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
-    /// It acts if this is 1, or if it is 0 and `is_negated`.
+    /// The step acts if this predicate is true, or with `is_negated` if it is false.
     pub(crate) guard: Slot,
     pub(crate) is_negated: bool,
     pub(crate) action: Action,
@@ -44,11 +44,11 @@ pub(crate) struct Place {
     pub(crate) offset: i64,
 }
 
-/// An access that the rules apply to.
+/// A memory access that is checked for overruns and alignment.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Access {
     pub(crate) place: Place,
-    /// Its bytes.
+    /// The slot that holds its size in bytes.
     pub(crate) size: Slot,
     pub(crate) aligned: u32,
     pub(crate) is_write: bool,
@@ -70,7 +70,7 @@ pub(crate) enum Action {
         ty: Type,
         result: Slot,
     },
-    /// Writes `size` bytes, or with none anything in the variable, if the place is on the stack.
+    /// If the place is on the stack, writes `size` bytes there. With no `size`, makes the whole variable unknown.
     Store {
         place: Place,
         size: Option<u8>,
@@ -81,7 +81,7 @@ pub(crate) enum Action {
         from: usize,
         to: usize,
     },
-    /// Forgets what an earlier call of this function left.
+    /// Makes the registers and variables of this function unknown, before a call of it.
     Enter(usize),
     Call(usize, Option<Line>),
     Branch(usize),

@@ -14,10 +14,15 @@ pub(crate) struct Pair {
 }
 
 pub(crate) struct Variation {
-    /// Whether some address or branch may rise and fall, as a remainder does. Otherwise each is farthest
-    /// at the edge of a run of threads that take one path.
+    /// Whether some address or branch may rise and fall with the thread's index, as after `rem.u32 %r2, %r1, 7` or
+    /// `and.b32 %r2, %r1, 31`. If none does, each access reaches farthest at the edge of a run of threads that take one
+    /// path.
     pub(crate) is_irregular: bool,
-    /// That of each axis, then those across axes that the kernel computes with.
+    /// The pair of each axis, then any mixed pair that the kernel computes with, such as this one:
+    ///
+    /// ```text
+    /// mad.lo.s32 %r1, %ctaid.x, %ntid.y, %tid.y;
+    /// ```
     pub(crate) pairs: Vec<Pair>,
     /// A bit for each of the six coordinates of a thread that reaches a comparison or a clamp.
     compared: u8,

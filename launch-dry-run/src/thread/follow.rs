@@ -1,4 +1,4 @@
-//! Takes a thread from step to step, and past the branches that it cannot decide.
+//! The interpreter's main loop, and how it gets past a branch whose condition is unknown.
 
 use super::machine::{Machine, Position, reaches_past};
 use crate::program::region_effects::RegionEffects;
@@ -7,18 +7,18 @@ use crate::report::Gap;
 use crate::value::compute_in_place;
 use crate::value::known::{Kind, Value};
 
-/// Both arms of an unknown branch are followed only within fewer such branches than this.
+/// Both arms of an unknown branch are followed only up to this depth of nesting. Deeper ones are skipped.
 const MOST_FORKS: u32 = 3;
 
-/// The steps of all the code regions that one launch uses.
+/// The most steps that all the code regions of one search may have together. It bounds the time to compute them.
 const MOST_REGION_STEPS: usize = 40_000;
 
-/// Where following is to stop.
+/// Where [`Machine::run`] is to stop.
 #[derive(Clone, Copy)]
 pub(super) struct Goal<'a> {
-    /// A step, or the exit of the flow.
+    /// A step, or the exit node of the control-flow graph.
     pub(super) step: usize,
-    /// The loop of which one iteration stands for many, and that may not be left.
+    /// The body of the loop that is being summarized. A thread that leaves it has not arrived.
     pub(super) within: Option<&'a RegionEffects>,
 }
 
@@ -29,7 +29,7 @@ pub(super) enum Outcome {
     Ended,
 }
 
-/// What following a thread came to.
+/// The result of following one thread.
 pub(crate) struct Followed {
     /// Equal for threads whose comparisons all came out the same.
     pub(crate) path: u64,
@@ -52,12 +52,12 @@ impl<'a> Machine<'a> {
         self.run(self.program.flow.exit, 0, Goal { step: self.program.flow.exit, within: None })
     }
 
-    /// Goes from the step at `from` to that at `at`, and on to `goal`.
+    /// Runs from the step `at` until `goal`. `from` is the step before, which tells a loop's entry from its back edge.
     pub(super) fn run(&mut self, mut from: usize, mut at: usize, goal: Goal<'a>) -> Outcome {
         let program = self.program;
         let (steps, heads, exit) = (program.all.steps.as_slice(), program.heads.as_slice(), program.flow.exit);
         let widths = program.widths.as_slice();
-        // An iteration starts at the very step that it is to come back to.
+        // A summarized iteration starts at its own goal, the loop's head.
         let mut is_starting = from == at && goal.within.is_some();
         loop {
             if at == goal.step && !is_starting {
@@ -127,7 +127,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Takes one of the rarer steps, and gives the next unless the thread ends.
+    /// Takes a step of one of the rarer kinds. It gives the next step, or `None` if the thread ends.
     fn act(&mut self, at: usize, is_certain: bool, goal: Goal<'a>) -> Option<usize> {
         let (program, exit) = (self.program, self.program.flow.exit);
         match program.all.steps[at].action {
@@ -167,7 +167,7 @@ impl<'a> Machine<'a> {
         Some(at + 1)
     }
 
-    /// Gets past a branch that may go either way, to where its paths meet again.
+    /// Gets past a branch whose condition is unknown, and gives the step where its arms meet again.
     fn unknown_branch(&mut self, at: usize, goal: Goal<'a>) -> Option<usize> {
         let (arms, join) = (self.program.arms(at), self.program.flow.joins[at]);
         self.charge_region(at, arms)?;
@@ -183,8 +183,8 @@ impl<'a> Machine<'a> {
         (outcome == Outcome::Arrived).then_some(join)
     }
 
-    /// Counts the first use in this launch of the code region with this `number`, which may have had to be worked
-    /// out for it. Gives `None` if it is one too many.
+    /// Counts a code region toward [`MOST_REGION_STEPS`] at its first use in this search, even if an earlier launch has
+    /// computed it, so that the verdict does not depend on that. It gives `None` past the limit.
     fn charge_region(&mut self, number: usize, effects: &RegionEffects) -> Option<()> {
         if !self.is_charged[number] {
             self.region_steps += effects.len();
@@ -197,7 +197,7 @@ impl<'a> Machine<'a> {
         Some(())
     }
 
-    /// Forgets all that `code region` may change. It is taken to come to its end unless it may end the thread.
+    /// Skips a code region, and makes all that it may write unknown. If the region may end the thread, the thread ends.
     fn skip_region(&mut self, effects: &RegionEffects, goal: Goal<'a>) -> Outcome {
         self.spend(effects.len() / 8 + self.stack.cost());
         if effects.may_end || (goal.within.is_some() && effects.has(goal.step)) {
@@ -211,7 +211,15 @@ impl<'a> Machine<'a> {
         Outcome::Arrived
     }
 
-    /// Follows both arms. What they agree on is known afterwards, and a fault is certain only if each has one.
+    /// Follows both arms of a branch. A value stays known if the arms agree on it, and a fault counts only if each arm
+    /// has one.
+    ///
+    /// ```text
+    /// @%p1 bra ELSE;
+    /// st.global.f32 [%rd1], %f1;
+    /// bra.uni DONE;
+    /// ELSE: st.global.f32 [%rd1], %f2;
+    /// ```
     fn fork(&mut self, at: usize, starts: [usize; 2], arms: &RegionEffects, join: usize) -> Outcome {
         self.spend(8 + arms.len() / 4 + self.stack.cost_for_each());
         let mut values: Vec<Value> = arms.written.iter().map(|&slot| self.values[slot as usize]).collect();
@@ -231,7 +239,7 @@ impl<'a> Machine<'a> {
         }
         self.stack.or(&stack);
         self.found = before;
-        // The witness must hold whichever arm is taken.
+        // The witness must hold whichever arm is taken, so it is the fault that reaches less far.
         if let (Some(one), Some(other)) = (in_first, in_second)
             && one.access.memory == other.access.memory
         {

@@ -1,8 +1,18 @@
-//! Reaches the last iteration of a counted loop by arithmetic.
+//! Skips to the last iteration of a counted loop, by summarizing its induction variables.
 //!
-//! Two iterations suggest a step for each value that the loop carries. One more iteration is then followed with those
-//! steps. If each value comes out one step on, the same holds by induction for every iteration until some
-//! comparison comes out otherwise. A value that does not is unknown from then on.
+//! ```text
+//! LOOP: st.global.f32 [%rd1], %f1;
+//! add.s64 %rd1, %rd1, 4;
+//! add.s32 %r1, %r1, 1;
+//! setp.lt.s32 %p1, %r1, %r2;
+//! @%p1 bra LOOP;
+//! ```
+//!
+//! Two iterations suggest a step for each loop-carried value: here 4 for `%rd1` and 1 for `%r1`. One symbolic iteration
+//! is then followed with those steps. If each value ends it one step further, the same holds by induction until some
+//! comparison changes its outcome, and the thread jumps to the iteration before that.
+//!
+//! A value that changes in any other way is unknown after the skip. Such a skip is called lossy.
 
 use super::follow::{Goal, Outcome};
 use super::machine::{LoopState, Machine};
@@ -13,28 +23,28 @@ use crate::value::known::{Kind, Value};
 
 const FIRST_SKIP: u32 = 2;
 
-/// A skip that loses sight of something waits until this many iterations have been followed one by one.
+/// A lossy skip waits until this many iterations have been followed one by one.
 const EXACT_ITERATIONS: u32 = 40;
 
-/// After such a skip, this many are followed one by one, since the very last may skip an access.
+/// A lossy skip stops this many iterations before the end, since a guard may leave an access out of the very last.
 const LAST_ITERATIONS: u64 = 16;
 
-/// The same, for a machine that skips early.
+/// Takes the place of [`LAST_ITERATIONS`] in a machine that skips early.
 const EARLY_LAST_ITERATIONS: u64 = 2;
 
-/// Even such a machine makes no lossy skip of this many iterations or fewer.
+/// A machine that skips early still makes no lossy skip of this many iterations or fewer.
 const SHORT_LOOP: u64 = 4;
 
-/// What one such iteration may spend in inner loops.
+/// The instructions that one symbolic iteration may spend in inner loops.
 const INNER_FUEL: i64 = 4000;
 
-/// How often the steps are guessed again, without those that proved wrong.
+/// The most symbolic iterations for one skip. Each drops the guessed steps that the one before proved wrong.
 const GUESSES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Skip {
     Made,
-    /// None was made, since a value did not come out one step on.
+    /// No skip was made, since a value did not change by its guessed step.
     WrongStep,
     None,
 }
@@ -49,14 +59,14 @@ impl<'a> Machine<'a> {
         }
         if state.count == state.skip_at && state.carried.len() == own.carried.len() {
             let mut skip = self.skip_iterations(own, head, &state);
-            // A pointer that an inner loop moves on keeps its step only if that loop is followed.
+            // A pointer that an inner loop advances keeps its step only if that loop is followed, and not skipped.
             if skip == Skip::WrongStep && own.has_inner && state.count < EXACT_ITERATIONS {
                 self.inner_floor = self.fuel - INNER_FUEL;
                 skip = self.skip_iterations(own, head, &state);
                 self.inner_floor = i64::MAX;
             }
             (state.count, state.skip_at) = match skip == Skip::Made {
-                // What is left of the loop is an iteration or two, or else it goes on in another way.
+                // An iteration or two are left, or else the loop goes on along another path.
                 true => (0, FIRST_SKIP + 1),
                 false if self.skips_early => (state.count, state.count.saturating_mul(3)),
                 false => (state.count, EXACT_ITERATIONS.max(state.count.saturating_mul(2))),
@@ -128,7 +138,7 @@ impl<'a> Machine<'a> {
             own.body.written.iter().zip(saved).for_each(|(&slot, value)| self.values[slot as usize] = value);
             self.stack = saved_stack;
         } else if iterations == u64::MAX {
-            // Nothing that is known ends it.
+            // No known comparison ever ends the loop.
             self.fuel = self.fuel.min(0);
         } else {
             self.evaluator.note(iterations);
@@ -141,8 +151,8 @@ impl<'a> Machine<'a> {
         if iterations == 0 { otherwise } else { Skip::Made }
     }
 
-    /// Gives the thread these values and no others that the loop writes: with their steps, or as they are
-    /// after some `iterations`.
+    /// Sets the loop-carried values and the stack, and makes all else that the loop writes unknown. With `iterations`,
+    /// they are advanced by that many steps. Without, they keep their steps for a symbolic iteration.
     fn assume(&mut self, own: &Loop, carried: &[Value], stack: &Stack, iterations: Option<u64>) {
         let then = |value: &Value, width| {
             iterations.map_or(*value, |iterations| Value { step: 0, ..value.after(iterations, width) })
@@ -157,7 +167,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// `now`, with the step that it has taken since it was `before`.
+/// The value `now`, with its difference from `before` as its guessed step.
 fn with_guessed_step(before: &Value, now: &Value, width: u8) -> Value {
     let can_step =
         matches!(now.kind, Kind::Number | Kind::Pointer) && before.kind == now.kind && before.region == now.region;

@@ -18,14 +18,14 @@ use crate::value::pointer::{Base, Window};
 /// A thread of the launch: its `threadIdx`, then its `blockIdx`.
 pub(crate) type Position = [u32; 6];
 
-/// What a pointer can point into. The kernel's variables come first, then one for each argument.
+/// Memory that a pointer can point into. Regions are numbered: the kernel's variables, then one for each argument.
 #[derive(Clone, Copy)]
 pub(super) enum Region {
-    /// The rules apply to it.
+    /// A buffer, a null pointer or a shared array, whose accesses are checked.
     Checked(Memory),
     /// The parameter for the argument at this position.
     Parameter(usize),
-    /// A variable of this function.
+    /// A local variable or a call's parameter, of the function with this number.
     Stack(usize),
     Unchecked,
 }
@@ -45,11 +45,11 @@ pub(crate) struct Found {
     pub(crate) line: Option<Line>,
 }
 
-/// What a loop carried at the start of its last iteration.
+/// What the thread knows of one loop: its iterations since the last skip, and its values one iteration ago.
 #[derive(Clone, Default)]
 pub(super) struct LoopState {
     pub(super) count: u32,
-    /// The count at which to try to skip.
+    /// The value of `count` at which to try the next skip.
     pub(super) skip_at: u32,
     pub(super) carried: Vec<Value>,
     pub(super) stack: Stack,
@@ -60,7 +60,7 @@ pub(crate) struct Machine<'a> {
     pub(super) launch: &'a Launch<'a>,
     pub(super) regions: Vec<Region>,
     pub(super) evaluator: Evaluator,
-    /// What the slots hold when a thread starts, but for `varying`.
+    /// What the slots hold when a thread starts. The special registers in `varying` are then set for each thread.
     initial: Vec<Value>,
     varying: Vec<(Slot, Special)>,
     pub(super) values: Vec<Value>,
@@ -68,30 +68,30 @@ pub(crate) struct Machine<'a> {
     pub(super) loops: Vec<LoopState>,
     pub(super) warp: Warp<'a>,
     pub(super) position: Position,
-    /// That of the call that the thread is in.
+    /// The source line of the call that the thread is in.
     pub(super) call_line: Option<Line>,
     /// The instructions that the thread may still take.
     pub(super) fuel: i64,
-    /// Whether many iterations of a loop are being followed at once.
+    /// Whether one symbolic iteration is being followed, which stands for many.
     pub(super) is_summarizing: bool,
-    /// Meanwhile, the fuel down to which an inner loop is followed, and not passed over.
+    /// While summarizing, inner loops are followed until the fuel falls to this, and skipped from then on.
     pub(super) inner_floor: i64,
-    /// Whether to follow a loop iteration by iteration, rather than skip and lose sight of something.
+    /// Whether lossy skips are forbidden. A skip is lossy if it makes a known value unknown.
     pub(crate) skips_only_exactly: bool,
     /// Whether a lossy skip may come at a loop's third iteration, rather than after some dozens.
     pub(crate) skips_early: bool,
-    /// Whether any thread may have lost sight of something so.
+    /// Whether any thread has made a lossy skip.
     pub(crate) has_lossy_skip: bool,
-    /// For each step, then for each loop, whether its code region has been used; and the steps of those.
+    /// For each branch, then for each loop, whether its code region is counted in `region_steps`.
     pub(super) is_charged: Vec<bool>,
     pub(super) region_steps: usize,
-    /// The unknown branches of which both arms are being followed.
+    /// The depth of the unknown branches of which both arms are being followed.
     pub(super) forks: u32,
-    /// Those of the last thread.
+    /// The accesses of the latest thread.
     pub(crate) touches: Vec<Touch>,
-    /// The worst certain fault of the last thread.
+    /// The worst certain fault of the latest thread.
     pub(crate) found: Option<Found>,
-    /// Those of all threads.
+    /// What could not be followed, in any thread so far.
     pub(crate) gaps: Vec<Gap>,
 }
 
@@ -108,7 +108,7 @@ pub(crate) fn reaches_past(access: &BadAccess, other: &BadAccess) -> bool {
 }
 
 impl Found {
-    /// Replaces `best` with this, if it tells more.
+    /// Replaces `best` with this fault, if this one makes a better witness.
     pub(crate) fn offer(self, best: &mut Option<Self>) {
         if best.as_ref().is_none_or(|best| reaches_past(&self.access, &best.access)) {
             *best = Some(self);
@@ -231,7 +231,7 @@ impl<'a> Machine<'a> {
                         % 32
                 }
                 Special::DynamicShared => self.launch.shared,
-                // Kernels only test it against null. Like any number, it is an address of no buffer.
+                // Kernels only compare this address with null, so any other number will do.
                 Special::Workspace if self.launch.cooperative => 1,
                 Special::Workspace | Special::LaneMask | Special::AllShared | Special::Placement => continue,
             };
@@ -245,7 +245,7 @@ impl<'a> Machine<'a> {
         self.spend(8 + self.values.len() / 8);
     }
 
-    /// Takes a step that has a result.
+    /// Runs a `Compute` or a `Load`.
     pub(super) fn assign(&mut self, action: &Action, is_certain: bool) {
         let (value, result) = match *action {
             Action::Compute { op, ty, result, operands: [a, b, c, d] } => {
@@ -272,13 +272,13 @@ impl<'a> Machine<'a> {
         self.fuel -= instructions as i64;
     }
 
-    /// `line`, or that of the call if it tells more.
+    /// The line to report: `line`, unless it lies in a header of the toolkit and the line of the call is known.
     pub(super) fn user_line(&self, line: Option<Line>) -> Option<Line> {
         line.filter(|line| !line.is_in_toolkit).or(self.call_line).or(line)
     }
 
     pub(crate) fn note_gap(&mut self, gap: &Gap) {
-        /// A report lists no more.
+        /// The most gaps that a report lists.
         const MOST_GAPS: usize = 8;
         if !self.is_summarizing && self.gaps.len() < MOST_GAPS && !self.gaps.contains(gap) {
             self.gaps.push(gap.clone());

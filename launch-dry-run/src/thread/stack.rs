@@ -2,7 +2,7 @@
 
 use crate::value::known::{Kind, Value};
 
-/// Past this many, the oldest is forgotten.
+/// The most stored values that are kept. Past this, the oldest becomes unknown.
 const MOST_CELLS: usize = 256;
 
 /// Some bytes of a variable.
@@ -19,7 +19,7 @@ pub(super) struct Cell {
     pub(super) value: Value,
 }
 
-/// No two cells overlap, and none is unknown.
+/// The known values on the stack. No two cells overlap, and bytes in no cell are unknown.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Stack(pub(super) Vec<Cell>);
 
@@ -33,12 +33,12 @@ impl Span {
 }
 
 impl Stack {
-    /// What it counts as, in instructions, to look through it.
+    /// The instructions that one search of the stack is charged as.
     pub(super) fn cost(&self) -> usize {
         self.0.len() / 4
     }
 
-    /// And to do so for each of its cells.
+    /// The instructions that one search for each of its cells is charged as.
     pub(super) fn cost_for_each(&self) -> usize {
         self.0.len() * (2 + self.cost() / 4)
     }
@@ -87,7 +87,7 @@ impl Stack {
         cells.into_iter().for_each(|cell| self.add(cell));
     }
 
-    /// Keeps what is known whether the stack is this or `other`.
+    /// Joins two stacks: keeps only what is known in both.
     pub(super) fn or(&mut self, other: &Self) {
         self.0.retain_mut(|cell| {
             cell.value = cell.value.or(&other.exactly(cell.span));

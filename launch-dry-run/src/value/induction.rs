@@ -1,31 +1,31 @@
-//! Arithmetic on values that change by the same step in each iteration of a loop.
+//! Arithmetic on induction variables: values that change by the same step in each iteration of a loop.
 //!
-//! Sums and products with a constant are exact whatever wraps. Anything that reads a value as a number,
-//! such as a comparison, holds only for so many iterations.
+//! A sum, or a product with a constant, has an exact step even if it wraps. A comparison or a widening conversion
+//! behaves the same only for some number of iterations, which [`IterationBound`] records.
 
 use launch_ptx::code::{Arithmetic, Class, Type};
 
 use super::integer::{low, number, range, signed};
 use super::known::Value;
 
-/// For how long what one iteration does stands for the iterations after it.
+/// How many iterations of a loop one symbolic iteration stands for.
 #[derive(Clone, Copy)]
 pub(crate) struct IterationBound {
     /// The iterations, from this one on, that all take the same path with the same steps.
     pub(crate) iterations: u64,
-    /// Whether something was not known only because it changes in another way.
+    /// Whether some value became unknown only because it does not change by a constant step.
     pub(crate) is_lossy: bool,
 }
 
 impl IterationBound {
     pub(crate) const UNBOUNDED: Self = Self { iterations: u64::MAX, is_lossy: false };
 
-    /// Ends before `distance`, which is not negative, is used up by `step` for each iteration.
+    /// Lowers the bound to the iterations that stay within `distance`, moving by `step` in each.
     fn before_passing(&mut self, distance: i128, step: i128) {
         self.iterations = self.iterations.min(u64::try_from(distance / step + 1).unwrap_or(u64::MAX));
     }
 
-    /// The step of `value` as a `ty`, for as long as it does not wrap.
+    /// The step of `value` as a `ty`. It lowers the bound to the iterations before the value wraps.
     pub(crate) fn step_within(&mut self, value: &Value, ty: Type) -> i128 {
         let (step, start, [least, most]) =
             (i128::from(signed(value.step as u64, ty.bits)), number(value.bits, ty), range(ty));
@@ -35,7 +35,7 @@ impl IterationBound {
         step
     }
 
-    /// Ends before the order of `a` and `b` changes.
+    /// Lowers the bound to the iterations in which `a` and `b` keep their order.
     pub(super) fn keep_order(&mut self, a: &Value, b: &Value, ty: Type) {
         let (gap, closing) =
             (number(b.bits, ty) - number(a.bits, ty), self.step_within(a, ty) - self.step_within(b, ty));
@@ -50,7 +50,7 @@ impl IterationBound {
             return None;
         }
         let (moving, fixed) = if a.step == 0 { (b, a) } else { (a, b) };
-        // The bits below the lowest of the step stay as they are.
+        // Adding the step never changes the bits below its lowest set bit.
         let is_below_step =
             |mask: u64| low(mask, ty.bits).checked_shr(moving.step.trailing_zeros()).is_none_or(|rest| rest == 0);
         let amount = u32::try_from(low(b.bits, 32)).ok().filter(|&amount| b.step == 0 && amount < ty.bits.into());
@@ -67,7 +67,7 @@ impl IterationBound {
             }
             Arithmetic::Convert { from, saturates: false, .. } if from.class != Class::Float => {
                 let step = if from.bits < ty.bits { self.step_within(a, from) as i64 } else { a.step };
-                // A register that is wider than the type gets it extended.
+                // If the register is wider than the type, the result is extended, and so must not wrap.
                 if ty.bits < 64 {
                     self.step_within(&Value { step, bits: number(a.bits, from) as u64, ..*a }, ty) as i64
                 } else {

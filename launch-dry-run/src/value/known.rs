@@ -6,27 +6,27 @@ use super::integer::{low, signed};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Unknown,
-    /// All its bits.
+    /// All bits are known.
     Number,
-    /// Its lowest eight bits, which is what a test of alignment looks at.
+    /// Only the lowest eight bits are known, which is enough for a kernel's test of alignment.
     LowBits,
-    /// It points to the offset in `bits`, from the start of `region`.
+    /// A pointer to the offset in `bits`, from the start of `region`.
     Pointer,
-    /// It points to an unknown offset from the start of `region`.
+    /// A pointer to an unknown offset from the start of `region`.
     Somewhere,
 }
 
-/// It came from a 32-bit result past `i32::MAX`, which is right only as a `u32`.
+/// Marks a value from a 32-bit result past `i32::MAX`, which is right only as a `u32`.
 pub(crate) const PAST_SIGNED: u8 = 1;
-/// It came from a 32-bit result that wrapped.
+/// Marks a value from a 32-bit result that wrapped.
 pub(crate) const WRAPPED: u8 = 2;
-/// It is a rounded product, which the assembler may fuse with a sum.
+/// Marks a rounded float product, which the assembler may fuse with a sum.
 pub(crate) const MAY_FUSE: u8 = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Value {
     pub(crate) bits: u64,
-    /// While many iterations of a loop are followed at once, what each adds to `bits`. Otherwise 0.
+    /// In a symbolic iteration of a loop, what each iteration adds to `bits`. Otherwise 0.
     pub(crate) step: i64,
     pub(crate) region: u32,
     pub(crate) kind: Kind,
@@ -56,12 +56,12 @@ impl Value {
         matches!(self.kind, Kind::Pointer | Kind::Somewhere)
     }
 
-    /// What is left of it when its offset is lost.
+    /// A pointer into the same region at an unknown offset, or unknown if this is no pointer.
     pub(crate) fn somewhere(&self) -> Self {
         if self.points() { Self { region: self.region, kind: Kind::Somewhere, ..Self::UNKNOWN } } else { Self::UNKNOWN }
     }
 
-    /// As a register of this `width` holds it. An offset is signed.
+    /// The value as a register of this `width` holds it. A pointer's offset is sign-extended.
     #[inline(always)]
     pub(crate) fn within(mut self, width: u8) -> Self {
         self.bits =
@@ -77,7 +77,7 @@ impl Value {
         self.kind == other.kind && self.bits == other.bits && self.step == other.step && self.region == other.region
     }
 
-    /// What is known of a value that is one of the two.
+    /// The join: what is known of a value that is either this or `other`.
     pub(crate) fn or(&self, other: &Self) -> Self {
         if self.is(other) {
             Self { marks: self.marks & other.marks | (self.marks | other.marks) & MAY_FUSE, ..*self }
@@ -88,7 +88,7 @@ impl Value {
         }
     }
 
-    /// It after this many iterations.
+    /// The value after this many iterations of its loop.
     pub(crate) fn after(&self, iterations: u64, width: u8) -> Self {
         Self { bits: self.bits.wrapping_add((self.step as u64).wrapping_mul(iterations)), ..*self }.within(width)
     }

@@ -1,4 +1,4 @@
-//! What instructions make of values that are known only in part.
+//! Evaluates instructions on values that may be known only in part.
 
 mod float;
 pub(crate) mod induction;
@@ -13,12 +13,12 @@ use self::integer::{low, number};
 use self::known::{Kind, MAY_FUSE, PAST_SIGNED, Value, WRAPPED};
 use self::pointer::{Base, Pointers};
 
-/// Computes for one thread.
+/// Evaluates the instructions of one thread.
 pub(crate) struct Evaluator {
-    /// That of each region.
+    /// What is known of the start address of each region.
     pub(crate) bases: Vec<Base>,
     pub(crate) bound: IterationBound,
-    /// A hash of how the thread's comparisons came out. Threads that differ in it have a boundary between them.
+    /// A hash of how the thread's comparisons came out. If two threads differ in it, the search bisects between them.
     pub(crate) path: u64,
 }
 
@@ -28,7 +28,7 @@ impl Evaluator {
         self.path = (self.path.rotate_left(5) ^ !outcome).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
-    /// The result of `op`, of which only the bits of its register count.
+    /// The result of `op`. The caller cuts it to the width of its register.
     pub(crate) fn compute(&mut self, op: Arithmetic, ty: Type, operands: [&Value; 4]) -> Value {
         let [a, b, c, _] = operands;
         match op {
@@ -167,8 +167,13 @@ pub(crate) fn compute_in_place(
     true
 }
 
-/// The marks of the result of `op`. PTX does not tell whether a sum is signed, so that is settled only
-/// where a 32-bit index is widened.
+/// The overflow marks of the result of `op`, for the advice on an index that wrapped. PTX does not tell whether a
+/// 32-bit product is signed. So one past `i32::MAX` counts as wrapped only once it is widened as signed:
+///
+/// ```text
+/// mul.lo.s32 %r3, %r1, %r2;
+/// mul.wide.s32 %rd1, %r3, 4;
+/// ```
 #[inline(always)]
 fn wrapping(op: Arithmetic, ty: Type, a: &Value, b: &Value, c: &Value) -> u8 {
     let inherited = (a.marks | b.marks | c.marks) & WRAPPED;

@@ -1,4 +1,4 @@
-//! Arithmetic on pointers, of whose address only the low bits are known.
+//! Arithmetic on pointers. A pointer is a region and an offset; of its address only the lowest bits are known.
 
 use launch_ptx::code::{Arithmetic, Class, Type};
 
@@ -9,7 +9,7 @@ use super::known::{Kind, Value, WRAPPED};
 /// What is known of the address at which a region starts.
 #[derive(Clone, Copy)]
 pub(crate) struct Base {
-    /// It is `phase` past a multiple of this power of two.
+    /// The address is `phase` past a multiple of this power of two.
     pub(crate) alignment: u32,
     pub(crate) phase: u32,
     pub(crate) window: Window,
@@ -17,13 +17,13 @@ pub(crate) struct Base {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Window {
-    /// It is 0.
+    /// The address is 0.
     Null,
-    /// It has 64 bits, and is far from 0.
+    /// The address has 64 bits, and is far from 0.
     Global,
-    /// It fits 32 bits in its own state space, and may be 0 there. An empty buffer counts as one.
+    /// The address fits 32 bits in its own state space, and may be 0 there. An empty buffer's may be 0 too.
     Small,
-    /// It fits 32 bits in its own state space, and is not 0.
+    /// The address fits 32 bits in its own state space, and is not 0.
     Stack,
 }
 
@@ -42,7 +42,7 @@ impl Pointers<'_> {
         self.bases[pointer.region as usize]
     }
 
-    /// The result of `op`, some of whose operands are no numbers.
+    /// The result of `op`, when some operand is not a known number.
     pub(super) fn compute(&mut self, op: Arithmetic, ty: Type, [a, b, c, _]: [&Value; 4]) -> Value {
         match op {
             _ if ty.class == Class::Float => Value::UNKNOWN,
@@ -107,13 +107,18 @@ impl Pointers<'_> {
         (value.step % 256 == 0).then(|| value.bits.wrapping_add(start.into()) & 0xff)
     }
 
-    /// For an `op` whose lowest bits depend only on those of its operands.
+    /// The lowest eight bits of the result of `op`, which must depend only on those bits of its operands.
     fn on_low_bits(&self, op: Arithmetic, ty: Type, a: &Value, b: &Value) -> Value {
         let bits = self.low_bits(a).zip(self.low_bits(b)).and_then(|(a, b)| compute(op, ty, a, b, 0, 0));
         bits.map_or(Value::UNKNOWN, |bits| Value { kind: Kind::LowBits, ..Value::number(bits & 0xff) })
     }
 
-    /// `value & mask` or `value | mask`.
+    /// `value & mask` or `value | mask`, as in a test of alignment:
+    ///
+    /// ```text
+    /// and.b64 %rd2, %rd1, 15;
+    /// setp.eq.s64 %p1, %rd2, 0;
+    /// ```
     fn masked(&mut self, op: Arithmetic, ty: Type, value: &Value, mask: &Value) -> Value {
         let (is_and, own, rest) = (op == Arithmetic::And, low(mask.bits, ty.bits), low(!mask.bits, ty.bits));
         if value.kind == Kind::Pointer && mask.is_constant() {
@@ -133,7 +138,8 @@ impl Pointers<'_> {
         Value { kind, ..Value::number(if is_and { a & b } else { a | b }) }
     }
 
-    /// `a` and `b` as numbers of a type in which they have the order that their addresses have.
+    /// Numbers that compare as the addresses `a` and `b` do, and the type to compare them in. That is possible for two
+    /// pointers into one region, and for a pointer and null.
     pub(super) fn comparable(&mut self, ty: Type, a: &Value, b: &Value) -> Option<(Type, [Value; 2])> {
         let plain = |value: &Value| Value { kind: Kind::Number, ..*value };
         let window = |value: &Value| (value.kind == Kind::Pointer).then(|| self.base(value).window);
