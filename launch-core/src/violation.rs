@@ -17,7 +17,6 @@ use crate::wording::text::Text;
 
 /// What a violation's message needs, beyond its `Finding`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[expect(clippy::large_enum_variant, reason = "const evaluation has no `Box`")]
 pub(crate) enum Evidence {
     Shape(Case),
     Argument(Mismatch),

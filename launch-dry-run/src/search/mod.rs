@@ -122,10 +122,12 @@ impl Program {
         }
         let mut findings = search.finish();
         findings.is_conclusive = !self.variation.is_irregular && !findings.report.gaps.contains(&Gap::Budget);
-        if !std::ptr::eq(self, self.thinned()) {
+        // The steps of a thinned program have other numbers, so only a quick search can list its accesses.
+        let is_thinned = !std::ptr::eq(self, self.thinned());
+        if is_thinned {
             findings.accesses.clear();
         }
-        if !findings.is_conclusive {
+        if is_thinned || !findings.is_conclusive {
             let quick = self.search_quickly(launch, &[]);
             findings.report.fault = match (findings.report.fault, quick.report.fault) {
                 (Some(own), Some(other)) if reaches_past(&other.access, &own.access) => Some(other),

@@ -123,14 +123,13 @@ fn a_new_seed_or_size_is_quick_and_a_buffer_that_is_one_short_is_still_refused()
     for [kernel, _] in changing::KERNELS {
         let program = program(changing::PTX.as_bytes(), kernel);
         let mut own = Loop::warmed(&program, &changing::launch(kernel, 0, 0));
-        // Other sizes enter other copies of an unrolled loop, and the first to do so gets a full search.
         let is_slow = |number: &u32| {
             let report = own.run((*number).into(), &changing::launch(kernel, *number, (*number).into()));
             assert_eq!(report.fault, None, "{kernel} {number}");
             report.instructions > QUICK
         };
         let slow: Vec<u32> = (1..40).filter(is_slow).collect();
-        assert!(slow.len() <= 2, "{kernel}: {slow:?}");
+        assert!(slow.is_empty(), "{kernel}: {slow:?}");
         // No search can tell which thread of `sample` reads the last element of `x`, and `dropout` may leave it out.
         let buffers = [("adam", 4), ("gemm", 3), ("heat", 2)].into_iter().find(|&(name, _)| name == kernel);
         for position in 0..buffers.map_or(1, |(_, count)| count) {
@@ -158,11 +157,9 @@ fn another_length_alone_needs_no_search_while_it_is_enough() {
 #[test]
 fn a_launch_that_takes_another_path_or_layout_gets_the_full_search() {
     // Only an odd `n` makes the second store, whose largest index no aiming finds.
-    let body = format!(
-        "st.u32 [%a], 0; and.b32 %r4, %n, 1; setp.eq.u32 %p1, %r4, 0; @%p1 ret;
-        mul.lo.u32 %r5, %i, %i; rem.u32 %r5, %r5, 1009; mul.wide.u32 %rd1, %r5, 4; add.s64 %rd1, %b, %rd1; st.u32 [%rd1], 0;"
-    );
-    let program = program(ptx("", &body).as_bytes(), "k");
+    let body = "st.u32 [%a], 0; and.b32 %r4, %n, 1; setp.eq.u32 %p1, %r4, 0; @%p1 ret;
+        mul.lo.u32 %r5, %i, %i; rem.u32 %r5, %r5, 1009; mul.wide.u32 %rd1, %r5, 4; add.s64 %rd1, %b, %rd1; st.u32 [%rd1], 0;";
+    let program = program(ptx("", body).as_bytes(), "k");
     let launch = |grid: u32, n: u32| Recorded {
         grid: Dim3::new(grid, 1, 1),
         block: Dim3::new(8, 1, 1),
