@@ -4,11 +4,12 @@
 
 use launch_core::Dim3;
 use launch_dry_run::{Launch, Passed, Program};
-use launch_ptx::{Inferred, Outline};
+use launch_analysis::Signature;
+use launch_ptx::{Outline};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let entry = launch_ptx::scan(bytes).ok().and_then(|module| module.entries.into_iter().next());
-    entry.iter().for_each(|entry| _ = Inferred::read(entry, bytes, Outline::read(bytes).ok().as_ref()).tuple(entry));
+    entry.iter().for_each(|entry| _ = Signature::read(entry, bytes, Outline::read(bytes).ok().as_ref()).tuple(entry));
     let name = entry.map(|entry| entry.name);
     let Ok(code) = Outline::read(bytes).and_then(|outline| outline.decode(bytes, name.as_deref().unwrap_or("k")))
     else {

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use launch_analysis::Signature;
 use launch_core::__private::{ImageBounds, KernelFacts, Parameter, PtxTarget};
 use launch_core::Gpu;
 use launch_image::Image;
-use launch_ptx::{Assumption, Choices, Entry, Inferred, Outline, Param};
+use launch_ptx::{Assumption, Choices, Entry, Outline, Param};
 
 use crate::BadInput;
 use crate::flags::Flags;
@@ -29,7 +30,7 @@ pub(crate) struct Code {
 pub(crate) struct FromPtx {
     pub(crate) text: Rc<[u8]>,
     target: Option<PtxTarget>,
-    pub(crate) signature: Inferred,
+    pub(crate) signature: Signature,
 }
 
 impl Gathered {
@@ -103,7 +104,7 @@ fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
     let outlines: Vec<_> = texts.iter().map(|text| Outline::read(text.as_ref()?).ok()).collect();
     let ptx = |member: usize, name: &str| {
         let source = image.source(member, name)?;
-        let signature = Inferred::read(source.entry, source.text, outlines[source.member].as_ref());
+        let signature = Signature::read(source.entry, source.text, outlines[source.member].as_ref());
         Some(FromPtx { text: texts[source.member].clone()?, target: source.entry.facts.built_for, signature })
     };
     let at = match name {

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
+use launch_analysis::Signature;
 use launch_core::__private::KernelFacts;
 use launch_core::Capability;
-use launch_ptx::{Entry, Inferred, MAX_BYTES};
+use launch_ptx::{Entry, MAX_BYTES};
 
 use crate::error::{Cause, ImageError};
 use crate::layout;
@@ -207,8 +208,8 @@ impl<'a> Image<'a> {
     }
 
     /// For each of `kernels`, the signature that holds for all members, unless one has no PTX.
-    pub fn signatures(&self, kernels: &[Entry]) -> Vec<Option<Inferred>> {
-        let read = |member: &Member<'_>| Some(Inferred::read_all(&member.entries, &member.ptx.as_ref()?.text));
+    pub fn signatures(&self, kernels: &[Entry]) -> Vec<Option<Signature>> {
+        let read = |member: &Member<'_>| Some(Signature::read_all(&member.entries, &member.ptx.as_ref()?.text));
         let all: Vec<_> = self.members.iter().map(read).collect();
         let common = |kernel: &Entry| {
             let mut each = (0..self.members.len()).map(|position| {

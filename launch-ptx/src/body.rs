@@ -88,7 +88,9 @@ fn start_statement<'a>(
         }
         // `.loc 1 2 3, function_name LABEL, inlined_at 1 2 3` has no `;`.
         Token::Name(b"function_name") => lexer.name().map(|_| Place::Start)?,
-        Token::Name(b"inlined_at") | Token::Directive(b".loc" | b".file" | b".align") => Place::Start,
+        Token::Name(b"inlined_at") | Token::Directive(b".loc" | b".loc_intermediate" | b".file" | b".align") => {
+            Place::Start
+        }
         Token::Name(b"call") | Token::Dotted([b'c', b'a', b'l', b'l', b'.', ..]) => Place::Callee,
         Token::Name(_) | Token::Dotted(_) => Place::Operands,
         Token::Directive(b".shared") => {

@@ -15,8 +15,10 @@ pub(crate) struct Type {
     pub(crate) size: Option<u64>,
     kind: Kind,
     pub(crate) align: Option<u64>,
-    /// For a scalar of at most 64 bits.
-    pub(crate) register_bits: Option<u8>,
+    /// The bits of a scalar, or of one lane of a vector; 1 for a predicate.
+    pub(crate) lane_bits: Option<u8>,
+    /// 1, or the length of a vector.
+    pub(crate) lanes: u8,
 }
 
 pub(crate) struct Variable<'a> {
@@ -52,11 +54,11 @@ impl<'a> Variable<'a> {
 
 /// Reads the directives before the name: `.align 8 .b8`, `.v2 .f32`, `.u64 .ptr .global .align 1`.
 pub(crate) fn read_type(lexer: &mut Lexer<'_>) -> Result<Type, Fault> {
-    let (mut lanes, mut scalar, mut align, mut register_bits) = (1, None, None, None);
+    let (mut lanes, mut scalar, mut align, mut lane_bits) = (1, None, None, None);
     while let Some(directive) = lexer.directive()? {
         match directive {
             b".align" => align = lexer.integer()?,
-            b".pred" => register_bits = Some(1),
+            b".pred" => lane_bits = Some(1),
             b".attribute" if lexer.eat(b'(')? => lexer.skip_group(b'(', b')', "an attribute")?,
             b".v2" => lanes = 2,
             b".v4" => lanes = 4,
@@ -66,9 +68,9 @@ pub(crate) fn read_type(lexer: &mut Lexer<'_>) -> Result<Type, Fault> {
     }
     Ok(match scalar {
         Some(scalar) if lanes == 1 => Type { align, ..scalar },
-        None => Type { size: None, kind: Kind::Bytes, align, register_bits: register_bits.filter(|_| lanes == 1) },
+        None => Type { size: None, kind: Kind::Bytes, align, lane_bits, lanes },
         Some(scalar) => {
-            Type { size: scalar.size.map(|size| size * lanes), kind: Kind::Bytes, align, register_bits: None }
+            Type { size: scalar.size.map(|size| size * u64::from(lanes)), kind: Kind::Bytes, align, lanes, ..scalar }
         }
     })
 }
@@ -91,7 +93,7 @@ fn scalar_type(directive: &[u8]) -> Option<Type> {
         b"128" => 16,
         _ => return None,
     };
-    Some(Type { size: Some(size), kind, align: None, register_bits: (size <= 8).then_some(size as u8 * 8) })
+    Some(Type { size: Some(size), kind, align: None, lane_bits: Some(size as u8 * 8), lanes: 1 })
 }
 
 /// Reads a name and its range or array dimensions, if a name is next.

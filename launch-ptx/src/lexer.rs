@@ -34,6 +34,10 @@ const IN_NAME: [bool; 256] = {
     table
 };
 
+/// From PTX 9.4, text of any kind may stand between these two directives.
+const SOURCE_BEGIN: &[u8] = b".source_begin";
+const SOURCE_END: &[u8] = b".source_end";
+
 impl<'a> Lexer<'a> {
     pub(crate) fn new(text: &'a [u8]) -> Self {
         Self { text, at: 0, start: 0 }
@@ -63,6 +67,10 @@ impl<'a> Lexer<'a> {
                 (b'"', _) => self.string()?,
                 (b'.', _) => {
                     self.skip_name();
+                    if self.at - self.start == SOURCE_BEGIN.len() && self.lexeme() == SOURCE_BEGIN {
+                        self.skip_embedded_source()?;
+                        continue;
+                    }
                     Token::Directive(self.lexeme())
                 }
                 (b'0'..=b'9', _) => {
@@ -218,6 +226,13 @@ impl<'a> Lexer<'a> {
             return rest.starts_with(b"@@DWARF");
         };
         marker.strip_prefix(b"line").unwrap_or(marker).trim_ascii_start().first().is_some_and(u8::is_ascii_digit)
+    }
+
+    #[cold]
+    fn skip_embedded_source(&mut self) -> Result<(), Fault> {
+        let length = self.text[self.at..].windows(SOURCE_END.len()).position(|word| word == SOURCE_END);
+        self.at += length.ok_or_else(|| self.fault(Cause::Truncated("embedded source")))? + SOURCE_END.len();
+        Ok(())
     }
 
     fn skip_line(&mut self) {

@@ -19,7 +19,6 @@ mod listing;
 mod module;
 mod names;
 mod reach;
-mod signature;
 mod source;
 mod spelling;
 mod symbols;
@@ -33,6 +32,5 @@ pub use {
     listing::Choices,
     module::{Entry, Module, Param, Version, scan},
     names::{field_names, full_field_names},
-    signature::Inferred,
     source::{MAX_BYTES, read, text_start},
 };

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use launch_core::__private::{KernelFacts, Kind, PtxTarget};
 
 use crate::body::read_body;
+use crate::code::System;
 use crate::declaration::read_variables;
 use crate::error::{Cause, Fault};
 use crate::header::{Header, opens_body, read_names};
@@ -63,9 +64,6 @@ pub struct Param {
     /// How the kernel reads it.
     pub kind: Kind,
 }
-
-/// Functions that the driver supplies, which use no shared memory.
-const SYSTEM_CALLS: [&[u8]; 4] = [b"vprintf", b"malloc", b"free", b"__assertfail"];
 
 /// Reads the facts of the PTX in `bytes`, in time linear in their number.
 pub fn scan(bytes: &[u8]) -> Result<Module, ScanError> {
@@ -240,7 +238,8 @@ impl<'a> Scanner<'a> {
         if let Some(Symbol::Function(declared)) = self.symbols.get(name) {
             return declared;
         }
-        let node = self.graph.add(if SYSTEM_CALLS.contains(&name) { Item::Function } else { Item::Prototype });
+        // The functions that the driver supplies use no shared memory.
+        let node = self.graph.add(if System::named(name).is_some() { Item::Function } else { Item::Prototype });
         self.symbols.declare(name, Some(Symbol::Function(node)));
         node
     }

@@ -67,11 +67,11 @@ impl Memory {
         }
     }
 
-    /// Whether the access is to an aligned word that holds some of its elements. An atomic on 8 or 16 bits
-    /// swaps that whole word and leaves the other bytes as they are, which breaks no rule.
+    /// Whether the access is to an aligned word of 16 or 32 bits that holds some of this memory's bytes. A smaller
+    /// atomic works on that whole word and leaves the other bytes as they are, which breaks no rule.
     pub const fn is_enclosing_word(&self, offset: i64, size: u32) -> bool {
-        let is_aligned = (offset as u32).wrapping_add(self.phase).is_multiple_of(4);
-        size == 4 && is_aligned && offset > -4 && (offset as i128) < self.bytes as i128 && self.bytes > 0
+        let is_aligned = matches!(size, 2 | 4) && (offset as u32).wrapping_add(self.phase).is_multiple_of(size);
+        is_aligned && offset > -(size as i64) && (offset as i128) < self.bytes as i128 && self.bytes > 0
     }
 }
 

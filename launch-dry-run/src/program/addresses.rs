@@ -32,7 +32,7 @@ pub(super) fn resolve(all: &mut Steps, variables: &[Variable]) {
             && (step.guard, ty.bits, writers[result as usize]) == (TRUE, 64, 1)
         {
             aliases[result as usize] = match (op, all.slots[other as usize]) {
-                (Arithmetic::Mov, _) => Some(alias),
+                (Arithmetic::Mov | Arithmetic::Cvta { .. }, _) => Some(alias),
                 (Arithmetic::Add, Initial::Number(distance)) => {
                     Some(Alias { offset: alias.offset.wrapping_add(distance as i64), ..alias })
                 }

@@ -14,7 +14,7 @@ pub(crate) mod variation;
 use std::sync::OnceLock;
 
 use launch_ptx::Code;
-use launch_ptx::code::{Instruction, Op, Variable};
+use launch_ptx::code::Variable;
 
 use self::flow::Flow;
 use self::region_effects::RegionEffects;
@@ -30,8 +30,6 @@ pub struct Program {
     pub(crate) variation: Variation,
     /// The hoisted steps, which are taken once for all threads of a launch.
     pub(crate) prelude: Vec<Action>,
-    /// Whether it has a compare-and-swap of 32 bits, which is what smaller atomics are made of.
-    pub(crate) swaps_words: bool,
     /// The width of each slot, in bits.
     pub(crate) widths: Vec<u8>,
     /// The registers of each function.
@@ -75,7 +73,7 @@ impl Program {
 
     fn of_steps(mut all: Steps, code: &Code) -> Self {
         let prelude = hoist::hoist(&mut all, &code.variables);
-        let (flow, variation) = (Flow::of(&mut all), Variation::of(&all));
+        let (flow, variation) = (Flow::of(&all), Variation::of(&all));
         all.stores_anywhere = region_effects::store_anywhere(&all);
 
         let (mut widths, mut registers) = (vec![64; all.slots.len()], vec![Vec::new(); all.functions.len()]);
@@ -100,7 +98,6 @@ impl Program {
             thinned: None,
             variation,
             prelude,
-            swaps_words: code.instructions.iter().any(is_word_swap),
             widths,
             registers,
             heads,
@@ -142,8 +139,4 @@ impl Program {
         self.arms[branch]
             .get_or_init(|| Box::new(RegionEffects::after(&self.all, &self.flow, branch, self.flow.joins[branch])))
     }
-}
-
-fn is_word_swap(instruction: &Instruction) -> bool {
-    matches!(instruction.op, Op::Atomic(transfer) if transfer.bytes() == 4 && instruction.operands.len() == 2)
 }

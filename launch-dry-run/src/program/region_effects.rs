@@ -23,12 +23,12 @@ pub(crate) struct RegionEffects {
 impl RegionEffects {
     /// The steps that a path from `start` may take before it comes to `end`.
     pub(super) fn after(all: &Steps, flow: &Flow, start: usize, end: usize) -> Self {
-        Self::reached(all, &flow.successors, flow, flow.successors[start].clone(), end)
+        Self::reached(all, &flow.graph.successors, flow, flow.graph.successors[start].clone(), end)
     }
 
     /// The steps of the loop whose head is `head`.
     pub(super) fn of_loop(all: &Steps, flow: &Flow, head: usize) -> Self {
-        let mut body = Self::reached(all, &flow.predecessors, flow, flow.latches[head].clone(), head);
+        let mut body = Self::reached(all, &flow.graph.predecessors, flow, flow.latches[head].clone(), head);
         body.add(all, flow, head);
         body.tidy()
     }

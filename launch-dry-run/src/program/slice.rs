@@ -65,7 +65,7 @@ fn escaping(all: &Steps, variables: &[Variable]) -> Vec<usize> {
 fn control_dependences(flow: &Flow) -> Option<Vec<Vec<usize>>> {
     let (mut controllers, mut work_left) = (vec![Vec::new(); flow.exit], WORK_PER_STEP * flow.exit);
     for branch in 0..flow.exit {
-        for &first in &flow.successors[branch] {
+        for &first in &flow.graph.successors[branch] {
             let mut at = first;
             while at != flow.joins[branch] && at != flow.exit {
                 controllers[at].push(branch);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use launch_ptx::code::{Arithmetic, Line, Space, Special, Type};
+use launch_ptx::code::{Arithmetic, Line, Shuffle, Space, Special, Type, Vote};
 
 use crate::report::Gap;
 
@@ -52,6 +52,8 @@ pub(crate) struct Access {
     pub(crate) size: Slot,
     pub(crate) aligned: u32,
     pub(crate) is_write: bool,
+    /// Whether it may be part of a small atomic, which touches the whole word around its bytes.
+    pub(crate) may_touch_word: bool,
     pub(crate) line: Option<Line>,
 }
 
@@ -115,22 +117,10 @@ pub(crate) enum Action {
 /// A result of `vote.sync` or `shfl.sync`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Exchange {
-    Any,
-    All,
-    Uniform,
-    Ballot,
+    Vote(Vote),
     Shuffle(Shuffle),
     /// The predicate that a shuffle gives beside its value.
     IsInRange(Shuffle),
-}
-
-/// The mode of `shfl.sync`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shuffle {
-    Up,
-    Down,
-    Butterfly,
-    Index,
 }
 
 /// The steps of a kernel and of the functions that it calls.
@@ -139,6 +129,8 @@ pub(crate) struct Steps {
     pub(crate) steps: Vec<Step>,
     /// The positions of each function's steps; the kernel's first.
     pub(crate) functions: Vec<Range<usize>>,
+    /// The functions that a thread can get into, each after those that it calls.
+    pub(crate) callees_first: Vec<usize>,
     pub(crate) slots: Vec<Initial>,
     /// For each function, whether it may store to the stack of its callers.
     pub(crate) stores_anywhere: Vec<bool>,

@@ -99,9 +99,9 @@ impl Variation {
 }
 
 fn is_monotonic(op: Arithmetic, ty: Type) -> bool {
-    use Arithmetic::{Add, Convert, Mad, MadWide, Max, Min, Mov, Neg, Not, Selp, Shl, Sub, Test};
+    use Arithmetic::{Add, Convert, Cvta, Mad, MadWide, Max, Min, Mov, Neg, Not, Selp, Shl, Sub, Test};
     ty == Type::PREDICATE
-        || (matches!(op, Mov | Selp | Test(_)))
+        || (matches!(op, Mov | Cvta { .. } | Selp | Test(_)))
         || (ty.class != Class::Float
             && matches!(op, Add | Sub | Mad | MadWide | Neg | Not | Shl | Min | Max | Convert { .. }))
 }

@@ -64,7 +64,7 @@ impl<'a> Machine<'a> {
                 return Outcome::Arrived;
             }
             let has_left =
-                matches!(goal.within, Some(body) if program.flow.successors[from].len() != 1 && !body.has(at));
+                matches!(goal.within, Some(body) if program.flow.graph.successors[from].len() != 1 && !body.has(at));
             if at == exit || has_left || self.fuel <= 0 {
                 return Outcome::Ended;
             }
@@ -172,7 +172,7 @@ impl<'a> Machine<'a> {
         let (arms, join) = (self.program.arms(at), self.program.flow.joins[at]);
         self.charge_region(at, arms)?;
         self.note_gap(&Gap::Branch);
-        let outcome = match self.program.flow.successors[at][..] {
+        let outcome = match self.program.flow.graph.successors[at][..] {
             [one, other]
                 if one != join && other != join && self.forks < MOST_FORKS && !self.is_summarizing && !arms.has(at) =>
             {

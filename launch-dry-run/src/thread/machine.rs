@@ -233,7 +233,9 @@ impl<'a> Machine<'a> {
                 Special::DynamicShared => self.launch.shared,
                 // Kernels only compare this address with null, so any other number will do.
                 Special::Workspace if self.launch.cooperative => 1,
-                Special::Workspace | Special::LaneMask | Special::AllShared | Special::Placement => continue,
+                Special::Workspace | Special::LaneMask | Special::AllShared | Special::Placement | Special::Other => {
+                    continue;
+                }
             };
             self.values[slot as usize] = Value::number(value as u64);
         }

@@ -28,7 +28,7 @@ impl Machine<'_> {
         }
         let offset = (pointer.bits as i64).wrapping_add(access.place.offset);
         let offset = match (access.place.space, memory.origin) {
-            _ if size.bits == 0 || size.bits > access.aligned as u64 => return,
+            _ if size.bits == 0 || size.bits > u32::MAX as u64 => return,
             // An address in the shared window has 32 bits, however wide its register is.
             (Space::Shared, Origin::StaticShared | Origin::DynamicShared) => signed(offset as u64, 32),
             (Space::Generic, _) | (Space::Global, Origin::Buffer(_) | Origin::Null(_)) => offset,
@@ -42,7 +42,7 @@ impl Machine<'_> {
             end: offset.saturating_add(size as i64),
         });
         if let Some(rule) = memory.broken_rule(offset, size, access.aligned)
-            && !(self.program.swaps_words && memory.is_enclosing_word(offset, size))
+            && !(access.may_touch_word && memory.is_enclosing_word(offset, size))
         {
             let [x, y, z, block @ ..] = self.position;
             let bad = BadAccess {

@@ -5,11 +5,13 @@
 //! operand is used only if both lanes have certainly made the same votes and shuffles, with the same masks, up
 //! to that one. In any other case, and once the budget for other lanes is spent, the result is unknown.
 
+use launch_ptx::code::{Shuffle, Vote};
+
 use foldhash::HashMap;
 
 use super::follow::Outcome;
 use super::machine::{Machine, Position, axes};
-use crate::program::step::{Exchange, Shuffle};
+use crate::program::step::Exchange;
 use crate::report::Gap;
 use crate::value::known::{Kind, Value};
 
@@ -124,8 +126,8 @@ impl Machine<'_> {
         // A lane whose own operand is data is not worth following others for.
         let mask = mask.filter(|mask| mask >> lane & 1 == 1 && operand.kind == Kind::Number);
         let result = match op {
-            Exchange::Any if operand.is_constant() && operand.bits == 1 => Some(operand),
-            Exchange::All if operand.is_constant() && operand.bits == 0 => Some(operand),
+            Exchange::Vote(Vote::Any) if operand.is_constant() && operand.bits == 1 => Some(operand),
+            Exchange::Vote(Vote::All) if operand.is_constant() && operand.bits == 0 => Some(operand),
             Exchange::IsInRange(mode) => {
                 source_lane(mode, lane, source, bounds).map(|from| Value::number(from.is_in_range.into()))
             }
@@ -158,9 +160,9 @@ impl Machine<'_> {
                 None => is_complete = false,
             }
             let (bits, is_settled) = match op {
-                Exchange::Any => (1, yes != 0),
-                Exchange::All => (0, no != 0),
-                Exchange::Uniform => (0, yes != 0 && no != 0),
+                Exchange::Vote(Vote::Any) => (1, yes != 0),
+                Exchange::Vote(Vote::All) => (0, no != 0),
+                Exchange::Vote(Vote::Uniform) => (0, yes != 0 && no != 0),
                 _ => (0, false),
             };
             if is_settled {
@@ -170,8 +172,8 @@ impl Machine<'_> {
         }
         self.evaluator.note(yes.into());
         is_complete.then_some(Value::number(match op {
-            Exchange::Ballot => yes.into(),
-            Exchange::Any => 0,
+            Exchange::Vote(Vote::Ballot) => yes.into(),
+            Exchange::Vote(Vote::Any) => 0,
             _ => 1,
         }))
     }

@@ -6,7 +6,7 @@ pub(crate) mod integer;
 pub(crate) mod known;
 pub(crate) mod pointer;
 
-use launch_ptx::code::{Arithmetic, Class, Comparison, Type};
+use launch_ptx::code::{Arithmetic, Class, Comparison, Space, Type};
 
 use self::induction::IterationBound;
 use self::integer::{low, number};
@@ -32,7 +32,11 @@ impl Evaluator {
     pub(crate) fn compute(&mut self, op: Arithmetic, ty: Type, operands: [&Value; 4]) -> Value {
         let [a, b, c, _] = operands;
         match op {
-            Arithmetic::Mov => *a,
+            // A global address is its own generic address. clang tests for null against `cvta.to.global` of 0.
+            Arithmetic::Mov | Arithmetic::Cvta { space: Space::Global, .. } => *a,
+            // A pointer is a region and an offset in any state space. Where the other spaces lie is not specified.
+            Arithmetic::Cvta { .. } if a.points() => *a,
+            Arithmetic::Cvta { .. } => Value::UNKNOWN,
             Arithmetic::Selp if !c.is_constant() => a.or(b),
             Arithmetic::Selp => *if c.bits & 1 == 1 { a } else { b },
             Arithmetic::Test(test) => self.compare(test, ty, a, b),

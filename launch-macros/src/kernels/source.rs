@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use launch_analysis::Signature;
 use launch_image::{Format, Image};
-use launch_ptx::{Entry, Inferred};
+use launch_ptx::Entry;
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprLit, Lit, Token};
@@ -43,7 +44,7 @@ pub(super) struct Kernel {
     pub(super) builds: Vec<Entry>,
     /// Whether the image has PTX for every one of those builds.
     pub(super) has_ptx: bool,
-    pub(super) signature: Option<Inferred>,
+    pub(super) signature: Option<Signature>,
 }
 
 /// A kernel written in Rust has a hash in its mangled name. Its field omits the hash, and this hidden second field

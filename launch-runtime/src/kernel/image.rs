@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use launch_analysis::Signature;
 use launch_core::__private::Parameter;
 use launch_core::Capability;
 use launch_dry_run::Program;
 use launch_image::{Format, ImageError, Member, Source};
-use launch_ptx::{Inferred, Outline, Param};
+use launch_ptx::{Outline, Param};
 use twox_hash::XxHash64;
 
 use crate::error::OtherPtx;
@@ -31,7 +32,7 @@ pub(crate) struct Image {
 pub(crate) struct Strict {
     /// With their kinds, which the driver does not tell.
     pub(crate) parameters: Option<Vec<Parameter>>,
-    pub(crate) signature: Inferred,
+    pub(crate) signature: Signature,
 }
 
 impl Image {
@@ -91,7 +92,7 @@ impl Image {
         let unnamed = |param: &Param| Parameter { size: param.size, kind: param.kind, name: "" };
         Some(Strict {
             parameters: entry.params.as_ref().map(|params| params.iter().map(unnamed).collect()),
-            signature: Inferred::read(entry, text, outline),
+            signature: Signature::read(entry, text, outline),
         })
     }
 

@@ -8,6 +8,7 @@ mod bad_input;
 mod calls;
 mod history;
 mod loops;
+mod operands;
 mod replay;
 mod search;
 mod uncertainty;

@@ -1,6 +1,7 @@
 //! Signatures, against the source that their kernels were compiled from.
 
-use launch_ptx::{Inferred, scan};
+use launch_analysis::Signature;
+use launch_ptx::scan;
 
 fn read(file: &str) -> String {
     std::fs::read_to_string(format!("{}/{file}", env!("FIXTURES"))).unwrap()
@@ -9,7 +10,7 @@ fn read(file: &str) -> String {
 /// Each kernel's name and arguments.
 fn signatures(ptx: &str) -> Vec<(String, Vec<String>)> {
     let entries = scan(ptx.as_bytes()).unwrap().entries;
-    let inferred = Inferred::read_all(&entries, ptx.as_bytes());
+    let inferred = Signature::read_all(&entries, ptx.as_bytes());
     entries
         .iter()
         .zip(inferred)
@@ -124,4 +125,18 @@ fn calls_that_multiply_are_given_up() {
     let level = |at: usize| format!(".func f{}() {{ call f{at}; call f{at}; ret; }}\n", at + 1);
     let functions = String::from(".func f0() { ret; }\n") + &String::from_iter((0..50).map(level));
     assert_eq!(of_body(&functions, "st.global.b32 [%a], 0; call f50;"), "_, _");
+}
+
+#[test]
+fn an_arm_that_a_constant_turns_off_needs_nothing() {
+    let ptx = read("dead-arms.ptx");
+    let module = scan(ptx.as_bytes()).unwrap();
+    let all = Signature::read_all(&module.entries, ptx.as_bytes());
+    let of = |name| {
+        let at = module.find(name).unwrap();
+        (all[at].launch_usage.needs_dynamic_shared, all[at].tuple(&module.entries[at]).unwrap())
+    };
+    assert_eq!(of("fill<false>"), (false, "(&mut [f32], &[f32])".to_owned()));
+    assert_eq!(of("fill<true>"), (true, "(&mut [_], &mut [_])".to_owned()));
+    assert!(!of("never_staged").0);
 }

@@ -1,120 +1,144 @@
 //! The steps of the instructions that access memory.
 
-use launch_ptx::code::{Arithmetic, Class, Comparison, Op, Operand, Space, Special, Tile, Transfer, Type};
+use launch_ptx::code::{self, Arithmetic, Class, Comparison, Direction, Extent, Op, Space, Special, Tile, Type};
 
 use super::{Lowering, WORD};
 use crate::program::step::{Access, Action, Initial, Place, Slot, UNKNOWN, ZERO};
+use crate::report::Gap;
+
+const COUNT: Type = Type { class: Class::Unsigned, bits: 32 };
+
+const LESS: Comparison = Comparison { less: true, equal: false, greater: false, unordered: false };
 
 impl Lowering<'_> {
-    fn may_be_own(&self, space: Space) -> bool {
-        space == Space::Thread || (space == Space::Generic && self.has_generic_stack)
-    }
-
-    fn check(&mut self, place: Place, size: Slot, aligned: u32, is_write: bool) {
-        if matches!(place.space, Space::Generic | Space::Global | Space::Shared) {
-            self.push(Action::Check(Access { place, size, aligned, is_write, line: self.instruction.line }));
+    /// Checks each access of the instruction, and follows the values that it moves to or from the thread's stack.
+    pub(super) fn accesses(&mut self) {
+        let instruction = self.instruction;
+        // A copy reads before it writes.
+        instruction.accesses.iter().rev().for_each(|access| self.check_access(access));
+        let has_generic_stack = self.has_generic_stack;
+        let may_be_on_stack =
+            |access: &&code::Access| access.space.is_private() || (access.space == Space::Generic && has_generic_stack);
+        for access in instruction.accesses.iter().filter(may_be_on_stack) {
+            let place = self.place(access.space, access.address);
+            let lane =
+                |at: u8, ty: Type| Place { offset: place.offset + i64::from(at) * i64::from(ty.bits / 8), ..place };
+            match instruction.op {
+                Op::Load { transfer, .. } if transfer.ty.bits <= 64 => {
+                    for at in 0..transfer.lanes {
+                        let load = |result| Action::Load { place: lane(at, transfer.ty), ty: transfer.ty, result };
+                        self.result(at.into()).into_iter().for_each(|result| self.push(load(result)));
+                    }
+                    return;
+                }
+                Op::Store(transfer) if transfer.ty.bits <= 64 => {
+                    for at in 0..transfer.lanes {
+                        let value = self.operand(at.into(), transfer.ty);
+                        self.push(Action::Store {
+                            place: lane(at, transfer.ty),
+                            size: Some(transfer.ty.bits / 8),
+                            value,
+                        });
+                    }
+                }
+                _ if access.direction.writes() => self.push(Action::Store { place, size: None, value: UNKNOWN }),
+                _ => {}
+            }
         }
+        self.forget_results();
     }
 
-    pub(super) fn access(&mut self, transfer: Transfer) {
-        let (instruction, Transfer { space, ty, lanes }) = (self.instruction, transfer);
-        let (place, size) = (self.place(space, instruction.addresses[0]), self.number(transfer.bytes().into()));
-        let lane = |at: usize| Place { offset: place.offset + at as i64 * i64::from(ty.bits / 8), ..place };
-        let is_tracked = self.may_be_own(space) && ty.bits <= 64;
-        if let Op::Load { is_kept, used_bytes, .. } = instruction.op {
-            // The assembler narrows a vector to the bytes that are used, and drops a load of none.
-            let is_used = |byte: u32| {
-                let result = instruction.results.get((byte / u32::from(ty.bits / 8)) as usize).copied().flatten();
-                used_bytes >> byte & 1 == 1
-                    && (is_kept || result.is_some_and(|register| self.is_read[register.0 as usize]))
-            };
-            let used =
-                (0..transfer.bytes().min(u32::BITS)).filter(|&byte| is_used(byte)).fold(0, |all, byte| all | 1 << byte);
-            self.check_used(place, transfer.bytes().min(u32::BITS), used);
-            if !is_tracked || instruction.results.len() != lanes.into() {
-                return self.forget_results();
-            }
-            for at in 0..lanes.into() {
-                self.result(at).into_iter().for_each(|result| self.push(Action::Load { place: lane(at), ty, result }));
-            }
+    fn check_access(&mut self, access: &code::Access) {
+        let instruction = self.instruction;
+        // The assembler drops a read whose results go unused.
+        let is_dropped = access.direction == Direction::Read
+            && !access.is_ordered
+            && !instruction.results.is_empty()
+            && !self.used.needs_any(instruction);
+        if is_dropped
+            || access.direction == Direction::Hint
+            || matches!(access.space, Space::Local | Space::Param | Space::Const)
+        {
             return;
         }
-        self.check(place, size, transfer.bytes(), true);
-        if is_tracked && matches!(instruction.op, Op::Store(_)) && instruction.operands.len() == lanes.into() {
-            for at in 0..lanes.into() {
-                let value = self.operand(at, ty);
-                self.push(Action::Store { place: lane(at), size: Some(ty.bits / 8), value });
+        let place = self.place(access.space, access.address);
+        let size = match access.extent {
+            _ if access.space == Space::Cluster => return self.skip_access(),
+            Extent::Unknown => return self.skip_access(),
+            Extent::Bytes { count: count @ ..=32, skipped } => {
+                return self.check_bytes(access, place, count, self.used.bytes_of(instruction) & !skipped);
             }
-        } else if self.may_be_own(space) {
-            self.push(Action::Store { place, size: None, value: UNKNOWN });
-        }
-        self.forget_results();
-    }
-
-    /// Checks each aligned part of a load of `bytes` in which all are `used`, which has a bit for each.
-    fn check_used(&mut self, place: Place, bytes: u32, used: u32) {
-        if used.trailing_ones() >= bytes {
-            let size = self.number(bytes.into());
-            self.check(place, size, bytes, false);
-        } else if used.trailing_zeros() < bytes {
-            let half = bytes / 2;
-            self.check_used(place, half, used);
-            self.check_used(Place { offset: place.offset + i64::from(half), ..place }, half, used >> half);
-        }
-    }
-
-    pub(super) fn copy(&mut self, bytes: u32) {
-        let size = self.number(bytes.into());
-        let read = match self.instruction.operands.first() {
-            None => size,
-            // `ignore-src`.
-            Some(&(Operand::Register(register) | Operand::Not(register)))
-                if self.code.registers[register.0 as usize] == 1 =>
-            {
-                let is_ignored = self.operand(0, Type::PREDICATE);
-                self.temporary(Arithmetic::Selp, WORD, &[ZERO, size, is_ignored])
+            Extent::Bytes { count, .. } => self.number(count.into()),
+            Extent::Counted(count) => {
+                let count = self.read(count, WORD);
+                self.temporary(Arithmetic::Mov, COUNT, &[count])
             }
-            Some(_) => self.operand(0, WORD),
+            Extent::Prefix { most, taken } => {
+                let most = self.number(most.into());
+                if taken.register().is_some_and(|register| self.code.registers[register.0 as usize] == 1) {
+                    let is_ignored = self.read(taken, Type::PREDICATE);
+                    self.temporary(Arithmetic::Selp, WORD, &[ZERO, most, is_ignored])
+                } else {
+                    // The ISA does not say what a larger count reads.
+                    let taken = self.read(taken, COUNT);
+                    let is_larger = self.temporary(Arithmetic::Test(LESS), COUNT, &[most, taken]);
+                    self.temporary(Arithmetic::Selp, COUNT, &[ZERO, taken, is_larger])
+                }
+            }
+            Extent::Row { lanes } => {
+                let (lane, lanes, row) =
+                    (self.constant(Initial::Special(Special::Lane)), self.number(lanes.into()), self.number(16));
+                let has_row = self.temporary(Arithmetic::Test(LESS), WORD, &[lane, lanes]);
+                self.temporary(Arithmetic::Selp, WORD, &[row, ZERO, has_row])
+            }
+            Extent::Tile(tile, stride) => {
+                let stride = self.read(stride, WORD);
+                return self.check_tile(access, place, tile, stride);
+            }
         };
-        let (to, from) = (
-            self.place(Space::Shared, self.instruction.addresses[0]),
-            self.place(Space::Global, self.instruction.addresses[1]),
-        );
-        self.check(from, read, bytes, false);
-        self.check(to, size, bytes, true);
+        self.check(access, place, size, access.alignment);
     }
 
-    pub(super) fn rows(&mut self, lanes: u8, is_write: bool) {
-        let less = Comparison { less: true, equal: false, greater: false, unordered: false };
-        let (lane, lanes, row) =
-            (self.constant(Initial::Special(Special::Lane)), self.number(lanes.into()), self.number(16));
-        let has_row = self.temporary(Arithmetic::Test(less), WORD, &[lane, lanes]);
-        let size = self.temporary(Arithmetic::Selp, WORD, &[row, ZERO, has_row]);
-        let place = self.place(Space::Shared, self.instruction.addresses[0]);
-        if self.has_used_result() || is_write {
-            self.check(place, size, 16, is_write);
-        }
-        self.forget_results();
+    fn skip_access(&mut self) {
+        self.push(Action::Skip(Gap::Unmodelled(self.code.mnemonics[self.instruction.mnemonic].clone())));
     }
 
-    /// The ISA does not tell which lane has which element, so each lane stands for its warp at two corners.
-    pub(super) fn tile(&mut self, Tile { space, lines, length, element_size, is_write }: Tile) {
-        let (first, size) = (self.place(space, self.instruction.addresses[0]), self.number(element_size.into()));
-        if self.has_used_result() || is_write {
-            let (stride, scale) = (self.operand(0, WORD), self.number(u64::from(lines - 1) * u64::from(element_size)));
-            let stride = self.temporary(Arithmetic::Mov, Type { bits: 32, class: Class::Unsigned }, &[stride]);
-            let base = self.temporary(Arithmetic::Mad, WORD, &[stride, scale, first.base]);
-            let offset = first.offset.wrapping_add(i64::from(length - 1) * i64::from(element_size));
-            self.check(first, size, element_size.into(), is_write);
-            self.check(Place { base, offset, ..first }, size, element_size.into(), is_write);
-        }
-        if is_write && self.may_be_own(space) {
-            self.push(Action::Store { place: first, size: None, value: UNKNOWN });
-        }
-        self.forget_results();
+    fn check(&mut self, access: &code::Access, place: Place, size: Slot, aligned: u32) {
+        let (is_write, line) = (access.direction.writes(), self.instruction.line);
+        let may_touch_word = self.small_atomics.may_touch_word(self.instruction);
+        self.push(Action::Check(Access { place, size, aligned, is_write, may_touch_word, line }));
     }
 
-    fn has_used_result(&self) -> bool {
-        self.instruction.results.iter().flatten().any(|register| self.is_read[register.0 as usize])
+    /// Checks each aligned part of `count` bytes in which all are `used`, which has a bit for each.
+    ///
+    /// The assembler may narrow an access to those parts, so only they are certain.
+    fn check_bytes(&mut self, access: &code::Access, place: Place, count: u32, used: u32) {
+        if used.trailing_ones() >= count {
+            let size = self.number(count.into());
+            self.check(access, place, size, count);
+        } else if used.trailing_zeros() < count {
+            let half = count / 2;
+            self.check_bytes(access, place, half, used);
+            self.check_bytes(access, Place { offset: place.offset + i64::from(half), ..place }, half, used >> half);
+        }
+    }
+
+    /// The ISA does not tell which lane has which element, so each lane stands for its warp at three of them: the
+    /// first, the start of the second line, which shows a misaligned stride, and the last.
+    fn check_tile(&mut self, access: &code::Access, first: Place, tile: Tile, stride: Slot) {
+        let element = u32::from(tile.element_bits).div_ceil(8);
+        let (size, bits, byte) = (self.number(element.into()), self.number(tile.element_bits.into()), self.number(3));
+        let stride = self.temporary(Arithmetic::Mov, COUNT, &[stride]);
+        let stride = self.temporary(Arithmetic::Mad, WORD, &[stride, bits]);
+        let stride = self.temporary(Arithmetic::Shr, WORD, &[stride, byte]);
+        let mut line = |number: u16| {
+            let number = self.number(number.into());
+            Place { base: self.temporary(Arithmetic::Mad, WORD, &[stride, number, first.base]), ..first }
+        };
+        let (second, mut last) = (line(1), line(tile.lines - 1));
+        last.offset += i64::from(tile.length) * i64::from(tile.element_bits) / 8 - i64::from(element);
+        self.check(access, first, size, access.alignment);
+        self.check(access, second, size, access.alignment);
+        self.check(access, last, size, element);
     }
 }

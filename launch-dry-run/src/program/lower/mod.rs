@@ -4,8 +4,13 @@ mod access;
 mod warp;
 
 use foldhash::HashMap;
+use launch_analysis::calls::CallGraph;
+use launch_analysis::small_atomics::SmallAtomics;
+use launch_analysis::used_bits::UsedBits;
 use launch_ptx::Code;
-use launch_ptx::code::{Address, Arithmetic, Class, Instruction, Op, Operand, Register, Space, Storage, Type};
+use launch_ptx::code::{
+    Address, Arithmetic, Class, Instruction, Op, Operand, Register, Space, Storage, System, Type, Unknown,
+};
 
 use self::warp::Writers;
 use super::step::{Action, Initial, Place, Slot, Step, Steps, TRUE, UNKNOWN, ZERO};
@@ -20,8 +25,9 @@ struct Lowering<'a> {
     code: &'a Code,
     out: Steps,
     constants: HashMap<Initial, Slot>,
-    /// For each register, whether any instruction reads it.
-    is_read: Vec<bool>,
+    used: UsedBits,
+    small_atomics: SmallAtomics,
+    calls: CallGraph,
     writers: Vec<Writers<'a>>,
     /// Whether a generic address may lie on the stack, or among the parameters.
     has_generic_stack: bool,
@@ -36,31 +42,19 @@ pub(super) fn lower(code: &Code) -> Steps {
     let registers = code.functions.iter().enumerate().flat_map(|(function, own)| {
         own.registers
             .clone()
-            .map(move |register| Initial::Register { width: code.registers[register as usize], function })
+            .map(move |register| Initial::Register { width: code.registers[register as usize].min(64), function })
     });
-    let (mut is_read, mut has_generic_stack) = (vec![false; code.registers.len()], false);
-    for Instruction { guard, op, operands, addresses, .. } in &code.instructions {
-        let is_thread_space =
-            matches!(op, Op::Load { transfer, .. } | Op::Store(transfer) if transfer.space == Space::Thread);
-        for operand in guard.iter().chain(operands).chain(addresses.iter().map(|address| &address.base)) {
-            match *operand {
-                Operand::Register(Register(at)) | Operand::Not(Register(at)) => is_read[at as usize] = true,
-                Operand::Variable(at) if !is_thread_space && !matches!(op, Op::Call(..) | Op::SystemCall(_)) => {
-                    has_generic_stack |= matches!(code.variables[at].storage, Storage::Stack(_) | Storage::Argument(_));
-                }
-                _ => {}
-            }
-        }
-    }
     let out = Steps { slots: FIXED.into_iter().chain(registers).collect(), ..Steps::default() };
     let constants = FIXED.into_iter().zip([UNKNOWN, ZERO, TRUE]).collect();
     let mut lowering = Lowering {
         code,
         out,
         constants,
-        is_read,
+        used: UsedBits::of(code),
+        small_atomics: SmallAtomics::of(code),
+        calls: CallGraph::of(code),
         writers: warp::writers(code),
-        has_generic_stack,
+        has_generic_stack: code.instructions.iter().any(|instruction| takes_stack_address(code, instruction)),
         function: 0,
         instruction,
         guard: TRUE,
@@ -80,7 +74,20 @@ pub(super) fn lower(code: &Code) -> Steps {
     for target in lowering.out.steps.iter_mut().flat_map(|step| step.action.targets()) {
         *target = starts[*target];
     }
-    lowering.out
+    Steps { callees_first: lowering.calls.callees_first, ..lowering.out }
+}
+
+/// Whether `instruction` names a variable on the stack, or a parameter, other than to load, store or pass it.
+fn takes_stack_address(code: &Code, instruction: &Instruction) -> bool {
+    let is_on_stack = |operand: Operand| {
+        operand
+            .variable()
+            .is_some_and(|at| matches!(code.variables[at].storage, Storage::Stack(_) | Storage::Argument(_)))
+    };
+    let mut generic = instruction.accesses.iter().filter(|access| !access.space.is_private());
+    !matches!(instruction.op, Op::Call(..) | Op::SystemCall(..))
+        && (instruction.operands.iter().copied().any(is_on_stack)
+            || generic.any(|access| is_on_stack(access.address.base)))
 }
 
 impl Lowering<'_> {
@@ -121,7 +128,7 @@ impl Lowering<'_> {
             Operand::Register(register)
                 if self.instruction.results.len() > 1 && self.instruction.results.contains(&Some(register)) =>
             {
-                let bits = self.code.registers[register.0 as usize];
+                let bits = self.code.registers[register.0 as usize].min(64);
                 self.temporary(Arithmetic::Mov, Type { bits, ..WORD }, &[slot(register)])
             }
             Operand::Register(register) => slot(register),
@@ -132,6 +139,11 @@ impl Lowering<'_> {
             Operand::Double(bits) if ty.bits == 64 => self.number(bits),
             Operand::Double(bits) if is_float => self.number((f64::from_bits(bits) as f32).to_bits().into()),
             Operand::Variable(variable) => self.constant(Initial::Variable(variable)),
+            Operand::Within(variable, offset) => {
+                let (start, offset) =
+                    (self.constant(Initial::Variable(variable)), self.number(i64::from(offset).cast_unsigned()));
+                self.temporary(Arithmetic::Add, WORD, &[start, offset])
+            }
             Operand::Special(special) => self.constant(Initial::Special(special)),
             _ => UNKNOWN,
         }
@@ -157,7 +169,7 @@ impl Lowering<'_> {
     /// `next` is the position of the instruction after this one.
     fn instruction(&mut self, next: usize) {
         let instruction = self.instruction;
-        (self.guard, self.is_negated) = match instruction.guard {
+        (self.guard, self.is_negated) = match instruction.predicate {
             None => (TRUE, false),
             Some(Operand::Not(register)) => (self.read(Operand::Register(register), Type::PREDICATE), true),
             Some(guard) => (self.read(guard, Type::PREDICATE), false),
@@ -185,16 +197,19 @@ impl Lowering<'_> {
                     self.compute(then.unwrap_or(Arithmetic::Mov), Type::PREDICATE, self.result(at), &[outcome, other]);
                 }
             }
-            Op::Load { transfer, .. } | Op::Store(transfer) | Op::Atomic(transfer) => self.access(transfer),
-            Op::Copy(bytes) => self.copy(bytes),
-            Op::Rows { lanes, is_write } => self.rows(lanes, is_write),
-            Op::Tile(tile) => self.tile(tile),
-            Op::Vote(_) | Op::Broadcast => self.warp_instruction(),
+            Op::Load { .. } | Op::Store(_) | Op::Atomic(_) | Op::Copy | Op::Rows | Op::Tile | Op::Unmodelled => {
+                self.accesses()
+            }
+            Op::Vote(vote) => self.vote(vote),
+            Op::Shuffle(mode) => self.shuffle(mode),
             Op::Branch(target) => self.push(Action::Branch(target)),
             Op::Switch(ref targets) => {
                 self.leave_unless_guard(next);
                 let index = self.operand(0, WORD);
                 self.push(Action::Switch { index, targets: targets.as_slice().into() });
+            }
+            Op::Call(..) if !self.calls.follows(next - 1) => {
+                self.push(Action::Stop(Gap::Stopped("a call that is recursive or nested too deep".to_owned())));
             }
             Op::Call(function, ref results) => {
                 self.leave_unless_guard(next);
@@ -204,33 +219,18 @@ impl Lowering<'_> {
                 self.push(Action::Call(function, instruction.line));
                 callee.results.iter().zip(results).for_each(|(&from, &to)| self.pass(from, to));
             }
-            Op::SystemCall(ref results) => results.iter().for_each(|&to| self.pass(Operand::Unknown, to)),
+            Op::Trap | Op::SystemCall(System::FailAssertion, _) => self.push(Action::Assert { next }),
+            Op::SystemCall(_, ref results) => results.iter().for_each(|&to| self.pass(Operand::Unknown, to)),
             Op::Return => self.push(Action::Return),
-            Op::End if self.code.mnemonics[instruction.mnemonic] == "exit" => self.push(Action::End),
-            Op::End => self.push(Action::Assert { next }),
-            Op::Unknown(ref call) if is_rust_panic(call) => self.push(Action::Assert { next }),
-            Op::Unmodelled(ref name) if name.starts_with("vote.") || name.starts_with("shfl.") => {
-                self.warp_instruction()
-            }
-            Op::Unmodelled(ref name) => {
-                for &address in &instruction.addresses {
-                    if self.has_generic_stack || name.contains(".local") || name.contains(".param") {
-                        let place = self.place(Space::Generic, address);
-                        self.push(Action::Store { place, size: None, value: UNKNOWN });
-                    }
-                }
-                if !instruction.addresses.is_empty() && !name.starts_with("prefetch") {
-                    self.push(Action::Skip(Gap::Unmodelled(name.clone())));
-                }
-                self.forget_results();
-            }
-            Op::Unknown(ref name) => self.push(Action::Stop(Gap::Stopped(name.clone()))),
+            Op::Exit => self.push(Action::End),
+            Op::Unknown(Unknown::ExternalCall(ref name)) if is_rust_panic(name) => self.push(Action::Assert { next }),
+            Op::Unknown(ref unknown) => self.push(Action::Stop(Gap::Stopped(unknown.to_string()))),
         }
     }
 
     /// Turns the guard into a branch around the instruction.
     fn leave_unless_guard(&mut self, next: usize) {
-        if self.instruction.guard.is_some() {
+        if self.instruction.predicate.is_some() {
             self.is_negated ^= true;
             self.push(Action::Branch(next));
             (self.guard, self.is_negated) = (TRUE, false);
@@ -241,7 +241,7 @@ impl Lowering<'_> {
         match (from, to) {
             (Operand::Variable(from), Operand::Variable(to)) => self.push(Action::Pass { from, to }),
             (_, Operand::Variable(_)) => {
-                let place = self.place(Space::Thread, Address { base: to, offset: 0 });
+                let place = self.place(Space::Param, Address { base: to, offset: 0 });
                 self.push(Action::Store { place, size: None, value: UNKNOWN });
             }
             (Operand::Variable(_), Operand::Register(to)) => {

@@ -1,10 +1,10 @@
 //! The steps of votes and shuffles.
 
 use launch_ptx::Code;
-use launch_ptx::code::{Arithmetic, Instruction, Op, Operand, Special, Type};
+use launch_ptx::code::{Arithmetic, Instruction, Op, Operand, Shuffle, Special, Type, Vote};
 
 use super::{Lowering, WORD};
-use crate::program::step::{Action, Exchange, Initial, Shuffle, Slot, UNKNOWN, ZERO};
+use crate::program::step::{Action, Exchange, Initial, Slot, UNKNOWN, ZERO};
 
 /// The instructions that write a register.
 #[derive(Clone, Copy)]
@@ -26,31 +26,19 @@ pub(super) fn writers(code: &Code) -> Vec<Writers<'_>> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn warp_instruction(&mut self) {
-        let modifiers: Vec<&str> = self.code.mnemonics[self.instruction.mnemonic].split('.').collect();
-        let op = modifiers.iter().find_map(|&modifier| match modifier {
-            "any" => Some(Exchange::Any),
-            "all" => Some(Exchange::All),
-            "uni" => Some(Exchange::Uniform),
-            "ballot" => Some(Exchange::Ballot),
-            "up" => Some(Exchange::Shuffle(Shuffle::Up)),
-            "down" => Some(Exchange::Shuffle(Shuffle::Down)),
-            "bfly" => Some(Exchange::Shuffle(Shuffle::Butterfly)),
-            "idx" => Some(Exchange::Shuffle(Shuffle::Index)),
-            _ => None,
-        });
-        // The member mask comes last. The old forms without `.sync` have none, and take whichever lanes are active.
-        let (Some(op), count @ 1..) = (op, self.instruction.operands.len()) else { return self.forget_results() };
-        let mask = if modifiers.contains(&"sync") { self.operand(count - 1, WORD) } else { UNKNOWN };
+    pub(super) fn vote(&mut self, vote: Vote) {
+        let (mask, own) = (self.operand(1, WORD), self.operand(0, Type::PREDICATE));
         self.push(Action::SyncWarp { mask });
-        let Exchange::Shuffle(mode) = op else {
-            let operands = [self.operand(0, Type::PREDICATE), ZERO, ZERO];
-            return self.exchange(op, self.result(0), operands);
-        };
+        self.exchange(Exchange::Vote(vote), self.result(0), [own, ZERO, ZERO]);
+    }
+
+    pub(super) fn shuffle(&mut self, mode: Shuffle) {
+        let mask = self.operand(3, WORD);
+        self.push(Action::SyncWarp { mask });
         let operands = [0, 1, 2].map(|at| self.operand(at, Type { bits: 32, ..WORD }));
         match self.broadcast_warp_index(mode) {
             Some(index) => self.compute(Arithmetic::Mov, WORD, self.result(0), &[index]),
-            None => self.exchange(op, self.result(0), operands),
+            None => self.exchange(Exchange::Shuffle(mode), self.result(0), operands),
         }
         self.exchange(Exchange::IsInRange(mode), self.result(1), operands);
     }
@@ -97,7 +85,9 @@ impl Lowering<'_> {
     fn definition(&self, operand: Operand) -> Option<(Arithmetic, &[Operand])> {
         let Operand::Register(register) = operand else { return None };
         match self.writers[register.0 as usize] {
-            Writers::One(Instruction { op: Op::Compute(op, _), guard: None, operands, .. }) => Some((*op, operands)),
+            Writers::One(Instruction { op: Op::Compute(op, _), predicate: None, operands, .. }) => {
+                Some((*op, operands))
+            }
             _ => None,
         }
     }
