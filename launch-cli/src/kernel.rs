@@ -7,7 +7,7 @@ use launch_analysis::Signature;
 use launch_core::__private::{ImageBounds, KernelFacts, Parameter, PtxTarget};
 use launch_core::Gpu;
 use launch_image::Image;
-use launch_ptx::{Assumption, Choices, Entry, Outline, Param};
+use launch_ptx::{Assumption, Entry, Outline, Param};
 
 use crate::BadInput;
 use crate::flags::Flags;
@@ -108,7 +108,7 @@ fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
         Some(FromPtx { text: texts[source.member].clone()?, target: source.entry.facts.built_for, signature })
     };
     let at = match name {
-        Some(name) => Entry::find(&kernels, name)?,
+        Some(name) => launch_image::find_kernel(&kernels, name)?,
         None if kernels.len() == 1 => 0,
         None => {
             let describe = |entry: &Entry| {
@@ -117,7 +117,7 @@ fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
             };
             return Err(format!(
                 "it has several kernels; pick one with --kernel:{}",
-                Choices::described(&kernels, describe)
+                launch_image::Choices::described(&kernels, describe)
             )
             .into());
         }

@@ -1,6 +1,6 @@
 //! The call graph: which calls an analysis can follow, and in which order to visit the functions.
 
-use launch_ptx::code::{Code, Op};
+use launch_ptx::ir::{Code, Op};
 
 /// Calls nest no deeper, which bounds the stack that following them takes.
 pub const MOST_NESTED: usize = 64;

@@ -7,7 +7,7 @@
 //! @%p1 bra $L__BB1_2;
 //! ```
 
-use launch_ptx::code::{Arithmetic, BasicBlocks, Class, Code, Function, Instruction, Op, Operand, Type};
+use launch_ptx::ir::{Arithmetic, BasicBlocks, Class, Code, Function, Instruction, Op, Operand, Type};
 
 /// The basic blocks of `function`, without the edges that a constant predicate rules out.
 pub fn pruned_blocks(code: &Code, function: &Function) -> BasicBlocks {

@@ -1,6 +1,6 @@
 //! Post-dominators: where the paths from a branch meet again.
 
-use launch_ptx::code::FlowGraph;
+use launch_ptx::ir::FlowGraph;
 
 use crate::loops::DepthFirst;
 

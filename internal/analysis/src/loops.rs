@@ -1,6 +1,6 @@
 //! Finds the loops of a control-flow graph.
 
-use launch_ptx::code::FlowGraph;
+use launch_ptx::ir::FlowGraph;
 
 /// For each node, the nodes that branch back to it. A node that has any is the header of a loop.
 ///

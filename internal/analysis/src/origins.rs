@@ -3,7 +3,7 @@
 //! PTX has no pointer type, so a `size_t` parameter looks like a pointer. This pass errs only towards unknown: in a sum
 //! of two values that may both be pointers, it names an origin only if `cvta` shows which is the address.
 
-use launch_ptx::code::{Direction, Space, Storage};
+use launch_ptx::ir::{Direction, Space, Storage};
 
 use crate::values::{Graph, Id, Node, Place};
 

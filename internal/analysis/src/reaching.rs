@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use launch_ptx::code::{BasicBlocks, Code, Function, Operand};
+use launch_ptx::ir::{BasicBlocks, Code, Function, Operand};
 
 /// The most words for the sets of all blocks of a function.
 const MOST_WORDS: usize = 1 << 22;

@@ -8,7 +8,7 @@
 //! atom.or.b32 %r2, [%rd2], %r1;
 //! ```
 
-use launch_ptx::code::{Code, Instruction, Op};
+use launch_ptx::ir::{Code, Instruction, Op};
 
 /// What a kernel's code shows of its use of small atomics.
 pub struct SmallAtomics {

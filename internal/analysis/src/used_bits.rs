@@ -11,7 +11,7 @@
 //! The pass goes backward from each instruction that has an effect. It ignores the order of the instructions, so a bit
 //! that any reader of a register needs counts for each write of that register.
 
-use launch_ptx::code::{Arithmetic, Class, Code, Extent, Instruction, Op, Operand, Register, Type};
+use launch_ptx::ir::{Arithmetic, Class, Code, Extent, Instruction, Op, Operand, Register, Type};
 
 const ALL: u64 = u64::MAX;
 

@@ -23,7 +23,10 @@ fn resources(Entry { facts, .. }: &Entry) -> Option<String> {
 /// The docs of `kernel`'s field.
 pub(super) fn docs(kernel: &Kernel) -> String {
     let (entry, signature) = (&kernel.builds[0], kernel.signature.as_ref());
-    let mut docs = format!("The kernel {}", code(&entry.signature().unwrap_or_else(|| entry.name.clone())));
+    let mut docs = format!(
+        "The kernel {}",
+        code(&launch_image::Name(&entry.name).signature().unwrap_or_else(|| entry.name.clone()))
+    );
     let tuple = signature.and_then(|signature| signature.tuple(entry));
     docs += &tuple.as_ref().map_or(".\n\n".to_owned(), |tuple| format!(", which takes `{tuple}`.\n\n"));
     for (at, Param { size, kind, .. }) in entry.params.iter().flatten().enumerate().filter(|_| tuple.is_none()) {

@@ -75,7 +75,7 @@ impl Source {
         if entries.is_empty() {
             return Err(fail(&"no kernel is in each member of the fatbin; build them all from one source"));
         }
-        let full = launch_ptx::full_field_names(&entries, RESERVED);
+        let full = launch_image::full_field_names(&entries, RESERVED);
         let mut fields = with_aliases(full.clone(), syntax, &entries, &others, errors);
         let hashed_fields = drop_hashes(&mut fields, &full, &entries);
 
@@ -132,10 +132,10 @@ fn with_aliases(
 ) -> Vec<String> {
     let (mut renamed, mut aliases) = (HashSet::new(), Vec::new());
     for alias in &syntax.aliases {
-        match Entry::find(entries, &alias.kernel.value()) {
+        match launch_image::find_kernel(entries, &alias.kernel.value()) {
             Ok(at) if renamed.insert(at) => aliases.push((at, alias)),
             Ok(_) => errors.add(&alias.kernel, "this kernel has an alias already"),
-            Err(_) if Entry::find(others, &alias.kernel.value()).is_ok() => errors.add(
+            Err(_) if launch_image::find_kernel(others, &alias.kernel.value()).is_ok() => errors.add(
                 &alias.kernel,
                 "only some members of the fatbin have this kernel, so it has no field\n\
                  help: get it by `.module().load_function(..)`, or define it for each target, if only as empty",
@@ -161,7 +161,7 @@ fn with_aliases(
 fn drop_hashes(fields: &mut [String], full: &[String], entries: &[Entry]) -> Vec<HashedField> {
     let mut taken: HashSet<String> = fields.iter().cloned().collect();
     let mut hashed_fields = Vec::new();
-    for (kernel, short) in launch_ptx::field_names(entries, RESERVED).into_iter().enumerate() {
+    for (kernel, short) in launch_image::field_names(entries, RESERVED).into_iter().enumerate() {
         if fields[kernel] == full[kernel] && taken.insert(short.clone()) {
             hashed_fields.push(HashedField { name: std::mem::replace(&mut fields[kernel], short), kernel });
         }

@@ -1,6 +1,7 @@
 //! Input that is no PTX is refused with its cause, and nothing panics.
 
-use launch_ptx::{MAX_BYTES, field_names, read, scan};
+use launch_image::field_names;
+use launch_ptx::{MAX_BYTES, read, scan};
 
 use crate::ZOO;
 

@@ -1,7 +1,8 @@
 //! What is read from real and from awkward PTX.
 
 use launch_core::__private::Kind::{Bytes, Float, Integer};
-use launch_ptx::{Entry, field_names, scan};
+use launch_image::field_names;
+use launch_ptx::{Entry, scan};
 use launch_runtime::Dim3;
 
 use crate::{ZOO, entry, module};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use launch_ptx::code::{BasicBlocks, Direction, Extent, Named, Op, Operand, Space, Span, Splice};
+use launch_ptx::ir::{BasicBlocks, Direction, Extent, Named, Op, Operand, Space, Span, Splice};
 use launch_ptx::{Code, Outline, scan, text_start};
 
 use crate::code;

@@ -27,5 +27,5 @@ fn code(declarations: &str, body: &str) -> Code {
 }
 
 fn entry<'m>(module: &'m Module, name: &str) -> &'m Entry {
-    &module.entries[module.find(name).unwrap()]
+    &module.entries[launch_image::find_kernel(&module.entries, name).unwrap()]
 }

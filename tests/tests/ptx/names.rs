@@ -1,6 +1,7 @@
 //! The names that pick a kernel, and the lists for those that do not.
 
-use launch_ptx::{Module, field_names, scan};
+use launch_image::field_names;
+use launch_ptx::{Module, scan};
 use launch_runtime::{Kernel, kernels};
 
 use crate::{entry, module};
@@ -48,7 +49,7 @@ fn a_name_may_be_spelled_as_in_the_source() {
         "é::<(",
         ")1",
     ] {
-        assert!(found.find(wrong).is_err(), "{wrong}");
+        assert!(launch_image::find_kernel(&found.entries, wrong).is_err(), "{wrong}");
     }
 }
 
@@ -66,7 +67,7 @@ fn a_rust_kernel_goes_by_its_path() {
         ("fill<f32>", 2),
         (twins[1], 4),
     ] {
-        assert_eq!(found.find(name), Ok(at), "{name}");
+        assert_eq!(launch_image::find_kernel(&found.entries, name), Ok(at), "{name}");
     }
 }
 
@@ -74,7 +75,7 @@ fn a_rust_kernel_goes_by_its_path() {
 fn a_rust_kernel_yields_to_any_other_of_its_name() {
     let found = named(["_ZN1a1b17h0123456789abcdefE", "_ZN1a1bEv"]);
     assert_eq!(
-        (field_names(&found.entries, &[]), found.find("a::b")),
+        (field_names(&found.entries, &[]), launch_image::find_kernel(&found.entries, "a::b")),
         (vec!["a_b_h0123456789abcdef".into(), "a_b".into()], Ok(1))
     );
 }
@@ -94,8 +95,10 @@ fn the_field_with_the_hash_is_the_same_kernel() {
 fn lists_of_kernels_are_short() {
     let long = "x".repeat(3000);
     let found = named((0..300).map(|at| format!("_Z3000{long}ILi{at}EEvv")).chain(["reduce".into()]));
-    let (wrong, ambiguous) =
-        (found.find("reduse").unwrap_err().to_string(), found.find(&long).unwrap_err().to_string());
+    let (wrong, ambiguous) = (
+        launch_image::find_kernel(&found.entries, "reduse").unwrap_err().to_string(),
+        launch_image::find_kernel(&found.entries, &long).unwrap_err().to_string(),
+    );
     assert!(wrong.contains("it has:\n  reduce\n") && ambiguous.contains("x<7>(), or _Z3000x"), "{wrong}{ambiguous}");
     for (message, rest) in [(wrong, 293), (ambiguous, 292)] {
         assert!(message.len() < 3000 && message.ends_with(&format!("\n  and {rest} more")), "{message}");

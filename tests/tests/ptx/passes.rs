@@ -5,7 +5,7 @@ use launch_analysis::constants::pruned_blocks;
 use launch_analysis::dominators::post_dominators;
 use launch_analysis::loops::latches;
 use launch_analysis::reaching::Reaching;
-use launch_ptx::code::{BasicBlocks, FlowGraph};
+use launch_ptx::ir::{BasicBlocks, FlowGraph};
 
 use crate::code;
 

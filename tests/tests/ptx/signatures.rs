@@ -133,7 +133,7 @@ fn an_arm_that_a_constant_turns_off_needs_nothing() {
     let module = scan(ptx.as_bytes()).unwrap();
     let all = Signature::read_all(&module.entries, ptx.as_bytes());
     let of = |name| {
-        let at = module.find(name).unwrap();
+        let at = launch_image::find_kernel(&module.entries, name).unwrap();
         (all[at].launch_usage.needs_dynamic_shared, all[at].tuple(&module.entries[at]).unwrap())
     };
     assert_eq!(of("fill<false>"), (false, "(&mut [f32], &[f32])".to_owned()));

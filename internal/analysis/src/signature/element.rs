@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use launch_core::__private::{Element, Primitive};
-use launch_ptx::code::Direction;
+use launch_ptx::ir::Direction;
 
 use super::strides::Strides;
 use super::types::{Types, kind};

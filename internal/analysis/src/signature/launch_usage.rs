@@ -1,7 +1,7 @@
 //! The axes that a kernel reads, and what else it needs of its launch.
 
 use launch_core::__private::{AxesRead, LaunchUsage};
-use launch_ptx::code::{Code, Op, Operand, Special, Storage};
+use launch_ptx::ir::{Code, Op, Operand, Special, Storage};
 
 use super::roles::doubtful_frames;
 use crate::origins::Origins;

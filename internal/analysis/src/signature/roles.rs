@@ -1,7 +1,7 @@
 //! Sums up what a kernel does with each parameter.
 
 use launch_core::__private::{Access, Role};
-use launch_ptx::code::{Direction, Space};
+use launch_ptx::ir::{Direction, Space};
 
 use super::element::{element, primitive};
 use super::strides::Strides;

@@ -4,7 +4,7 @@
 //! copied then takes the uses of the classes that it is packed into, resized to, or exchanged with in shared memory.
 
 use foldhash::HashMap;
-use launch_ptx::code::{Direction, Storage};
+use launch_ptx::ir::{Direction, Storage};
 
 use super::typing::{
     AS_FLOAT_BITS, BF16, BITS, COMPUTED, F16, F32, FLOAT, INTEGER, MOVED_AS_FLOAT, SIGNED, UNSIGNED, Uses,

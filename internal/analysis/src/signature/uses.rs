@@ -1,6 +1,6 @@
 //! Gathers what each instruction tells about the types of the values that it names.
 
-use launch_ptx::code::{Arithmetic, Class, Code, Comparison, Instruction, Op, Operand, Special, Type};
+use launch_ptx::ir::{Arithmetic, Class, Code, Comparison, Instruction, Op, Operand, Special, Type};
 
 use super::typing::{AS_FLOAT_BITS, BITS, FACTOR, INTEGER, NULL_TEST, SIGNED, Typing, UNSIGNED, Uses};
 use crate::values::{Graph, Id, Node};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use launch_ptx::code::{Code, Direction, Op, Operand, Register, Space, Special, Storage};
+use launch_ptx::ir::{Code, Direction, Op, Operand, Register, Space, Special, Storage};
 
 use super::{Frame, Graph, Id, Move, Node, Object, Parameter};
 use crate::calls::CallGraph;

@@ -1,6 +1,6 @@
 //! Adds one instruction to the graph.
 
-use launch_ptx::code::{Arithmetic, Class, Direction, Extent, Instruction, Op, Operand, Space, Type};
+use launch_ptx::ir::{Arithmetic, Class, Direction, Extent, Instruction, Op, Operand, Space, Type};
 
 use super::build::{Builder, Call};
 use super::{Graph, Id, Instance, Move, Node, Widths};

@@ -10,7 +10,7 @@ mod users;
 
 use std::ops::Range;
 
-use launch_ptx::code::{Code, Direction, Space, Storage};
+use launch_ptx::ir::{Code, Direction, Space, Storage};
 
 pub use self::stack::Place;
 pub use self::users::Users;

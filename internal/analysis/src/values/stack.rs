@@ -8,7 +8,7 @@
 //! Here `%rd2` becomes a copy of a [`Node::Slot`] that holds `%rd1`. Parameters and results of calls go the same way.
 
 use foldhash::HashMap;
-use launch_ptx::code::{Direction, Space, Storage};
+use launch_ptx::ir::{Direction, Space, Storage};
 
 use super::{Graph, Id, Node};
 

@@ -1,0 +1,108 @@
+//! Finds where a module defines each function and variable, so that one kernel can be decoded alone.
+
+use foldhash::HashMap;
+
+use super::decode;
+use super::scope::{Definitions, declared};
+use crate::ScanError;
+use crate::error::{Cause, Fault};
+use crate::ir::{Code, Storage};
+use crate::text::declaration::read_variables;
+use crate::text::function::{opens_body, read_names};
+use crate::text::lexer::{Lexer, Token};
+use crate::text::source;
+
+/// What a module defines at its top level.
+#[derive(Debug)]
+pub struct Outline(Definitions);
+
+impl Outline {
+    /// Reads the outline of the PTX in `bytes`, in time linear in their number.
+    pub fn read(bytes: &[u8]) -> Result<Self, ScanError> {
+        let text = source::text(bytes)?;
+        read(&mut Lexer::new(text)).map(Self).map_err(|fault| fault.locate(text))
+    }
+
+    /// The code of the kernel called `name` in the `bytes` that this was read from.
+    pub fn decode(&self, bytes: &[u8], name: &str) -> Result<Code, ScanError> {
+        let text = bytes.get(source::text_start(bytes)..).unwrap_or_default();
+        let &start = self.0.functions.get(name.as_bytes()).ok_or(Cause::NoKernels)?;
+        decode(text, &self.0, start).map_err(|fault| fault.locate(text))
+    }
+}
+
+fn read(lexer: &mut Lexer<'_>) -> Result<Definitions, Fault> {
+    let mut found =
+        Definitions { functions: HashMap::default(), variables: HashMap::default(), files: HashMap::default() };
+    let mut is_extern = false;
+    loop {
+        match lexer.next()? {
+            Token::End => return Ok(found),
+            Token::Directive(b".extern") => {
+                is_extern = true;
+                continue;
+            }
+            Token::Directive(b".address_size") if lexer.integer()? != Some(64) => {
+                return Err(lexer.fault(Cause::Expected("addresses of 64 bits")));
+            }
+            Token::Directive(b".file") => {
+                if let (Some(number), Token::String) = (lexer.integer()?, lexer.peek()?) {
+                    lexer.next()?;
+                    found.files.insert(number, file_name(lexer.lexeme()));
+                }
+            }
+            Token::Directive(b".entry" | b".func") => read_function(lexer, &mut found)?,
+            Token::Directive(space @ (b".shared" | b".global" | b".const" | b".local")) => {
+                read_variables(lexer, |variable| {
+                    let storage = match (space, is_extern) {
+                        (b".shared", false) => Storage::Shared,
+                        (b".shared", true) if variable.is_open => Storage::DynamicShared,
+                        _ => Storage::Elsewhere,
+                    };
+                    found.variables.insert(variable.name.into(), declared(&variable, storage));
+                })?
+            }
+            Token::Directive(b".nv_intermediate_source_section") if lexer.eat(b'{')? => {
+                lexer.skip_group(b'{', b'}', "a section")?;
+            }
+            Token::Punct(b'{') => lexer.skip_block()?,
+            _ => {}
+        }
+        is_extern = false;
+    }
+}
+
+/// The name in a `.file`. nvcc doubles each backslash, and writes other bytes than ASCII in octal.
+fn file_name(mut quoted: &[u8]) -> String {
+    let mut name = Vec::new();
+    loop {
+        let (byte, rest) = match quoted {
+            [b'\\', high @ b'2'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] => {
+                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), rest)
+            }
+            [b'\\', byte @ b'\\', rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+            [] => return String::from_utf8_lossy(&name).trim_matches('"').to_owned(),
+        };
+        name.push(byte);
+        quoted = rest;
+    }
+}
+
+fn read_function(lexer: &mut Lexer<'_>, found: &mut Definitions) -> Result<(), Fault> {
+    while lexer.directive()?.is_some() {
+        if lexer.lexeme() == b".attribute" && lexer.eat(b'(')? {
+            lexer.skip_group(b'(', b')', "an attribute")?;
+        }
+    }
+    let start = lexer.offset();
+    read_names(lexer, &mut Vec::new())?;
+    let name = lexer.name()?.ok_or_else(|| lexer.expected("a function's name"))?;
+    if lexer.eat(b'(')? {
+        lexer.skip_group(b'(', b')', "a function's header")?;
+    }
+    if opens_body(lexer)? {
+        found.functions.insert(name.into(), start);
+        lexer.skip_block()?;
+    }
+    Ok(())
+}
