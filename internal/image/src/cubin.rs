@@ -58,7 +58,7 @@ impl Record<'_> {
     }
 }
 
-/// Each has a format, a code and two bytes, which in format 4 count those that follow.
+/// Each record has a format, a code and two more bytes. In format 4, those two give the length of a payload.
 fn records(mut bytes: &[u8]) -> Result<Vec<Record<'_>>, Cause> {
     let mut all = Vec::new();
     while let Some(([format, code, low, high], rest)) = bytes.split_first_chunk().map(|(head, rest)| (*head, rest)) {
@@ -76,7 +76,7 @@ fn records(mut bytes: &[u8]) -> Result<Vec<Record<'_>>, Cause> {
     if bytes.is_empty() { Ok(all) } else { Err(corrupt("a record is cut off")) }
 }
 
-/// By their names.
+/// The file's sections, by their names.
 struct Sections<'a, 'f>(HashMap<&'a [u8], ElfSection64<'a, 'f, LittleEndian>>);
 
 impl<'a> Sections<'a, '_> {
@@ -128,7 +128,7 @@ pub(crate) fn read(bytes: &[u8], portability: Portability) -> Result<Member<'sta
     if entries.is_empty() { Err(Cause::NoKernels) } else { Ok(Member::new(target, entries, None)) }
 }
 
-/// The kernel `name`, with the rest of its `facts`. Its name and its records take of the file's `room`.
+/// The kernel `name`, with the rest of its `facts`. The bytes of its name and its records are subtracted from `room`.
 fn kernel(
     name: &str,
     mut facts: KernelFacts,

@@ -28,7 +28,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// That of `bytes`.
+    /// The format of `bytes`, by how they start.
     pub fn of(bytes: &[u8]) -> Self {
         match bytes {
             [0x7f, b'E', b'L', b'F', ..] => Self::Cubin,
@@ -52,7 +52,7 @@ pub fn check_layout(bytes: &[u8]) -> Result<(), ImageError> {
 pub struct Image<'a> {
     /// What the file is.
     pub format: Format,
-    /// At least one.
+    /// The members that were read; at least one.
     pub members: Vec<Member<'a>>,
     /// What each member of the file is built for, even one that was not read.
     all: Vec<KernelFacts>,
@@ -61,11 +61,11 @@ pub struct Image<'a> {
 /// A kernel's PTX.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'i> {
-    /// Its position in [`Image::members`].
+    /// The position in [`Image::members`] of the member that has it.
     pub member: usize,
-    /// The text of that.
+    /// That member's text.
     pub text: &'i [u8],
-    /// The kernel there.
+    /// The kernel, as that member declares it.
     pub entry: &'i Entry,
 }
 
@@ -107,7 +107,7 @@ impl<'a> Image<'a> {
         Ok(Self { format, all: vec![member.built()], members: vec![member] })
     }
 
-    /// With each text as `keep` gives it.
+    /// The same image, with each PTX text passed through `keep`, which may copy it or borrow it from elsewhere.
     pub fn with_texts<'b>(self, keep: impl Fn(Cow<'a, [u8]>) -> Cow<'b, [u8]>) -> Image<'b> {
         let members = self.members.into_iter().map(|member| member.with_text(&keep)).collect();
         Image { format: self.format, members, all: self.all }
@@ -118,7 +118,7 @@ impl<'a> Image<'a> {
         self.members.iter().all(|member| member.position(name).is_some())
     }
 
-    /// The kernels of all members, each as the first that has it does.
+    /// The kernels of all members, each as the first member that has it declares it.
     pub fn kernels(&self) -> Vec<Entry> {
         let mut seen = HashSet::new();
         self.members
@@ -146,7 +146,7 @@ impl<'a> Image<'a> {
         self.listing(&self.all, "")
     }
 
-    /// [`Self::contents`], as far as they have the kernel `name`.
+    /// [`Self::contents`], of only the members that have the kernel `name`.
     pub fn contents_with(&self, name: &str) -> &'static str {
         let having = self.members.iter().filter(|member| member.position(name).is_some());
         self.listing(
@@ -181,7 +181,7 @@ impl<'a> Image<'a> {
         })
     }
 
-    /// The PTX of the kernel `name` of the member at `position`. That of another target stands for a cubin only if
+    /// The PTX of the kernel `name` of the member at `position`. PTX of another target stands for a cubin only if
     /// both have the same parameters, bounds and shared memory, since the source may depend on `__CUDA_ARCH__`.
     pub fn source(&self, position: usize, name: &str) -> Option<Source<'_>> {
         let code = &self.members[position];

@@ -1,4 +1,4 @@
-//! One code of an image.
+//! One member of an image: a cubin, or a PTX module.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -17,7 +17,7 @@ pub struct Member<'a> {
     pub entries: Vec<Entry>,
     /// `None` for a cubin.
     pub ptx: Option<Ptx<'a>>,
-    /// Positions in `entries`.
+    /// The position in `entries` of each kernel's name.
     by_name: HashMap<String, usize>,
 }
 
@@ -55,12 +55,12 @@ impl<'a> Member<'a> {
         self.by_name.get(name).copied()
     }
 
-    /// That kernel.
+    /// The kernel whose name in the code is `name`.
     pub fn entry(&self, name: &str) -> Option<&Entry> {
         Some(&self.entries[self.position(name)?])
     }
 
-    /// With its text as `keep` gives it.
+    /// The same member, with its PTX text passed through `keep`.
     pub fn with_text<'b>(self, keep: impl FnOnce(Cow<'a, [u8]>) -> Cow<'b, [u8]>) -> Member<'b> {
         let Self { target, entries, ptx, by_name } = self;
         Member { target, entries, ptx: ptx.map(|Ptx { text, version }| Ptx { text: keep(text), version }), by_name }
