@@ -23,7 +23,7 @@ fn damaged_kernels_are_refused_or_followed_within_the_budget() {
         let ptx = format!(".version 8.0\n.target sm_80\n.address_size 64\n{}", words.concat());
         match Outline::read(ptx.as_bytes()).and_then(|outline| outline.decode(ptx.as_bytes(), launch.kernel)) {
             Ok(code) => {
-                assert!(launch.dry_run(&Program::new(code)).instructions < 400_000, "{ptx}");
+                assert!(launch.dry_run(&Program::new(code)).instructions < 500_000, "{ptx}");
                 followed += 1;
             }
             Err(error) => assert!(!error.to_string().is_empty()),

@@ -143,6 +143,22 @@ fn a_new_seed_or_size_is_quick_and_a_buffer_that_is_one_short_is_still_refused()
 }
 
 #[test]
+fn a_kernel_whose_threads_are_slow_to_follow_is_still_checked_in_a_loop() {
+    for (kernel, [grid, block], list) in [
+        ("tiles", [33, 32], "&mut [f32; 131072], &[f32; 32768], 64i32, 64i32, 32i32"),
+        ("rows", [256, 128], "&mut [f32; 1024], &[f32; 786432], 768i32"),
+        ("scan", [1, 64], "&mut [f32; 63], &[i32; 1]"),
+    ] {
+        let (grid, block, arguments) = (Dim3::new(grid, 1, 1), Dim3::new(block, 1, 1), arguments(list));
+        let launch = Recorded { grid, block, arguments, ..changing::launch("adam", 0, 0) };
+        for (build, program) in builds("overruns", kernel).iter().enumerate() {
+            let report = Loop::warmed(program, &launch).run(0, &shortened(launch.clone(), 0));
+            assert!(report.fault.is_some(), "{kernel}, build {build}");
+        }
+    }
+}
+
+#[test]
 fn another_length_alone_needs_no_search_while_it_is_enough() {
     let program = program(changing::PTX.as_bytes(), "adam");
     let (mut own, mut launch) = (Loop::new(&program), changing::launch("adam", 0, 0));

@@ -28,7 +28,7 @@ struct Budget {
 const BISECTING: Budget = Budget { threads: 200_000, lanes: 60_000 };
 
 /// Most kernels need a few thousand. The rest is there so that a slow kernel is still checked.
-const AIMING: Budget = Budget { threads: 120_000, lanes: 4_000 };
+const AIMING: Budget = Budget { threads: 120_000, lanes: 60_000 };
 
 /// After aiming, a quick search bisects until it has taken this many instructions in all.
 const QUICK_BUDGET: u64 = 4_000;
@@ -149,6 +149,8 @@ impl Program {
             // Once the launch is refused, more time only improves the length that the message asks for.
             if search.found.is_none() {
                 search.limit = QUICK_BUDGET;
+                search.spent += std::mem::take(&mut search.lane_budget) - search.machine.lane_budget();
+                search.machine.set_lane_budget(0);
             }
             let last = search.last();
             let mut hints = hints.iter().map(|hint| std::array::from_fn(|at| hint[at].min(last[at])));
