@@ -11,6 +11,7 @@
 // Each group of modules imports only from those above it.
 mod launch;
 mod report;
+mod symbol;
 
 mod value;
 

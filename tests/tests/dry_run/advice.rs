@@ -28,3 +28,22 @@ fn an_overrun_by_the_last_threads_of_a_kernel_with_no_guard_asks_for_one() {
         assert_eq!(message("", &body, shape).contains("add a guard"), is_advised, "{body}");
     }
 }
+
+#[test]
+fn an_overrun_static_shared_array_has_its_name_in_the_source() {
+    for (symbol, name) in [
+        ("_ZZ6matmulE4tile", "tile"),
+        ("_ZZ6matmulE4tile_0", "tile"),
+        ("_ZZ6matmulE6tile_0", "tile_0"),
+        ("_ZZ4gemmILi32EfEvPT0_E5buf1x", "buf1x"),
+        ("_ZZN2ns6reduceEPfE12partial_sums", "partial_sums"),
+        ("_ZN2ns5stageE", "stage"),
+        ("_ZN4demo4gemm4TILE17h0123456789abcdefE", "TILE"),
+        ("tile2d", "tile2d"),
+    ] {
+        let arrays = format!(".shared .align 4 .b8 other[64]; .shared .align 4 .b8 {symbol}[64];");
+        let words = message(&arrays, &format!("st.shared.u32 [other], 0; st.shared.u32 [{symbol}+64], 0;"), [1, 1]);
+        let expected = format!("writes bytes 64 to 67 of the static shared array `{name}`, which has 64\n");
+        assert!(words.contains(&expected), "{words}");
+    }
+}

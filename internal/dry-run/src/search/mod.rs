@@ -10,11 +10,13 @@ mod aim;
 mod edges;
 
 use foldhash::{HashMap, HashSet};
+use launch_core::__private::Origin;
 
 use self::edges::Direction;
 use crate::launch::Launch;
 use crate::program::Program;
 use crate::report::{Fault, Gap, Report, SourceLine};
+use crate::symbol::source_name;
 use crate::thread::machine::{Found, Machine, Position, reaches_past};
 
 /// The instructions that one search may take.
@@ -256,9 +258,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn fault(&self, Found { access, line }: Found) -> Fault {
+    fn fault(&self, Found { access, region, line }: Found) -> Fault {
         let line = line.map(|line| SourceLine { file: self.program.files[line.file].clone(), line: line.number });
         let is_unguarded = !self.is_first_thread_faulty && self.program.variation.is_unguarded(&access);
-        Fault { access, line, array: None, is_unguarded }
+        let array = (access.memory.origin == Origin::StaticShared)
+            .then(|| source_name(&self.program.variables[region].name).to_owned());
+        Fault { access, line, array, is_unguarded }
     }
 }

@@ -39,9 +39,11 @@ pub(crate) struct Touch {
     pub(crate) end: i64,
 }
 
+/// A bad access that a thread certainly makes.
 #[derive(Clone, Copy)]
 pub(crate) struct Found {
     pub(crate) access: BadAccess,
+    pub(crate) region: usize,
     pub(crate) line: Option<Line>,
 }
 

@@ -56,7 +56,8 @@ impl Machine<'_> {
                 is_write: access.is_write,
                 has_wrapped: pointer.marks & WRAPPED != 0,
             };
-            Found { access: bad, line: self.user_line(access.line) }.offer(&mut self.found);
+            Found { access: bad, region: pointer.region as usize, line: self.user_line(access.line) }
+                .offer(&mut self.found);
         }
     }
 
