@@ -1,6 +1,6 @@
 //! Each thread's history of the dry runs of each kernel.
 //!
-//! Threads share nothing here, so how they are scheduled changes no verdict.
+//! Threads share nothing here, so a verdict depends only on the launches of its own thread.
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
