@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use launch_runtime::cudarc::driver::sys::CUevent_flags;
 use launch_runtime::cudarc::driver::{CudaContext, CudaStream, DevicePtr, LaunchConfig, PushKernelArg, result};
-use launch_runtime::{gpu, kernels, launch};
+use launch_runtime::{Args, gpu, kernels, launch, launch_config};
 use launch_tests::race::{nanoseconds_each, race};
 
 kernels!(mod work = "kernels/work.ptx");
@@ -28,6 +28,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     chain("created stream", &created)
 }
 
+/// The contenders after a raw launch and cudarc's builder.
+const OURS: [&str; 11] = [
+    "a known image",
+    "a plain function",
+    "another block each time",
+    "block = auto",
+    "tune, once settled",
+    "grid = auto",
+    "a cluster",
+    "cooperative",
+    "repeated, with the dry run",
+    "a new Args list",
+    "the builder with launch_config!",
+];
+
 /// Each lap is shorter than the driver's queue, and starts with it empty.
 fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
     const LAUNCHES: usize = 100;
@@ -40,7 +55,7 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
         .unwrap()
         .load_function("nothing")
         .unwrap();
-    let [raw, builder, ours @ ..] = race::<9>(1001, |contender| {
+    let [raw, builder, ours @ ..] = race::<{ 2 + OURS.len() }>(1001, |contender| {
         stream.synchronize().unwrap();
         nanoseconds_each(LAUNCHES, |at| {
             let (n, scale) = (black_box(100 + at), 2f32);
@@ -49,6 +64,10 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
                     _ = unsafe { launch!($f, stream = stream, $($keys)+, target = sm_90, args = (&mut y, &a, &b, scale, n)) }.unwrap()
                 };
             }
+            let mut by_builder = |config| {
+                unsafe { stream.launch_builder(f).arg(&mut y).arg(&a).arg(&b).arg(&scale).arg(&n).launch(config) }
+                    .unwrap();
+            };
             match contender {
                 0 => {
                     let [y, a, b] = addresses.each_ref().map(|address| std::ptr::from_ref(address) as *mut c_void);
@@ -58,40 +77,29 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
                     }
                     .unwrap();
                 }
-                1 => {
-                    let config = LaunchConfig { grid_dim: grid(n), block_dim: (256, 1, 1), shared_mem_bytes: 0 };
-                    unsafe { stream.launch_builder(f).arg(&mut y).arg(&a).arg(&b).arg(&scale).arg(&n).launch(config) }
-                        .unwrap();
-                }
+                1 => by_builder(LaunchConfig { grid_dim: grid(n), block_dim: (256, 1, 1), shared_mem_bytes: 0 }),
                 2 => ours!(f, elements = n, block = 256),
                 3 => ours!(plain, elements = n, block = 256),
-                4 => ours!(f, elements = n, block = auto),
-                5 => ours!(f, grid = 2, block = 256, cluster = 2),
-                6 => ours!(f, grid = 1, block = 256, cooperative = true),
+                4 => ours!(f, elements = n, block = n + 100),
+                5 => ours!(f, elements = n, block = auto),
+                6 => ours!(f, elements = n, block = auto, tune = true),
                 7 => ours!(f, grid = auto, elements = n, block = 256),
-                _ => ours!(f, elements = n, block = 256, dry_run = true),
+                8 => ours!(f, grid = 2, block = 256, cluster = 2),
+                9 => ours!(f, grid = 1, block = 256, cooperative = true),
+                10 => ours!(f, elements = n, block = 256, dry_run = true),
+                11 => {
+                    let mut list = Args::new();
+                    list.push(&mut y).push(&a).push(&b).push(scale).push(n);
+                    unsafe { launch!(f, stream = stream, elements = n, block = 256, target = sm_90, args = list) }
+                        .unwrap();
+                }
+                _ => by_builder(launch_config!(elements = n, block = 256, target = sm_90).unwrap()),
             }
         })
     });
     println!("{title}: raw {:.0} ns, builder {:.0} ns", raw.median(), builder.median());
-    for (name, laps) in [
-        "a known image",
-        "a plain function",
-        "block = auto",
-        "a cluster",
-        "cooperative",
-        "grid = auto",
-        "repeated, with the dry run",
-    ]
-    .iter()
-    .zip(&ours)
-    {
-        println!(
-            "  {name}: {:.0} ns, against raw {}, against the builder {}",
-            laps.median(),
-            laps.over(&raw),
-            laps.over(&builder)
-        );
+    for (name, laps) in OURS.iter().zip(&ours) {
+        println!("  {name}: {:.0} ns, against the builder {}", laps.median(), laps.over(&builder));
     }
 }
 
