@@ -49,6 +49,7 @@ pub mod __private {
     pub use crate::check::access::{BadAccess, Memory, Origin};
     pub use crate::check::arguments::ArgumentCheck;
     pub use crate::check::case::Case;
+    pub use crate::check::legal_range::LegalRange;
     pub use crate::choose::auto::PerBlock;
     pub use crate::choose::fix::{Fix, Remedy};
     pub use crate::gpu::capability::{Portability, PtxTarget};
@@ -58,7 +59,7 @@ pub mod __private {
     pub use crate::model::image_bounds::ImageBounds;
     pub use crate::model::kernel::KernelFacts;
     pub use crate::model::key::{Key, Place, ValueKind};
-    pub use crate::model::plan::{Plan, units_covering};
+    pub use crate::model::plan::Plan;
     pub use crate::model::primitive::{Encoding, Primitive};
     pub use crate::model::request::{Choice, Request};
     pub use crate::model::signature::{Access, AxesRead, Element, LaunchUsage, Role};

@@ -1,7 +1,5 @@
 //! The keys that few launches have. They stand apart, so that other sites pay for one field.
 
-use std::fmt;
-
 use launch_core::__private::PerBlock;
 use launch_core::{Dim3, Number};
 
@@ -33,12 +31,6 @@ impl<'a> Extras<'a> {
     #[inline]
     pub fn attributes(self, attributes: &'a [LaunchAttribute]) -> Self {
         Self { attributes, ..self }
-    }
-}
-
-impl fmt::Debug for Extras<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Extras").field("attributes", &self.attributes).finish_non_exhaustive()
     }
 }
 

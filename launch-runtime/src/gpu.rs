@@ -10,7 +10,7 @@ use crate::driver::code::Code;
 use crate::driver::device;
 use crate::driver::entry_points::Driver;
 use crate::error::failure::Failure;
-use crate::error::{LaunchError, Subject};
+use crate::error::{LaunchError, Operation};
 
 /// The GPU with this ordinal, as it reports itself. No context is created.
 ///
@@ -30,7 +30,7 @@ use crate::error::{LaunchError, Subject};
 #[track_caller]
 pub fn gpu(ordinal: usize) -> Result<Gpu, LaunchError> {
     let location = Location::caller();
-    find(ordinal).map_err(|failure| LaunchError::new(failure, Subject::Gpu(ordinal), location))
+    find(ordinal).map_err(|failure| LaunchError::new(failure, Operation::ReadGpu(ordinal), location))
 }
 
 fn find(ordinal: usize) -> Result<Gpu, Failure> {

@@ -91,14 +91,14 @@ pub mod __private {
 
     pub use crate::args::Null;
     pub use crate::args::tuple::{NO_ARGS, Pair, argument, argument_list};
-    pub use crate::config::{config, config_with, configured};
+    pub use crate::config::{config, configured};
     pub use crate::driver::attribute::attributes;
+    pub use crate::expansion::arg_holders::*;
     pub use crate::expansion::borrow::{kernel, stream};
     pub use crate::expansion::compile_time::{
         Named, Token, Types, blame, blame_argument, blame_axis, check_arguments, check_config, check_launch,
         check_shape, named, raise,
     };
-    pub use crate::expansion::leaves::*;
     pub use crate::expansion::sizes::{NO_KEYS, SOME_CONFIG, SOME_UNKNOWN, UNKNOWN, sized};
     pub use crate::extras::{Extras, per_block};
     pub use crate::kernel::typed::{Declaration, Declared, Embedded, Fields, Kernel, LoadedModule, Names};

@@ -59,13 +59,6 @@ pub struct Field {
     signed: bool,
 }
 
-impl Layout {
-    const fn is_unsigned(&self, width: usize) -> bool {
-        let Self { references: 0, axes: [Some(only), None, None] } = self else { return false };
-        matches!(*only, Field { offset: 0, references: 0, signed: false, bytes } if bytes == width)
-    }
-}
-
 const fn at<I: Integer>(offset: usize) -> Option<Field> {
     Some(Field { offset, ..I::FIELD })
 }
@@ -127,15 +120,6 @@ pub const fn number<I: Integer>(integer: I) -> Number {
 /// The value of a size. An axis that it lacks is 1.
 #[inline]
 pub const fn extent<S: Size>(size: S) -> Extent {
-    // Most sizes are one `usize` or `u32`, and a debug build would take long over what follows.
-    // SAFETY: `LAYOUT` says that the value is an unsigned integer of that width.
-    unsafe {
-        if const { S::LAYOUT.is_unsigned(8) } {
-            return Extent::new([*(&raw const size as *const u64), 1, 1]);
-        } else if const { S::LAYOUT.is_unsigned(4) } {
-            return Extent::new([*(&raw const size as *const u32) as u64, 1, 1]);
-        }
-    }
     // SAFETY: `LAYOUT` says how many references lead to the axes.
     let base = unsafe { follow((&raw const size).cast(), S::LAYOUT.references) };
     let (mut extent, mut axis) = (Extent::new([1; 3]), 0);

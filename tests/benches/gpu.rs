@@ -11,6 +11,7 @@ use launch_runtime::{Args, gpu, kernels, launch, launch_config};
 use launch_tests::race::{nanoseconds_each, race};
 
 kernels!(mod work = "kernels/work.ptx");
+kernels!(mod fatbin = "kernels/images/lz4.fatbin");
 kernels!(mod chain = "../examples/kernels/chain.ptx");
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -29,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// The contenders after a raw launch and cudarc's builder.
-const OURS: [&str; 11] = [
+const OURS: [&str; 13] = [
     "a known image",
     "a plain function",
     "another block each time",
@@ -40,6 +41,8 @@ const OURS: [&str; 11] = [
     "cooperative",
     "repeated, with the dry run",
     "a new Args list",
+    "a typed kernel of a fatbin, for a range of targets",
+    "checked in full: two sites take turns",
     "the builder with launch_config!",
 ];
 
@@ -55,6 +58,7 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
         .unwrap()
         .load_function("nothing")
         .unwrap();
+    let axpy = fatbin::load(stream.context()).unwrap().axpy;
     let [raw, builder, ours @ ..] = race::<{ 2 + OURS.len() }>(1001, |contender| {
         stream.synchronize().unwrap();
         nanoseconds_each(LAUNCHES, |at| {
@@ -93,6 +97,21 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
                     unsafe { launch!(f, stream = stream, elements = n, block = 256, target = sm_90, args = list) }
                         .unwrap();
                 }
+                12 => {
+                    unsafe {
+                        launch!(
+                            axpy,
+                            stream = stream,
+                            elements = n,
+                            block = 256,
+                            target = sm_75..,
+                            args = (&mut y, &a, scale, 0)
+                        )
+                    }
+                    .unwrap();
+                }
+                13 if at % 2 == 0 => ours!(f, elements = n, block = 256),
+                13 => ours!(f, grid = 1, block = 256),
                 _ => by_builder(launch_config!(elements = n, block = 256, target = sm_90).unwrap()),
             }
         })

@@ -119,7 +119,7 @@ mod linux {
             ("repeated, with the dry run", Bench::repeated),
             ("the builder with launch_config!", Bench::configured),
         ];
-        // Each has its own kernels, so that none pushes another's launches out of their memo.
+        // Each has its own kernels, so that none changes what is cached for another.
         let mut benches: Vec<_> = kernels.chunks(8).take(CONTENDERS).map(|own| Bench::new(stream, own)).collect();
         let all = race::<CONTENDERS>(ROUNDS, |at| contenders[at].1(&mut benches[at]));
         let [builder, _, ours, .., repeated, _] = &all;

@@ -22,7 +22,7 @@ fn alone() -> MutexGuard<'static, ()> {
 }
 
 #[test]
-fn facts_are_read_once_for_all_threads() {
+fn facts_are_read_once_until_any_thread_clears_the_cache() {
     let _turn = alone();
     let context = context(Device::Sm90);
     let (f, stream) = (kernel(&context, "", "", ""), context.default_stream());
@@ -30,7 +30,9 @@ fn facts_are_read_once_for_all_threads() {
         calls_to("get attribute", || _ = unsafe { launch!(f, stream = stream, grid = 1, block = 32) }.unwrap()).len()
     };
     assert_ne!(reads(), 0);
-    assert_eq!((reads(), std::thread::scope(|scope| scope.spawn(reads).join().unwrap())), (0, 0));
+    assert_eq!(reads(), 0);
+    std::thread::spawn(clear_cache).join().unwrap();
+    assert_eq!([reads() > 0, reads() > 0], [true, false]);
 }
 
 type Load = fn(&Arc<CudaContext>, &str, &str, &str) -> CudaFunction;
@@ -102,7 +104,6 @@ fn a_kernel_of_a_known_image_is_never_taken_for_a_plain_twin() {
 #[test]
 fn what_the_driver_refuses_of_a_twin_is_checked_afresh() {
     let _turn = alone();
-    // The first is remembered, and the second is checked on remembered facts.
     for block in [1024, 512] {
         let new =
             after_a_twin(["", ".maxntid 64"], "", |old| _ = unsafe { launch!(old, grid = 1, block = 1024) }.unwrap());
@@ -181,12 +182,15 @@ fn the_text_of_dropped_modules_does_not_pile_up() {
     assert!(BYTES.get() - before < 300_000, "{}", BYTES.get() - before);
 }
 
+const READS_AT_AN_INDEX: &str = ".reg .b32 %i; .reg .b64 %p; ld.param.u64 %p, [p0]; ld.param.u32 %i, [p1];
+    mad.wide.u32 %p, %i, 4, %p; ld.volatile.global.u32 %i, [%p];";
+
 #[test]
 fn a_launch_is_followed_once_and_few_are_remembered() {
     let _turn = alone();
     let context = context(Device::Sm90);
-    let (f, stream) = (known_kernel(&context, "u64 u32", "", ""), context.new_stream().unwrap());
-    let x = stream.alloc_zeros::<f32>(1).unwrap();
+    let (f, stream) = (known_kernel(&context, "u64 u32", "", READS_AT_AN_INDEX), context.new_stream().unwrap());
+    let x = stream.alloc_zeros::<f32>(30_000).unwrap();
     // Following a launch allocates.
     let is_followed = |scalar: u32| {
         let before = ALLOCATIONS.get();
@@ -253,6 +257,8 @@ fn a_launch_of_a_known_kernel_allocates_nothing() {
     let ([mut y, x], n) = ([0; 2].map(|_| stream.alloc_zeros::<f32>(1).unwrap()), 1000);
     let mut list = Args::new();
     list.push(&x).push_null().push(1f32);
+    let mut long = Args::new();
+    (0..16usize).for_each(|at| _ = long.push(&x).push(at));
     let wide = known_kernel(&context, &"u64 ".repeat(32), "", "");
     let mut allocations = || {
         let before = ALLOCATIONS.get();
@@ -261,9 +267,7 @@ fn a_launch_of_a_known_kernel_allocates_nothing() {
             launch!(f, stream = y.stream(), elements = n, block = auto, shared = 65536, args = (&mut y, &x, 1f32))
                 .unwrap();
             launch!(f, grid = auto, block = 32, cluster = 2, cooperative = true, args = &mut list).unwrap();
-            let mut new = Args::new();
-            (0..16usize).for_each(|at| _ = new.push(&x).push(at));
-            launch!(wide, grid = 1, block = 1, args = new).unwrap();
+            launch!(wide, grid = 1, block = 1, args = &mut long).unwrap();
             launch!(bare, grid = n, block = 32).unwrap();
             launch!(bare, elements = 0, block = 32).unwrap();
         }

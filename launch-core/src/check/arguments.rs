@@ -70,17 +70,16 @@ impl<'a> ArgumentCheck<'a> {
         while let Some(parameters) = self.parameters
             && self.next < 2 * parameters.len()
         {
-            let (index, is_of_borrow) = (self.next / 2, self.next % 2 == 1);
+            let (index, is_of_borrow) = (self.next >> 1, self.next & 1 == 1);
+            let (given, parameter) = (&self.given[index], &parameters[index]);
             let role = if index < self.roles.len() { self.roles[index] } else { Role::Unknown };
-            let mut mismatch =
-                Mismatch { index, given: self.given[index], parameter: parameters[index], role, swapped_with: None };
             self.next += if matches!(role, Role::Pointer(..)) || is_of_borrow { 1 } else { 2 };
             let rule =
-                if is_of_borrow { strict::written_borrow(&mismatch.given, role) } else { mismatch.broken_rule() };
+                if is_of_borrow { strict::written_borrow(given, role) } else { broken_rule(given, parameter, role) };
             if let Some(rule) = rule {
-                if is_of_borrow {
-                    mismatch.swapped_with = strict::swapped_with(self.given, self.roles, index);
-                }
+                let swapped_with =
+                    if is_of_borrow { strict::swapped_with(self.given, self.roles, index) } else { None };
+                let mismatch = Mismatch { index, given: *given, parameter: *parameter, role, swapped_with };
                 return Some(ArgumentFinding { finding: mismatch.finding(rule), mismatch: Some(mismatch) });
             }
         }
@@ -92,24 +91,31 @@ impl<'a> ArgumentCheck<'a> {
     }
 }
 
-impl Mismatch {
-    const fn broken_rule(&self) -> Option<Rule> {
-        match self.role {
-            _ if matches!(self.given.passing, Passing::Unknown) => None,
-            _ if self.given.size != self.parameter.size as usize => Some(Rule::ArgumentSize),
-            _ if self.is_shown_by_declaration() => Some(Rule::ArgumentType),
-            Role::Unknown => None,
-            role => strict::argument_type(&self.given, role),
-        }
+#[inline(always)]
+const fn broken_rule(given: &Argument, parameter: &Parameter, role: Role) -> Option<Rule> {
+    match role {
+        _ if matches!(given.passing, Passing::Unknown) => None,
+        _ if given.size != parameter.size as usize => Some(Rule::ArgumentSize),
+        _ if kinds_differ(given, parameter) => Some(Rule::ArgumentType),
+        Role::Unknown => None,
+        role => strict::argument_type(given, role),
     }
+}
 
-    /// Whether the parameter's declared type already shows the mismatch: an integer or a buffer is passed for a float,
-    /// or a float for an integer.
+/// Whether an integer or a buffer is passed for a declared float, or a float for a declared integer.
+#[inline(always)]
+const fn kinds_differ(given: &Argument, parameter: &Parameter) -> bool {
+    match parameter.kind {
+        Kind::Integer => matches!(given.kind(), Kind::Float),
+        Kind::Float => matches!(given.kind(), Kind::Integer | Kind::Pointer),
+        Kind::Pointer | Kind::Bytes => false,
+    }
+}
+
+impl Mismatch {
+    /// Whether the parameter's declared type already shows the mismatch.
     pub(crate) const fn is_shown_by_declaration(&self) -> bool {
-        matches!(
-            (self.given.kind(), self.parameter.kind),
-            (Kind::Float, Kind::Integer) | (Kind::Integer | Kind::Pointer, Kind::Float)
-        )
+        kinds_differ(&self.given, &self.parameter)
     }
 
     const fn finding(&self, rule: Rule) -> Finding {
@@ -129,7 +135,9 @@ impl Mismatch {
 const fn bytes(mut arguments: &[Argument]) -> u128 {
     let mut bytes = 0u128;
     while let [first, rest @ ..] = arguments {
-        bytes = bytes.next_multiple_of(first.align as u128) + first.size as u128;
+        // An alignment is a power of two, so rounding up takes no division.
+        let low_bits = first.align as u128 - 1;
+        bytes = ((bytes + low_bits) & !low_bits) + first.size as u128;
         arguments = rest;
     }
     bytes

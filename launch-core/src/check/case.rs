@@ -12,7 +12,7 @@ use crate::model::plan::{Chosen, Plan};
 use crate::model::request::{Choice, Request};
 use crate::model::targets::Targets;
 use crate::size::extent::Extent;
-use crate::size::number::{min, saturate};
+use crate::size::number::{max, min, round_down, saturate};
 use crate::size::shape::Axis;
 
 /// A launch and everything that it is checked against.
@@ -35,6 +35,7 @@ pub struct Case {
 
 impl Case {
     /// A launch by `launch!`.
+    #[inline]
     pub const fn new(request: Request, bounds: Bounds, kernel: KernelFacts) -> Self {
         let bounds = bounds.within(&kernel);
         Self {
@@ -50,6 +51,7 @@ impl Case {
     }
 
     /// A shape for `launch_config!`.
+    #[inline]
     pub const fn config(request: Request, targets: Option<&Targets>) -> Self {
         Self {
             is_config: true,
@@ -69,6 +71,7 @@ impl Case {
 
     /// The blocks of the cluster to ask the driver about, up to `most`: those of the launch's, or of the
     /// largest that a fix could offer in its place.
+    #[inline]
     pub const fn cluster_to_confirm(&self, most: u32) -> Option<u32> {
         let Some(cluster) = self.request.cluster_of(&self.kernel) else { return None };
         let asked = saturate(cluster.without_zeros_on(&Axis::ALL).volume());
@@ -112,25 +115,44 @@ impl Case {
 
     /// Whether no rule is broken by what is known.
     pub const fn is_legal(&self) -> bool {
-        self.finding(0).is_none()
+        self.allows(&self.plan())
+    }
+
+    /// Under a carveout, the dynamic shared memory that would leave an SM of `gpu` as few blocks of `plan` with no
+    /// carveout. The driver's query for clusters ignores a launch's carveout, and is asked about this amount instead.
+    pub const fn shared_like_carveout(&self, gpu: &Gpu, plan: &Plan) -> Option<u32> {
+        let (Some(_), Some(_), limits) = (self.carveout, &plan.cluster, &gpu.limits) else { return None };
+        let blocks = max(self.occupancy(gpu, plan.block.volume()).blocks_per_sm as u64, 1);
+        let each = round_down(limits.shared_per_sm as u64 / blocks, limits.shared_allocation_unit as u64);
+        let dynamic = each.saturating_sub(limits.shared_reserved_per_block as u64 + self.kernel.static_shared as u64);
+        Some(amount(max(dynamic, plan.shared)))
+    }
+
+    /// [`Self::is_legal`], for a caller that already has the case's `plan`.
+    pub const fn allows(&self, plan: &Plan) -> bool {
+        self.finding_in(plan, 0).is_none()
     }
 
     /// The independent mistake at this position. Rules that cannot apply are skipped, since const
     /// evaluation runs this for each call site.
     pub(crate) const fn finding(&self, position: usize) -> Option<Finding> {
-        let (request, plan, mut found) = (&self.request, self.plan(), Findings::keeping(position));
+        self.finding_in(&self.plan(), position)
+    }
+
+    const fn finding_in(&self, plan: &Plan, position: usize) -> Option<Finding> {
+        let (request, mut found) = (&self.request, Findings::keeping(position));
         if self.bounds.cannot_run.is_some() {
             found.add(rules::runs_ptx(&self.kernel, &self.bounds));
         }
         self.check_number(Key::Grid, &mut found);
         self.check_number(Key::Elements, &mut found);
-        let block_is_legal = self.check_block(&plan, &mut found);
+        let block_is_legal = self.check_block(plan, &mut found);
         let cluster_is_legal =
-            (plan.cluster.is_none() && !self.kernel.needs_cluster) || self.check_cluster(&plan, &mut found);
+            (plan.cluster.is_none() && !self.kernel.needs_cluster) || self.check_cluster(plan, &mut found);
         // An empty launch has no grid, and a grid derived from a wrong block says nothing new.
         let is_sound = !plan.is_empty && (block_is_legal || matches!(request.grid, Choice::Sized(_)));
         if is_sound && !matches!(plan.grid.known, [false, false, false]) {
-            self.check_grid(&plan, block_is_legal, cluster_is_legal, &mut found);
+            self.check_grid(plan, block_is_legal, cluster_is_legal, &mut found);
         }
         if self.is_config {
             found.add(rules::not_empty(request));
@@ -141,17 +163,18 @@ impl Case {
         }
         if let (Some(launch_usage), true) = (&self.kernel.launch_usage, request.is_strict(true) && !plan.is_empty) {
             if found.len == 0 {
-                found.add(strict::unused_axis(&plan, &self.kernel, launch_usage));
+                found.add(strict::unused_axis(plan, &self.kernel, launch_usage));
             }
             found.add(strict::missing_shared(request, launch_usage));
             found.add(strict::missing_wait(request, launch_usage));
         }
         if request.cooperative && found.add(rules::cooperative_supported(request, &self.bounds)) && found.len == 0 {
-            found.add(rules::cooperative_fits(&plan, self.resident));
+            found.add(rules::cooperative_fits(plan, self.resident));
         }
         found.kept
     }
 
+    #[inline(always)]
     const fn check_number(&self, key: Key, found: &mut Findings) {
         if let Some(Extent { unfit: Some(unfit), .. }) = self.request.size(key) {
             found.add(Some(rules::unrepresentable(unfit, &self.request, &self.bounds, key)));

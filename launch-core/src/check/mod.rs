@@ -4,6 +4,7 @@ pub(crate) mod access;
 pub(crate) mod arguments;
 pub(crate) mod case;
 mod image;
+pub(crate) mod legal_range;
 pub(crate) mod rule;
 pub(crate) mod shape;
 pub(crate) mod strict;

@@ -10,7 +10,7 @@ use crate::model::request::Request;
 use crate::size::extent::{Extent, Unfit};
 use crate::size::shape::{Axis, Dim3};
 
-#[inline]
+#[inline(always)]
 pub(crate) const fn at_most(rule: Rule, key: Key, value: u128, bound: Bound) -> Option<Finding> {
     if value > bound.limit as u128 {
         Some(Finding::new(rule, key, value, bound.limit as u64, bound.owner))
@@ -40,7 +40,7 @@ pub(crate) const fn unrepresentable(unfit: &Unfit, request: &Request, bounds: &B
     Finding { value: unfit.value(), axis, ..finding }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) const fn nonzero(key: Key, size: &Extent, axis: Axis) -> Option<Finding> {
     if size.axes[axis as usize] == 0 {
         Some(Finding::new(Rule::ZeroSize, key, 0, 1, Owner::AnyGpu).on(axis))
@@ -49,26 +49,30 @@ pub(crate) const fn nonzero(key: Key, size: &Extent, axis: Axis) -> Option<Findi
     }
 }
 
-#[inline]
+#[inline(always)]
 const fn axis_within(rule: Rule, key: Key, size: &Extent, bounds: &[Bound; 3], axis: Axis) -> Option<Finding> {
-    match at_most(rule, key, size.axes[axis as usize] as u128, bounds[axis as usize]) {
-        Some(finding) => Some(finding.on(axis)),
-        None => nonzero(key, size, axis),
+    let (value, bound) = (size.axes[axis as usize], &bounds[axis as usize]);
+    match value {
+        0 => nonzero(key, size, axis),
+        _ if value > bound.limit as u64 => {
+            Some(Finding::new(rule, key, value as u128, bound.limit as u64, bound.owner).on(axis))
+        }
+        _ => None,
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) const fn grid_axis(grid: &Extent, bounds: &Bounds, axis: Axis) -> Option<Finding> {
     axis_within(Rule::GridAxis, Key::Grid, grid, &bounds.grid, axis)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) const fn block_axis(block: &Extent, bounds: &Bounds, axis: Axis) -> Option<Finding> {
     axis_within(Rule::BlockAxis, Key::Block, block, &bounds.block, axis)
 }
 
 /// The product of a block's axes is limited by the GPU, by the kernel's registers and by `.maxntid`.
-#[inline]
+#[inline(always)]
 pub(crate) const fn block_threads(block: &Extent, bounds: &Bounds) -> Option<Finding> {
     let rule = match (bounds.out_of_registers, bounds.threads.owner) {
         (Some(_), _) => Rule::Registers,
@@ -78,13 +82,13 @@ pub(crate) const fn block_threads(block: &Extent, bounds: &Bounds) -> Option<Fin
     at_most(rule, Key::Block, block.volume(), bounds.threads)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) const fn shared(dynamic: u64, static_shared: u32, bounds: &Bounds) -> Option<Finding> {
     at_most(Rule::SharedMemory, Key::Shared, dynamic as u128 + static_shared as u128, bounds.shared)
 }
 
 /// ptxas refuses a kernel with more, so no key of the launch is at fault.
-#[inline]
+#[inline(always)]
 pub(crate) const fn static_shared(kernel: &KernelFacts, bounds: &Bounds) -> Option<Finding> {
     if kernel.is_loaded || kernel.is_cubin {
         return None;
@@ -92,7 +96,7 @@ pub(crate) const fn static_shared(kernel: &KernelFacts, bounds: &Bounds) -> Opti
     at_most(Rule::SharedMemory, Key::Target, kernel.static_shared as u128, bounds.static_shared)
 }
 
-#[inline]
+#[inline(always)]
 const fn equal(rule: Rule, key: Key, size: &Extent, required: Dim3) -> Option<Finding> {
     let (required, mut axis) = (Extent::of(required).axes, 0);
     while axis < 3 {
@@ -106,7 +110,7 @@ const fn equal(rule: Rule, key: Key, size: &Extent, required: Dim3) -> Option<Fi
     None
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) const fn required_block(plan: &Plan, kernel: &KernelFacts) -> Option<Finding> {
     match kernel.required_block {
         Some(required) if !plan.block.may_be_one() => equal(Rule::RequiredBlock, Key::Block, &plan.block, required),
@@ -115,7 +119,7 @@ pub(crate) const fn required_block(plan: &Plan, kernel: &KernelFacts) -> Option<
 }
 
 /// A sized grid has a thread for each of `elements`.
-#[inline]
+#[inline(always)]
 pub(crate) const fn coverage(request: &Request, plan: &Plan, axis: Axis) -> Option<Finding> {
     let (Some(_), Some(elements)) = (request.size(Key::Grid), &request.elements) else { return None };
     let at = axis as usize;
@@ -138,6 +142,7 @@ pub(crate) const fn not_empty(request: &Request) -> Option<Finding> {
     Some(Finding::new(Rule::ZeroSize, Key::Elements, 0, 1, Owner::LaunchConfig).on(axis))
 }
 
+#[inline(always)]
 pub(crate) const fn registers_per_thread(kernel: &KernelFacts, bounds: &Bounds) -> Option<Finding> {
     at_most(Rule::RegistersPerThread, Key::Target, kernel.registers as u128, bounds.registers_per_thread)
 }

@@ -8,6 +8,7 @@ use crate::gpu::occupancy::amount;
 use crate::model::bounds::{Bound, Bounds};
 use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
+use crate::model::plan::grid_covering;
 use crate::model::request::{Choice, Request};
 use crate::size::extent::Extent;
 use crate::size::number::{Number, max, min, round_down};
@@ -25,6 +26,15 @@ const LEAST_SPREAD: u64 = 2 * WARP;
 /// The closure of `shared`, if it is one: the bytes for a block.
 pub type PerBlock<'a> = Option<&'a dyn Fn(Dim3) -> Number>;
 
+/// A block that `auto` weighs.
+#[derive(Clone, Copy)]
+struct Candidate {
+    block: [u64; 3],
+    threads: u64,
+    /// The threads on the emptiest SM with this block.
+    resident: u64,
+}
+
 impl Case {
     /// Settles `block = auto` on `gpus`, and then the bytes that `shared` gives for the block.
     pub fn with_auto_block(self, gpus: &[Gpu], shared: PerBlock<'_>) -> Self {
@@ -32,43 +42,51 @@ impl Case {
             return self.with_shared(shared);
         }
         let least = self.least_block();
-        let candidate = |threads: u64| {
-            let fits = threads <= self.bounds.threads.limit.into() && least.volume() <= threads.into();
-            let case = fits.then(|| self.with_block(self.request.arrange(least, threads, &self.bounds), shared))?;
-            let has_room = shared.is_none()
-                || rules::shared(case.request.shared_bytes(), self.kernel.static_shared, &self.bounds).is_none();
-            (has_room && (!self.request.cooperative || case.with_resident_on(gpus).is_legal())).then_some(case)
-        };
-        let (room, mut best, mut most_resident) = (threads_per_sm(gpus), None, 0);
+        let (room, mut best) = (threads_per_sm(gpus), None::<Candidate>);
         for threads in PREFERRED {
+            let most_resident = best.map_or(0, |best| best.resident);
             // A block below a warp takes the room of a whole one, so it is only ever a last resort.
             if most_resident >= room || (threads < WARP && best.is_some()) {
                 break;
             }
-            if let Some(case) = candidate(threads)
-                && let resident = case.resident_threads(gpus, threads)
-                && resident > most_resident
-            {
-                (best, most_resident) = (Some((case, threads)), resident);
-            }
+            best = self.candidate(&least, threads, gpus, shared).filter(|new| new.resident > most_resident).or(best);
         }
-        let Some((mut best, mut threads)) = best else { return self.with_any_block(gpus, shared) };
-        while threads > LEAST_SPREAD
-            && best.leaves_sms_idle(gpus)
-            && let Some(smaller) =
-                candidate(threads / 2).filter(|smaller| smaller.resident_threads(gpus, threads / 2) > 0)
+        let Some(mut best) = best else { return self.with_any_block(gpus, shared) };
+        while best.threads > LEAST_SPREAD
+            && self.leaves_sms_idle(&Extent::new(best.block), gpus)
+            && let Some(smaller @ Candidate { resident: 1.., .. }) =
+                self.candidate(&least, best.threads / 2, gpus, shared)
         {
-            (best, threads) = (smaller, threads / 2);
+            best = smaller;
         }
-        best
+        self.with_block(Extent::new(best.block), shared)
     }
 
-    /// Whether `elements` take fewer blocks than one of `gpus` has SMs, and a smaller block would give more.
-    fn leaves_sms_idle(&self, gpus: &[Gpu]) -> bool {
+    /// The block of `threads` that grows from `least`, unless it is illegal.
+    fn candidate(&self, least: &Extent, threads: u64, gpus: &[Gpu], shared: PerBlock<'_>) -> Option<Candidate> {
+        if threads > self.bounds.threads.limit.into() || least.volume() > threads.into() {
+            return None;
+        }
+        let block = self.request.arrange(*least, threads, &self.bounds);
+        // A case is large, so it is copied only where the block changes more than the threads.
+        let resident = if shared.is_none() && !self.request.cooperative {
+            self.resident_threads(gpus, threads)
+        } else {
+            let case = self.with_block(block, shared);
+            let has_room = shared.is_none()
+                || rules::shared(case.request.shared_bytes(), self.kernel.static_shared, &self.bounds).is_none();
+            let fits = has_room && (!self.request.cooperative || case.with_resident_on(gpus).is_legal());
+            fits.then(|| case.resident_threads(gpus, threads))?
+        };
+        Some(Candidate { block: block.axes, threads, resident })
+    }
+
+    /// Whether `elements` take fewer of this `block` than one of `gpus` has SMs, and a smaller block would give more.
+    fn leaves_sms_idle(&self, block: &Extent, gpus: &[Gpu]) -> bool {
         let (Some(elements), None) = (&self.request.elements, self.request.size(Key::Grid)) else { return false };
-        let plan = self.plan();
-        let blocks = plan.covering(elements).volume().saturating_mul(plan.unit.volume());
-        !plan.is_empty && gpus.iter().any(|gpu| gpu.sms.is_some_and(|sms| blocks < sms.into()))
+        let unit = self.kernel.grid_unit();
+        let blocks = grid_covering(elements, block, &unit).volume().saturating_mul(unit.volume());
+        !self.request.is_empty() && gpus.iter().any(|gpu| gpu.sms.is_some_and(|sms| blocks < sms.into()))
     }
 
     /// Tries every block of powers of two: a cooperative grid may fit only with few idle threads.
@@ -134,6 +152,7 @@ impl Case {
     }
 
     /// With the fewest SMs that any of `gpus` is known to have.
+    #[inline]
     pub const fn with_sms_of(mut self, mut gpus: &[Gpu]) -> Self {
         while let [gpu, rest @ ..] = gpus {
             if let Some(limit) = gpu.sms
@@ -206,12 +225,14 @@ impl Case {
     }
 
     /// With `block` for `auto`.
+    #[inline]
     pub fn with_block(mut self, block: Extent, shared: PerBlock<'_>) -> Self {
         self.chosen.block = Some(block.axes);
         self.with_shared(shared)
     }
 
     /// The closure is the program's, whose arithmetic may overflow on a block that is illegal anyway.
+    #[inline]
     fn with_shared(mut self, shared: PerBlock<'_>) -> Self {
         if let Some(shared) = shared {
             let block = self.plan().block;

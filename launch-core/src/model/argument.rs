@@ -68,12 +68,13 @@ pub struct Argument {
 
 impl Argument {
     /// A device pointer.
-    #[inline]
+    #[inline(always)]
     pub const fn pointer(passing: Passing) -> Self {
         Self { size: size_of::<u64>(), align: align_of::<u64>(), passing }
     }
 
     /// The kind to compare with the parameter's. A 16-bit float counts as `Bytes`, since PTX declares it as a struct.
+    #[inline]
     pub(crate) const fn kind(&self) -> Kind {
         match self.passing {
             Passing::Buffer { .. } | Passing::Null => Kind::Pointer,

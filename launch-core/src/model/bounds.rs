@@ -139,6 +139,7 @@ impl Bounds {
     }
 
     /// Within the kernel's own bounds too.
+    #[inline]
     pub const fn within(mut self, kernel: &KernelFacts) -> Self {
         if let Some(limit) = kernel.max_threads
             && limit < self.threads.limit

@@ -36,41 +36,28 @@ pub struct Plan {
 
 impl Plan {
     pub(crate) const fn of(request: &Request, kernel: &KernelFacts, chosen: &Chosen) -> Self {
-        let block = match (&request.block, kernel.required_block, chosen.block) {
+        let block = match (&request.block, &kernel.required_block, &chosen.block) {
             // The driver runs a block of one thread as the block that the kernel requires.
-            (Choice::Sized(block), Some(required), _) if block.is_known() && block.may_be_one() => Extent::of(required),
+            (Choice::Sized(block), Some(required), _) if block.is_known() && block.may_be_one() => {
+                Extent::of(*required)
+            }
             (Choice::Sized(block), ..) => *block,
-            (_, Some(required), _) => Extent::of(required),
-            (_, None, Some(chosen)) => Extent::new(chosen),
+            (_, Some(required), _) => Extent::of(*required),
+            (_, None, Some(chosen)) => Extent::new(*chosen),
             (_, None, None) => Extent::UNKNOWN,
         };
-        let mut plan = Self {
-            grid: Extent::UNKNOWN,
-            block,
-            shared: request.shared_bytes(),
-            cluster: request.cluster_of(kernel),
-            unit: kernel.grid_unit(),
-            is_empty: request.is_empty(),
-        };
-        match (&request.grid, &request.elements, chosen.grid) {
-            (Choice::Sized(grid), ..) => plan.grid = *grid,
-            (Choice::Auto, _, Some(chosen)) => plan.grid = Extent::new(chosen),
-            (Choice::Omitted, Some(elements), _) => {
-                plan.grid = plan.covering(elements);
-                // The program left both the grid and the block open, so the grid takes whole clusters.
-                if matches!(request.block, Choice::Auto) && plan.cluster.is_some() {
-                    let (step, mut axis) = (request.grid_step(kernel), 0);
-                    while axis < 3 {
-                        if plan.grid.known[axis] {
-                            plan.grid.axes[axis] = round_up(plan.grid.axes[axis], step.axes[axis]);
-                        }
-                        axis += 1;
-                    }
-                }
+        let (unit, cluster) = (kernel.grid_unit(), request.cluster_of(kernel));
+        let grid = match (&request.grid, &request.elements, &chosen.grid) {
+            (Choice::Sized(grid), ..) => *grid,
+            (Choice::Auto, _, Some(chosen)) => Extent::new(*chosen),
+            // The program left both the grid and the block open, so the grid takes whole clusters.
+            (Choice::Omitted, Some(elements), _) if matches!((&request.block, &cluster), (Choice::Auto, Some(_))) => {
+                rounded_up(grid_covering(elements, &block, &unit), &request.grid_step(kernel))
             }
-            _ => {}
-        }
-        plan
+            (Choice::Omitted, Some(elements), _) => grid_covering(elements, &block, &unit),
+            _ => Extent::UNKNOWN,
+        };
+        Self { grid, block, shared: request.shared_bytes(), cluster, unit, is_empty: request.is_empty() }
     }
 
     /// The threads that one unit of the grid has on `axis`.
@@ -94,18 +81,11 @@ impl Plan {
 
     /// The least grid that covers `elements`.
     pub const fn covering(&self, elements: &Extent) -> Extent {
-        let (mut grid, mut axis) = (Extent::UNKNOWN, 0);
-        while axis < 3 {
-            if elements.known[axis] && self.block.known[axis] && self.stride(axis) != 0 {
-                grid.axes[axis] = units_covering(elements.axes[axis], self.stride(axis));
-                grid.known[axis] = true;
-            }
-            axis += 1;
-        }
-        grid
+        grid_covering(elements, &self.block, &self.unit)
     }
 
     /// The numbers for the driver, if all are known and fit its types. An empty grid is all zeros.
+    #[inline]
     pub const fn shape(&self) -> Option<Shape> {
         let grid = if self.is_empty { Some(Dim3::new(0, 0, 0)) } else { self.grid.dim3() };
         match (grid, self.block.dim3()) {
@@ -117,16 +97,38 @@ impl Plan {
     }
 }
 
-/// The units of a grid that cover `elements` on one axis, when each has `stride` threads.
+/// The least grid with a thread for each of `elements`, if each of its units has `unit` blocks of `block` threads.
 #[inline(always)]
-pub const fn units_covering(elements: u64, stride: u64) -> u64 {
-    if elements <= 1 { elements } else { (elements - 1) / stride + 1 }
+pub(crate) const fn grid_covering(elements: &Extent, block: &Extent, unit: &Extent) -> Extent {
+    /// The units on one axis, if they are known.
+    #[inline(always)]
+    const fn on(axis: usize, elements: &Extent, block: &Extent, unit: &Extent) -> (u64, bool) {
+        match (elements.axes[axis], block.axes[axis].saturating_mul(unit.axes[axis])) {
+            (_, stride) if stride == 0 || !(elements.known[axis] && block.known[axis]) => (1, false),
+            (elements @ (0 | 1), _) => (elements, true),
+            (elements, stride) => ((elements - 1) / stride + 1, true),
+        }
+    }
+    let (x, y, z) = (on(0, elements, block, unit), on(1, elements, block, unit), on(2, elements, block, unit));
+    Extent { axes: [x.0, y.0, z.0], known: [x.1, y.1, z.1], unfit: None }
+}
+
+/// `grid` with each known axis a multiple of that of `step`.
+const fn rounded_up(mut grid: Extent, step: &Extent) -> Extent {
+    let mut axis = 0;
+    while axis < 3 {
+        if grid.known[axis] {
+            grid.axes[axis] = round_up(grid.axes[axis], step.axes[axis]);
+        }
+        axis += 1;
+    }
+    grid
 }
 
 impl Request {
     /// Whether there is no work. An empty grid for elements that are there is a mistake, whatever `skip_empty` says.
     #[inline]
-    const fn is_empty(&self) -> bool {
+    pub(crate) const fn is_empty(&self) -> bool {
         let may_skip = self.skip_empty && matches!(&self.grid, Choice::Sized(grid) if grid.has_zero());
         match &self.elements {
             Some(elements) => elements.has_zero() || (may_skip && !elements.is_known()),
@@ -146,9 +148,10 @@ impl Request {
     /// The cluster, the launch's or the kernel's own.
     #[inline]
     pub(crate) const fn cluster_of(&self, kernel: &KernelFacts) -> Option<Extent> {
-        match (self.cluster, kernel.required_cluster) {
-            (None, Some(required)) => Some(Extent::of(required)),
-            (asked, _) => asked,
+        match (&self.cluster, &kernel.required_cluster) {
+            (Some(asked), _) => Some(*asked),
+            (None, Some(required)) => Some(Extent::of(*required)),
+            (None, None) => None,
         }
     }
 

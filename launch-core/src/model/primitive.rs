@@ -26,11 +26,15 @@ macro_rules! primitives {
             pub const ALL: &[Self] = &[$(Self::$primitive),+];
 
             /// The primitive with this name in Rust. `f16` and `bf16` may have their path in the crate `half`.
+            #[inline]
+            #[expect(non_upper_case_globals, reason = "each is named for its variant")]
             pub fn named(name: &str) -> Option<Self> {
-                match name {
-                    $($name => Some(Self::$primitive),)+
-                    "half::f16" | "half::binary16::f16" => Some(Self::F16),
-                    "half::bf16" | "half::bfloat::bf16" => Some(Self::Bf16),
+                // Patterns of bytes take no call of `memcmp`, so each launch can afford this in a debug build too.
+                $(const $primitive: &[u8] = $name.as_bytes();)+
+                match name.as_bytes() {
+                    $($primitive => Some(Self::$primitive),)+
+                    b"half::f16" | b"half::binary16::f16" => Some(Self::F16),
+                    b"half::bf16" | b"half::bfloat::bf16" => Some(Self::Bf16),
                     _ => None,
                 }
             }

@@ -103,8 +103,8 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
                 None => quote!(__launch::launch(&__launch::Site { #fields })),
             }
         }
-        Macro::Config if extras.is_empty() => quote!(__launch::config(#request, #targets)),
-        Macro::Config => quote!(__launch::config_with(#request, #targets, &__launch::Extras::NONE #extras)),
+        Macro::Config if extras.is_empty() => quote!(__launch::config(#request, #targets, __launch::None)),
+        Macro::Config => quote!(__launch::config(#request, #targets, __launch::Some(&__launch::Extras::NONE #extras))),
     };
     if are_needed {
         let (names, values) = (early.names.iter().chain(&late.names), early.values.iter().chain(&late.values));

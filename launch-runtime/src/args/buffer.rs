@@ -11,7 +11,7 @@ use cudarc::driver::{
 };
 
 use super::class::{Elements, Optional};
-use super::erased::{Access, After, Arg, ArgType, BufferType, Held, Whereabouts};
+use super::erased::{Access, After, Arg, ArgPointers, ArgType, BufferType, KeptAlive};
 use super::kernel_arg::{KernelArg, Sealed};
 
 /// Device memory that a kernel can read, or something that holds it.
@@ -20,14 +20,14 @@ pub trait Readable {
 
     const READ: &'static ArgType;
 
-    fn memory(&self) -> Whereabouts;
+    fn memory(&self) -> ArgPointers;
 }
 
 /// Device memory that a kernel can write, or something that holds it.
 pub trait Writable: Readable {
     const WRITE: &'static ArgType;
 
-    fn memory_mut(&mut self) -> Whereabouts;
+    fn memory_mut(&mut self) -> ArgPointers;
 }
 
 /// Takes over the guard's one job. It would record after a refused launch too, would hide a failure,
@@ -53,12 +53,12 @@ pub(super) unsafe fn access((address, guard): (CUdeviceptr, SyncOnDrop<'_>)) -> 
 /// # Safety
 ///
 /// The builder is not used after the result is dropped, nor the result after the view's buffer is.
-unsafe fn push_view<'a, T: 'a>(view: CudaView<'a, T>, builder: &mut LaunchArgs<'a>) -> Held<'static> {
+unsafe fn push_view<'a, T: 'a>(view: CudaView<'a, T>, builder: &mut LaunchArgs<'a>) -> KeptAlive<'static> {
     let view = Rc::new(view);
     // SAFETY: by the caller's promise. Only lifetimes change.
     unsafe {
         builder.arg(&*Rc::as_ptr(&view));
-        std::mem::transmute::<Held<'a>, Held<'static>>(view)
+        std::mem::transmute::<KeptAlive<'a>, KeptAlive<'static>>(view)
     }
 }
 
@@ -90,8 +90,8 @@ macro_rules! memories {
             const READ: &'static ArgType = buffer_type!(false, $unified, device_ptr, |$buffer, $builder| $read);
 
             #[inline(always)]
-            fn memory(&self) -> Whereabouts {
-                Whereabouts { stream: &raw const **DeviceSlice::stream(self), data: self as *const Self as *mut c_void }
+            fn memory(&self) -> ArgPointers {
+                ArgPointers { stream: &raw const **DeviceSlice::stream(self), data: self as *const Self as *mut c_void }
             }
         }
         $(impl<T> $writable for $type {
@@ -101,8 +101,8 @@ macro_rules! memories {
             });
 
             #[inline(always)]
-            fn memory_mut(&mut self) -> Whereabouts {
-                Whereabouts { stream: &raw const **DeviceSlice::stream(self), data: self as *mut Self as *mut c_void }
+            fn memory_mut(&mut self) -> ArgPointers {
+                ArgPointers { stream: &raw const **DeviceSlice::stream(self), data: self as *mut Self as *mut c_void }
             }
         })?
     )+};
@@ -126,7 +126,7 @@ macro_rules! holders {
             const READ: &'static ArgType = B::READ;
 
             #[inline(always)]
-            fn memory(&self) -> Whereabouts {
+            fn memory(&self) -> ArgPointers {
                 B::memory(self)
             }
         })+
@@ -134,7 +134,7 @@ macro_rules! holders {
             const WRITE: &'static ArgType = B::WRITE;
 
             #[inline(always)]
-            fn memory_mut(&mut self) -> Whereabouts {
+            fn memory_mut(&mut self) -> ArgPointers {
                 B::memory_mut(self)
             }
         })+
@@ -146,11 +146,9 @@ holders!(read &B, &mut B, Box<B>, Arc<B>; write &mut B, Box<B>);
 /// The type that the macro gives to a bare `None`.
 pub type Null = Option<&'static CudaSlice<u8>>;
 
-/// Any `None`. No buffer has elements of its type, so the memo of launches tells it from them.
-pub(super) const NULL: Arg = {
-    enum Nothing {}
-    Arg { ty: CudaSlice::<Nothing>::READ, at: Whereabouts::of_value(&0u64 as *const CUdeviceptr as *mut c_void) }
-};
+/// Any `None`: a buffer's type, with no stream and an address of zero.
+pub(super) const NULL: Arg =
+    Arg { ty: CudaSlice::<u8>::READ, at: ArgPointers::of_value(&0u64 as *const CUdeviceptr as *mut c_void) };
 
 #[inline(always)]
 pub(super) fn read<B: Readable>(buffer: &B) -> Arg {

@@ -12,33 +12,33 @@ use launch_core::__private::{Argument, Passing, Primitive, Type};
 #[derive(Clone, Copy, Debug)]
 pub struct Arg {
     pub(crate) ty: &'static ArgType,
-    pub(crate) at: Whereabouts,
+    pub(crate) at: ArgPointers,
 }
 
 /// Where an argument lies.
 #[derive(Clone, Copy, Debug)]
-pub struct Whereabouts {
+pub struct ArgPointers {
     /// cudarc's struct of a buffer, or else the bytes that the kernel gets.
     pub(crate) data: *mut c_void,
     /// The stream of a buffer, which keeps it in an `Arc` that no launch replaces. Otherwise null.
     pub(super) stream: *const CudaStream,
 }
 
-impl Whereabouts {
+impl ArgPointers {
     #[inline(always)]
     pub(super) const fn of_value(data: *mut c_void) -> Self {
         Self { data, stream: std::ptr::null() }
     }
 }
 
-/// What an argument's type tells. Equal addresses mean equal types.
+/// What an argument's type tells.
 #[derive(Debug)]
 pub struct ArgType {
     /// The size of a value, or of a buffer's element.
     pub(crate) size: usize,
     pub(crate) align: usize,
-    /// The name of that type. `TypeId` would need it to be `'static`.
-    pub(crate) name: fn() -> &'static str,
+    /// What the rules know of that type. Const evaluation cannot yet tell it.
+    inner: fn() -> Type,
     pub(crate) buffer: Option<BufferType>,
 }
 
@@ -54,7 +54,7 @@ pub(crate) struct BufferType {
     pub(super) push: Option<Push>,
 }
 
-type Push = unsafe fn(*mut c_void, &mut LaunchArgs<'_>) -> Option<Held<'static>>;
+type Push = unsafe fn(*mut c_void, &mut LaunchArgs<'_>) -> Option<KeptAlive<'static>>;
 
 impl BufferType {
     pub(crate) fn is_foreign(&self) -> bool {
@@ -78,7 +78,7 @@ pub(crate) struct Access<'a> {
 }
 
 /// Something that cudarc's builder points into.
-pub(crate) type Held<'a> = Rc<dyn Opaque + 'a>;
+pub(crate) type KeptAlive<'a> = Rc<dyn Opaque + 'a>;
 
 pub(crate) trait Opaque {}
 
@@ -94,32 +94,41 @@ pub(crate) struct Buffer<'a> {
 
 impl ArgType {
     pub(super) const fn of<T>(buffer: Option<BufferType>) -> Self {
-        Self { size: size_of::<T>(), align: align_of::<T>(), name: type_name::<T>, buffer }
+        Self { size: size_of::<T>(), align: align_of::<T>(), inner: inner_type::<T>, buffer }
+    }
+}
+
+/// It goes by the name, since `TypeId` would need `T` to be `'static`. An optimised build folds it to a constant.
+fn inner_type<T>() -> Type {
+    let name = type_name::<T>();
+    match (name.as_bytes(), Primitive::named(name)) {
+        (_, Some(primitive)) => Type::Primitive(primitive),
+        ([b'[', ..], None) => Type::Array,
+        (_, None) => Type::Other,
     }
 }
 
 impl Arg {
     /// What the kernel is passed.
+    #[inline(always)]
     pub(crate) fn argument(&self) -> Argument {
-        let ArgType { size, align, name, ref buffer } = *self.ty;
-        let inner = match name() {
-            array if array.starts_with('[') => Type::Array,
-            name => Primitive::named(name).map_or(Type::Other, Type::Primitive),
-        };
-        match (buffer, self.buffer()) {
-            (None, _) => Argument { size, align, passing: Passing::Value(inner) },
-            (_, Some(Buffer { ty, .. })) => Argument::pointer(Passing::Buffer { is_mut: ty.is_mut, element: inner }),
-            (_, None) => Argument::pointer(Passing::Null),
+        let ty = self.ty;
+        match (&ty.buffer, self.at.stream as usize) {
+            (None, _) => Argument { size: ty.size, align: ty.align, passing: Passing::Value((ty.inner)()) },
+            (Some(_), 0) => Argument::pointer(Passing::Null),
+            (Some(buffer), _) => Argument::pointer(Passing::Buffer { is_mut: buffer.is_mut, element: (ty.inner)() }),
         }
+    }
+
+    /// A number that two arguments share only if [`Self::argument`] is the same for both.
+    #[inline(always)]
+    pub(crate) fn type_id(&self) -> usize {
+        self.ty as *const ArgType as usize | (self.at.stream as usize == 0) as usize
     }
 
     #[inline(always)]
     pub(crate) fn buffer(&self) -> Option<Buffer<'_>> {
-        if self.at.stream as usize == 0 {
-            return None;
-        }
-        // SAFETY: only the type of a buffer gives a stream.
-        let Some(ty) = &self.ty.buffer else { unsafe { std::hint::unreachable_unchecked() } };
+        let (Some(ty), 1..) = (&self.ty.buffer, self.at.stream as usize) else { return None };
         // SAFETY: whoever holds the argument borrows the buffer, which keeps its stream alive.
         Some(Buffer { ty, stream: unsafe { &*self.at.stream }, data: self.at.data })
     }
@@ -182,7 +191,7 @@ impl<'a> Buffer<'a> {
     /// # Safety
     ///
     /// `builder` is not used after the result is dropped.
-    pub(crate) unsafe fn push(self, builder: &mut LaunchArgs<'a>) -> Option<Held<'a>> {
+    pub(crate) unsafe fn push(self, builder: &mut LaunchArgs<'a>) -> Option<KeptAlive<'a>> {
         // SAFETY: as above, and by the caller's promise.
         unsafe { self.ty.push?(self.data, builder) }
     }

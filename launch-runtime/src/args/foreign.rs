@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice};
 
 use super::buffer::{Readable, Writable, access};
-use super::erased::{Arg, ArgType, BufferType, Whereabouts};
+use super::erased::{Arg, ArgPointers, ArgType, BufferType};
 
 /// Any `B` of elements `T`, which orders a stream as its own `device_ptr` and the guard of that say.
 struct Foreign<B, T>(PhantomData<fn(B, T)>);
@@ -44,7 +44,7 @@ pub(super) fn read<T, B: DevicePtr<T>>(buffer: &B) -> Arg {
     };
     Arg {
         ty,
-        at: Whereabouts { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *const B as *mut c_void },
+        at: ArgPointers { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *const B as *mut c_void },
     }
 }
 
@@ -56,6 +56,6 @@ pub(super) fn write<T, B: DevicePtrMut<T>>(buffer: &mut B) -> Arg {
     };
     Arg {
         ty,
-        at: Whereabouts { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *mut B as *mut c_void },
+        at: ArgPointers { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *mut B as *mut c_void },
     }
 }

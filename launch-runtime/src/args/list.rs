@@ -1,18 +1,19 @@
 //! Arguments that are collected at run time.
 
+use std::alloc::Layout;
 use std::fmt;
 use std::marker::PhantomData;
+
+use bumpalo::Bump;
 
 use super::buffer::Null;
 use super::erased::Arg;
 use super::kernel_arg::KernelArg;
-use super::storage::Lent;
 
 /// A list of arguments built at run time, for `launch!(.., args = list)`.
 ///
 /// It takes what a tuple takes (see [`KernelArg`]), and is checked against the kernel in the same
-/// way. Pass `&mut list` to launch with it again. Buffers stay borrowed for `'a`. A new list takes
-/// over the memory of the last one that its thread dropped, so it seldom allocates.
+/// way. Pass `&mut list` to launch with it again. Buffers stay borrowed for `'a`.
 ///
 /// ```no_run
 /// # use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice};
@@ -30,7 +31,9 @@ use super::storage::Lent;
 /// }
 /// ```
 pub struct Args<'a> {
-    storage: Lent,
+    arguments: Vec<Arg>,
+    /// The values and views that `arguments` point to.
+    values: Bump,
     buffers: PhantomData<&'a mut ()>,
 }
 
@@ -39,20 +42,36 @@ impl<'a> Args<'a> {
     #[inline]
     #[must_use]
     pub fn new() -> Self {
-        Self { storage: Lent::new(), buffers: PhantomData }
+        Self { arguments: Vec::with_capacity(16), values: Bump::new(), buffers: PhantomData }
     }
 
     /// Appends an argument. A value's bytes are copied now, even if it is passed by reference.
     #[inline]
     pub fn push<Form>(&mut self, argument: impl KernelArg<'a, Form>) -> &mut Self {
-        self.storage.push(argument);
+        self.push_named(argument)
+    }
+
+    /// [`Self::push`], with a name for the argument's type.
+    fn push_named<Form, A: KernelArg<'a, Form>>(&mut self, mut argument: A) -> &mut Self {
+        let mut arg = if A::HOLDS_BUFFER { self.values.alloc(argument).erase() } else { argument.erase() };
+        if arg.ty.buffer.is_none() {
+            // SAFETY: the size and the alignment are those of the value's type, so the copy has room for it. The
+            // value is still alive, in `argument` or in `values`.
+            unsafe {
+                let copy =
+                    self.values.alloc_layout(Layout::from_size_align_unchecked(arg.ty.size, arg.ty.align)).as_ptr();
+                copy.copy_from_nonoverlapping(arg.at.data.cast(), arg.ty.size);
+                arg.at.data = copy.cast();
+            }
+        }
+        self.arguments.push(arg);
         self
     }
 
     /// The arguments, which are valid while the list stays borrowed.
     #[inline]
     pub(crate) fn erased(&self) -> &[Arg] {
-        self.storage.arguments()
+        &self.arguments
     }
 
     /// Appends a null pointer, as a bare `None` does in a tuple.

@@ -7,7 +7,6 @@ pub(crate) mod erased;
 mod foreign;
 pub(crate) mod kernel_arg;
 pub(crate) mod list;
-pub(crate) mod storage;
 pub(crate) mod tuple;
 mod value;
 

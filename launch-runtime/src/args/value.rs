@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use cudarc::driver::DeviceRepr;
 
 use super::class::Value;
-use super::erased::{Arg, ArgType, Whereabouts};
+use super::erased::{Arg, ArgPointers, ArgType};
 use super::kernel_arg::{KernelArg, Sealed};
 use crate::driver::versioned::with_cudarcs;
 
@@ -19,7 +19,7 @@ impl<T> Sealed<AsTensorMap> for T {}
 
 #[inline(always)]
 pub(super) fn value<T>(value: &T) -> Arg {
-    Arg { ty: const { &ArgType::of::<T>(None) }, at: Whereabouts::of_value(value as *const T as *mut c_void) }
+    Arg { ty: const { &ArgType::of::<T>(None) }, at: ArgPointers::of_value(value as *const T as *mut c_void) }
 }
 
 macro_rules! values {

@@ -51,7 +51,6 @@ impl LaunchAttribute {
 }
 
 /// The attributes that change how much shared memory a launch gets, and so what the checks must allow.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct SharedAttributes {
     /// The preferred percentage of an SM's shared memory.
     pub(crate) carveout: Option<u8>,
@@ -60,9 +59,12 @@ pub(crate) struct SharedAttributes {
 }
 
 impl SharedAttributes {
-    pub(crate) fn among(attributes: &[LaunchAttribute]) -> Self {
-        let mut found = Self::default();
-        for attribute in attributes.iter().filter(|attribute| matches!(attribute.id, CARVEOUT | SHARED_MODE)) {
+    #[inline]
+    pub(crate) fn among(mut attributes: &[LaunchAttribute]) -> Self {
+        let mut found = Self { carveout: None, mode: None };
+        while let [attribute, rest @ ..] = attributes {
+            attributes = rest;
+            let (CARVEOUT | SHARED_MODE) = attribute.id else { continue };
             // SAFETY: the caller of `launch!` promises a valid attribute, and the value of both is 32 bits wide.
             match (attribute.id, unsafe { attribute.value[0].assume_init() }) {
                 (CARVEOUT, percent @ ..=100) => found.carveout = Some(percent as u8),

@@ -195,6 +195,16 @@ impl Driver {
             .is_some_and(|get| unsafe { get(&raw mut mapped, DEVICE_POINTER, address) } != Code::INVALID_VALUE)
     }
 
+    /// The stream to name in a query about `stream`. While a blocking stream captures a graph, naming the legacy default
+    /// stream would end that capture, so the thread's own default stream stands in. That one is never a green context's.
+    fn for_query(&self, stream: CUstream) -> CUstream {
+        const LEGACY: usize = 1;
+        const PER_THREAD: usize = 2;
+        // SAFETY: the driver writes one enum. This call fails during such a capture, and does not end it.
+        let fails = || self.is_capturing.is_some_and(|ask| unsafe { ask(stream, &mut 0) } != Code(0));
+        if stream.addr() <= LEGACY && fails() { std::ptr::without_provenance_mut(PER_THREAD) } else { stream }
+    }
+
     /// The SMs of the green context that `stream` belongs to, if it belongs to one.
     ///
     /// # Safety
@@ -205,7 +215,10 @@ impl Driver {
         // SAFETY: by the caller's promise. A live stream keeps its green context alive, and the driver
         // writes one handle and one `CUdevResource`.
         unsafe {
-            self.green_context?(for_query(stream), &raw mut context).result().ok().filter(|()| !context.is_null())?;
+            self.green_context?(self.for_query(stream), &raw mut context)
+                .result()
+                .ok()
+                .filter(|()| !context.is_null())?;
             self.green_resource?(context, &raw mut resource, SmResource::KIND).result().ok()?;
         }
         Some(resource.sms)
@@ -220,48 +233,24 @@ impl Driver {
         &self,
         function: &CudaFunction,
         dispatch: &Dispatch,
-        more: &[LaunchAttribute],
         stream: CUstream,
     ) -> Result<u32, Code> {
         // SAFETY: by the caller's promise.
-        unsafe { ask(self.active_clusters, function, dispatch, more, stream) }
+        unsafe { ask(self.active_clusters, function, dispatch, self.for_query(stream)) }
     }
 
     /// The most blocks that a cluster of this launch may have in the current context.
     pub(crate) fn largest_cluster(&self, function: &CudaFunction, dispatch: &Dispatch) -> Result<u32, Code> {
         // SAFETY: that is the default stream.
-        unsafe { ask(self.largest_cluster, function, dispatch, &[], null_mut()) }
+        unsafe { ask(self.largest_cluster, function, dispatch, self.for_query(null_mut())) }
     }
 
-    /// # Safety
-    ///
-    /// As for `cuLaunchKernel`.
-    #[inline(always)]
-    pub(crate) unsafe fn launch(
-        &self,
-        function: &CudaFunction,
-        dispatch: &Dispatch,
-        stream: CUstream,
-        table: ArgumentTable,
-    ) -> Result<(), Code> {
-        let (Shape { grid, block, shared }, f) = (dispatch.shape, function.cu_function());
-        // SAFETY: by the caller's promise.
-        unsafe {
-            if dispatch.is_extended() || dispatch.cooperative {
-                return self.launch_with(function, dispatch, &[], stream, table);
-            }
-            (self.launch)(f, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, table, null_mut())
-        }
-        .result()
-    }
-
-    /// With `more` attributes than those of `dispatch`.
+    /// Launches by the oldest entry point that can express `dispatch` and the program's `more` attributes.
     ///
     /// # Safety
     ///
     /// As for `cuLaunchKernelEx`.
-    #[cold]
-    pub(crate) unsafe fn launch_with(
+    pub(crate) unsafe fn launch(
         &self,
         function: &CudaFunction,
         dispatch: &Dispatch,
@@ -293,23 +282,14 @@ unsafe fn ask(
     query: Option<ClusterQuery>,
     function: &CudaFunction,
     dispatch: &Dispatch,
-    more: &[LaunchAttribute],
     stream: CUstream,
 ) -> Result<u32, Code> {
     let query = query.ok_or(Code::NOT_SUPPORTED)?;
-    dispatch.with_config(for_query(stream), more, |config| {
+    dispatch.with_config(stream, &[], |config| {
         // SAFETY: the function is loaded while it is borrowed, the config outlives the call, and the
         // driver writes one `int`.
         count(|value| unsafe { query(value, function.cu_function(), config) })
     })
-}
-
-/// The stream to name in a query about `stream`. Any use of the legacy default stream ends the graph capture of a
-/// blocking stream. The thread's own default stream is of the same context, and does not.
-fn for_query(stream: CUstream) -> CUstream {
-    const LEGACY: usize = 1;
-    const PER_THREAD: usize = 2;
-    if stream.addr() <= LEGACY { std::ptr::without_provenance_mut(PER_THREAD) } else { stream }
 }
 
 /// The count that `call` writes.

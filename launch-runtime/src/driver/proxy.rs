@@ -25,9 +25,7 @@ thread_local!(static PROXIES: RefCell<Vec<Rc<Proxy>>> = const { RefCell::new(Vec
 
 impl Proxy {
     pub(crate) fn of(stream: &CudaStream) -> Result<Rc<Self>, DriverError> {
-        // A launch from within a `device_ptr` must not get the proxy of the launch that called it.
-        let is_free = |proxy: &&Rc<Self>| **proxy.0 == *stream && Rc::strong_count(proxy) == 1;
-        let kept = PROXIES.try_with(|kept| kept.borrow().iter().find(is_free).cloned());
+        let kept = PROXIES.try_with(|kept| kept.borrow().iter().find(|proxy| **proxy.0 == *stream).cloned());
         if let Ok(Some(proxy)) = kept {
             return Ok(proxy);
         }

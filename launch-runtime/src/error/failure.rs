@@ -15,19 +15,19 @@ pub(crate) enum Failure {
     Stream(StreamFault),
     /// The driver refused the launch itself.
     Refused {
-        error: Reported,
+        error: DriverFailure,
         dispatch: Dispatch,
     },
     /// The driver refused an attribute that the launch needs.
-    OptIn(Reported),
+    OptIn(DriverFailure),
     /// The driver refused an image, which has this `.version` if it is PTX.
     Load {
-        error: Reported,
+        error: DriverFailure,
         version: Option<Version>,
     },
     /// A cubin or a fatbin that could crash the driver.
     Damaged(ImageError),
-    Driver(Reported),
+    Driver(DriverFailure),
     /// A variable of the environment is neither 0 nor 1.
     Variable {
         name: &'static str,
@@ -41,7 +41,7 @@ pub(crate) enum Failure {
 
 /// An error of the driver, by its own number and as cudarc can express it.
 #[derive(Clone, Copy)]
-pub(crate) struct Reported {
+pub(crate) struct DriverFailure {
     pub(crate) code: Code,
     pub(crate) source: DriverError,
 }
@@ -56,9 +56,17 @@ pub(crate) enum StreamFault {
 }
 
 impl Failure {
-    /// Whether it follows from what is known of the kernel, and not from a call of the driver.
-    pub(crate) fn is_by_a_check(&self) -> bool {
-        matches!(self, Self::Illegal(_) | Self::Stream(_))
+    /// Whether the driver refused a launch that had passed the checks, or an attribute for it.
+    pub(crate) fn is_refusal_by_driver(&self) -> bool {
+        matches!(self, Self::Refused { .. } | Self::OptIn(_))
+    }
+
+    /// Whether out-of-date facts of the kernel could be its cause. The dry run's findings rest on the PTX alone.
+    pub(crate) fn may_be_from_stale_facts(&self) -> bool {
+        match self {
+            Self::Illegal(violations) => violations.iter().all(|found| found.witness().is_none()),
+            other => matches!(other, Self::Stream(_)) || other.is_refusal_by_driver(),
+        }
     }
 
     pub(crate) fn unless_legal(violations: impl Iterator<Item = Violation>) -> Result<(), Self> {
@@ -67,19 +75,19 @@ impl Failure {
     }
 }
 
-impl From<Code> for Reported {
+impl From<Code> for DriverFailure {
     fn from(code: Code) -> Self {
         Self { code, source: code.nearest() }
     }
 }
 
-impl From<DriverError> for Reported {
+impl From<DriverError> for DriverFailure {
     fn from(source: DriverError) -> Self {
         Self { code: source.into(), source }
     }
 }
 
-impl<E: Into<Reported>> From<E> for Failure {
+impl<E: Into<DriverFailure>> From<E> for Failure {
     fn from(error: E) -> Self {
         Self::Driver(error.into())
     }

@@ -1,7 +1,7 @@
 //! Why a launch did not happen.
 
 pub(crate) mod failure;
-mod words;
+mod messages;
 
 use std::error::Error;
 use std::fmt;
@@ -34,7 +34,7 @@ pub struct LaunchError(Box<Details>);
 
 struct Details {
     failure: Failure,
-    subject: Subject,
+    operation: Operation,
     location: &'static Location<'static>,
     other_ptx: Option<OtherPtx>,
 }
@@ -66,17 +66,17 @@ pub enum ErrorKind {
 }
 
 /// What was being done.
-pub(crate) enum Subject {
-    Kernel(Option<String>),
+pub(crate) enum Operation {
+    Launch(Option<String>),
     Config,
-    Module(Option<&'static str>),
-    Gpu(usize),
+    Load(Option<&'static str>),
+    ReadGpu(usize),
 }
 
 impl LaunchError {
     #[cold]
-    pub(crate) fn new(failure: Failure, subject: Subject, location: &'static Location<'static>) -> Self {
-        Self(Box::new(Details { failure, subject, location, other_ptx: None }))
+    pub(crate) fn new(failure: Failure, operation: Operation, location: &'static Location<'static>) -> Self {
+        Self(Box::new(Details { failure, operation, location, other_ptx: None }))
     }
 
     /// Tells of `other_ptx`, if a violation was read from the kernel's code.
@@ -135,8 +135,8 @@ impl LaunchError {
     /// The kernel's name in its PTX. Of a function whose image is not known, drivers tell it from CUDA 12.3.
     #[must_use]
     pub fn kernel(&self) -> Option<&str> {
-        match &self.0.subject {
-            Subject::Kernel(name) => name.as_deref(),
+        match &self.0.operation {
+            Operation::Launch(name) => name.as_deref(),
             _ => None,
         }
     }
@@ -196,14 +196,14 @@ impl fmt::Debug for LaunchError {
 
 impl fmt::Display for LaunchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { failure, subject, location, other_ptx } = &*self.0;
-        match subject {
-            Subject::Kernel(Some(name)) => write!(f, "cannot launch `{name}` at {location}: {failure}"),
-            Subject::Kernel(None) => write!(f, "cannot launch the kernel at {location}: {failure}"),
-            Subject::Config => write!(f, "illegal launch at {location}: {failure}"),
-            Subject::Module(Some(path)) => write!(f, "cannot load `{path}` at {location}: {failure}"),
-            Subject::Module(None) => write!(f, "cannot load the module at {location}: {failure}"),
-            Subject::Gpu(ordinal) => write!(f, "cannot read GPU {ordinal}: {failure}"),
+        let Details { failure, operation, location, other_ptx } = &*self.0;
+        match operation {
+            Operation::Launch(Some(name)) => write!(f, "cannot launch `{name}` at {location}: {failure}"),
+            Operation::Launch(None) => write!(f, "cannot launch the kernel at {location}: {failure}"),
+            Operation::Config => write!(f, "illegal launch at {location}: {failure}"),
+            Operation::Load(Some(path)) => write!(f, "cannot load `{path}` at {location}: {failure}"),
+            Operation::Load(None) => write!(f, "cannot load the module at {location}: {failure}"),
+            Operation::ReadGpu(ordinal) => write!(f, "cannot read GPU {ordinal}: {failure}"),
         }?;
         let Some(OtherPtx { ptx, cubin }) = other_ptx else { return Ok(()) };
         write!(

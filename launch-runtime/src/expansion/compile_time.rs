@@ -85,7 +85,7 @@ pub trait Takes<A: ArgList, Marks>: Declared {
 impl<A: ArgList, Marks> Takes<A, Marks> for CudaFunction {
     const ARGUMENTS: Option<A::Described> = A::DESCRIBED;
 
-    const ARE_PLAIN: bool = Verdict(None).with_arguments::<Self, A, Marks>(None, Some(&EVERY_TARGET)).0.is_none();
+    const ARE_PLAIN: bool = Diagnosis(None).with_arguments::<Self, A, Marks>(None, Some(&EVERY_TARGET)).0.is_none();
 }
 
 impl<K: Declared, A: Classified<Marks>, Marks> Takes<A, Marks> for Kernel<K> {
@@ -93,7 +93,7 @@ impl<K: Declared, A: Classified<Marks>, Marks> Takes<A, Marks> for Kernel<K> {
 }
 
 /// The violations of one call, to be raised as one error on the tokens of the first.
-pub struct Verdict(Option<Report>);
+pub struct Diagnosis(Option<Report>);
 
 struct Report {
     text: Text,
@@ -104,7 +104,7 @@ struct Report {
 /// Room for the line that counts the errors which did not fit.
 const LAST_LINE: usize = 64;
 
-impl Verdict {
+impl Diagnosis {
     const fn add_text(&mut self, words: &str, place: Place) {
         match &mut self.0 {
             None => {
@@ -175,35 +175,35 @@ impl Report {
 
 /// Raises the error here if it blames the value of the key with this discriminant.
 #[track_caller]
-pub const fn blame(verdict: Verdict, key: usize) -> Verdict {
-    match verdict.0 {
+pub const fn blame(diagnosis: Diagnosis, key: usize) -> Diagnosis {
+    match diagnosis.0 {
         Some(ref report) if report.place.key as usize == key => report.raise(),
-        _ => verdict,
+        _ => diagnosis,
     }
 }
 
 /// Raises the error here if it blames this axis of that key.
 #[track_caller]
-pub const fn blame_axis(verdict: Verdict, key: usize, axis: usize) -> Verdict {
-    match verdict.0 {
+pub const fn blame_axis(diagnosis: Diagnosis, key: usize, axis: usize) -> Diagnosis {
+    match diagnosis.0 {
         Some(ref report) if report.blames(key, axis) => report.raise(),
-        _ => verdict,
+        _ => diagnosis,
     }
 }
 
 /// Raises the error here if it blames this argument.
 #[track_caller]
-pub const fn blame_argument(verdict: Verdict, index: usize) -> Verdict {
-    match verdict.0 {
+pub const fn blame_argument(diagnosis: Diagnosis, index: usize) -> Diagnosis {
+    match diagnosis.0 {
         Some(ref report) if report.blames(Key::Args as usize, index) => report.raise(),
-        _ => verdict,
+        _ => diagnosis,
     }
 }
 
 /// Raises the error here, whatever it blames.
 #[track_caller]
-pub const fn raise(verdict: Verdict) {
-    if let Some(ref report) = verdict.0 {
+pub const fn raise(diagnosis: Diagnosis) {
+    if let Some(ref report) = diagnosis.0 {
         report.raise();
     }
 }
@@ -214,31 +214,31 @@ pub const fn check_shape<K: Declared>(
     request: Request,
     targets: Option<&Targets>,
     has_consts: bool,
-) -> Verdict {
-    let mut verdict = Verdict(None);
+) -> Diagnosis {
+    let mut diagnosis = Diagnosis(None);
     let builds = match K::DECLARATION {
         Some(declaration) => declaration.builds,
         None => &[KernelFacts::UNKNOWN],
     };
     if matches!(request.block, Choice::Omitted) && builds[0].required_block.is_none() {
-        verdict.add_text(
+        diagnosis.add_text(
             "missing key `block`\nhelp: add `block = 256`, or `block = auto`; only a kernel from `kernels!` that has `.reqntid` needs none",
             Place { key: Key::Block, item: None },
         );
     }
     if K::DECLARATION.is_some() {
-        verdict.add_all(&Case::of_image(request, builds, targets));
+        diagnosis.add_all(&Case::of_image(request, builds, targets));
     } else if has_consts {
-        verdict.add_all(&Case::new(request, *Bounds::of_targets(targets), KernelFacts::UNKNOWN));
+        diagnosis.add_all(&Case::new(request, *Bounds::of_targets(targets), KernelFacts::UNKNOWN));
     }
-    verdict
+    diagnosis
 }
 
 /// Checks the shape of a `launch_config!`.
-pub const fn check_config(_: Token<()>, request: Request, targets: Option<&Targets>) -> Verdict {
-    let mut verdict = Verdict(None);
-    verdict.add_all(&Case::config(request, targets));
-    verdict
+pub const fn check_config(_: Token<()>, request: Request, targets: Option<&Targets>) -> Diagnosis {
+    let mut diagnosis = Diagnosis(None);
+    diagnosis.add_all(&Case::config(request, targets));
+    diagnosis
 }
 
 /// Checks the arguments of a `launch!`.
@@ -247,9 +247,9 @@ pub const fn check_arguments<K: Takes<A, M>, A: ArgList, M>(
     marks: M,
     strict: Option<bool>,
     targets: Option<&Targets>,
-) -> Verdict {
+) -> Diagnosis {
     std::mem::forget(marks);
-    if K::ARE_PLAIN { Verdict(None) } else { Verdict(None).with_arguments::<K, A, M>(strict, targets) }
+    if K::ARE_PLAIN { Diagnosis(None) } else { Diagnosis(None).with_arguments::<K, A, M>(strict, targets) }
 }
 
 /// Checks both, for a `launch!` that has no consts.
@@ -258,10 +258,10 @@ pub const fn check_launch<K: Takes<A, M>, A: ArgList, M>(
     marks: M,
     request: Request,
     targets: Option<&Targets>,
-) -> Verdict {
+) -> Diagnosis {
     std::mem::forget(marks);
     if K::ARE_PLAIN {
-        return Verdict(None);
+        return Diagnosis(None);
     }
     check_shape(types.kernel, request, targets, false).with_arguments::<K, A, M>(request.strict, targets)
 }

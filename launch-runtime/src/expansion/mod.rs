@@ -1,6 +1,6 @@
 //! What only the expansions of the macros call.
 
+pub(crate) mod arg_holders;
 pub(crate) mod borrow;
 pub(crate) mod compile_time;
-pub(crate) mod leaves;
 pub(crate) mod sizes;

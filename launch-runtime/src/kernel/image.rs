@@ -26,6 +26,8 @@ pub(crate) struct Image {
     outline: OnceLock<Option<Outline>>,
     /// One for each of its entries. `None` is one with no PTX that can be decoded.
     programs: Vec<OnceLock<Option<Box<Program>>>>,
+    /// One for each of its entries. `None` is one with no PTX.
+    strict: Vec<OnceLock<Option<Arc<Strict>>>>,
 }
 
 /// What the strict checks need of a kernel.
@@ -53,6 +55,7 @@ impl Image {
             hash: if read.format == Format::Text { OnceLock::new() } else { XxHash64::oneshot(0, bytes).into() },
             outline: OnceLock::new(),
             programs: read.members[code].entries.iter().map(|_| OnceLock::new()).collect(),
+            strict: read.members[code].entries.iter().map(|_| OnceLock::new()).collect(),
             read,
             code,
         }))
@@ -87,7 +90,11 @@ impl Image {
     }
 
     /// What the strict checks need of the kernel at `position`, if it has PTX.
-    pub(crate) fn strict(&self, position: usize) -> Option<Strict> {
+    pub(crate) fn strict(&self, position: usize) -> Option<Arc<Strict>> {
+        self.strict[position].get_or_init(|| self.read_strict(position).map(Arc::new)).clone()
+    }
+
+    fn read_strict(&self, position: usize) -> Option<Strict> {
         let (Source { entry, text, .. }, outline) = self.source(position)?;
         let unnamed = |param: &Param| Parameter { size: param.size, kind: param.kind, name: "" };
         Some(Strict {

@@ -14,7 +14,7 @@ use super::registry;
 use crate::driver::device;
 use crate::driver::entry_points::Driver;
 use crate::error::failure::Failure;
-use crate::error::{LaunchError, Subject};
+use crate::error::{LaunchError, Operation};
 
 /// Loads a module as cudarc's `load_module` does, and remembers its image.
 ///
@@ -44,7 +44,7 @@ use crate::error::{LaunchError, Subject};
 pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
     let location = Location::caller();
     load(context, image.as_ref(), None, false)
-        .map_err(|failure| LaunchError::new(failure, Subject::Module(None), location))
+        .map_err(|failure| LaunchError::new(failure, Operation::Load(None), location))
 }
 
 /// [`load_module`], with the [strict checks](crate::launch#strict-checks) on each launch of its kernels.
@@ -58,7 +58,7 @@ pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Resul
 pub fn load_module_strict(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
     let location = Location::caller();
     load(context, image.as_ref(), None, true)
-        .map_err(|failure| LaunchError::new(failure, Subject::Module(None), location))
+        .map_err(|failure| LaunchError::new(failure, Operation::Load(None), location))
 }
 
 /// Loads `bytes`. If they are `embedded` in the program, no copy of them is kept.

@@ -1,101 +1,59 @@
 //! A kernel on its GPU: what the driver and its image say of it, merged.
 
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
-use cudarc::driver::sys::{self, CUdevice};
+use cudarc::driver::sys::{self, CUcontext, CUdevice};
 use cudarc::driver::{CudaFunction, CudaModule, result};
-use launch_core::__private::{Bound, Bounds, KernelFacts, Kind, Parameter};
-use launch_core::{Dim3, Gpu, Owner, Target};
+use launch_core::__private::{Bound, Bounds, ImageBounds, KernelFacts, Kind, Parameter};
+use launch_core::{Dim3, Gpu, Owner, Target, Targets};
 
 use super::image::Strict;
-use super::registry::{self, EntryId, KnownKernel};
+use super::passed::Passed;
+use super::registry::{EntryId, KnownKernel};
+use super::typed::Declaration;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::device;
 use crate::driver::entry_points::{Driver, FunctionAttribute};
 
-/// What tells that a `CUfunction`, which is an address that the driver uses again, is still the same kernel.
+/// Tells apart the kernels that have had one `CUfunction`, which is an address that the driver uses again.
 #[derive(Clone)]
 pub(crate) enum Identity {
     /// The module of a known image. This is exact.
     Module(Weak<CudaModule>),
-    /// The driver's answers for any other function. This is evidence, and no proof.
-    Answers(Answers),
-}
-
-pub(crate) struct Answers {
-    addresses: Addresses,
-    /// The loads of known images when it was last seen to be of none. A kernel of one may come back at
-    /// all the same addresses.
-    loads: AtomicU64,
-}
-
-/// One that the driver does not give is 0.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Addresses {
-    module: usize,
-    /// That of the name, or from a driver that tells no names the largest block.
-    name: usize,
-}
-
-impl Addresses {
-    #[inline(always)]
-    fn of(driver: &Driver, function: &CudaFunction) -> Self {
-        #[cold]
-        fn largest_block(driver: &Driver, function: &CudaFunction) -> usize {
-            driver.attribute(function, FunctionAttribute::MaxThreads).map_or(0, |most| most as usize)
-        }
-        Self {
-            module: driver.module(function).unwrap_or(0),
-            name: driver.name_pointer(function).map_or_else(|| largest_block(driver, function), <*const _>::addr),
-        }
-    }
-}
-
-impl Answers {
-    #[inline(never)]
-    fn are_of(&self, driver: &Driver, function: &CudaFunction) -> bool {
-        self.addresses == Addresses::of(driver, function)
-            && (self.loads.load(Ordering::Relaxed) == registry::loads() || self.is_still_plain(driver, function))
-    }
-
-    #[cold]
-    fn is_still_plain(&self, driver: &Driver, function: &CudaFunction) -> bool {
-        let is_plain = KnownKernel::of(driver, function).is_none();
-        if is_plain {
-            self.loads.store(registry::loads(), Ordering::Relaxed);
-        }
-        is_plain
-    }
-}
-
-impl Clone for Answers {
-    fn clone(&self) -> Self {
-        Self { addresses: self.addresses, loads: self.loads.load(Ordering::Relaxed).into() }
-    }
+    /// For a plain function, the addresses that the driver gives for its module and its name. These too may come
+    /// back. From a driver that tells no names, `name` is the kernel's largest block.
+    Plain { module: Option<usize>, name: Option<usize> },
 }
 
 impl Identity {
-    #[inline(always)]
-    pub(crate) fn is_of(&self, driver: &Driver, function: &CudaFunction) -> bool {
-        match self {
-            Self::Module(module) => module.strong_count() > 0,
-            Self::Answers(answers) => answers.are_of(driver, function),
-        }
+    pub(super) fn of_plain(driver: &Driver, function: &CudaFunction) -> Self {
+        let largest_block = || Some(driver.attribute(function, FunctionAttribute::MaxThreads).ok()? as usize);
+        let name = driver.name_pointer(function).map(<*const _>::addr).or_else(largest_block);
+        Self::Plain { module: driver.module(function), name }
     }
 
-    pub(crate) fn is_gone(&self) -> bool {
+    pub(super) fn is_gone(&self) -> bool {
         matches!(self, Self::Module(module) if module.strong_count() == 0)
     }
 }
 
-/// The context that a kernel is loaded in.
-#[derive(Clone, Copy)]
-pub(crate) struct Home {
-    /// The address of the `CUcontext`. It is only ever compared.
-    pub(crate) context: usize,
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Module(ours), Self::Module(theirs)) => ours.ptr_eq(theirs),
+            (Self::Plain { module: a, name: b }, Self::Plain { module: c, name: d }) => (a, b) == (c, d),
+            _ => false,
+        }
+    }
+}
+
+/// The context that a kernel is loaded in. Its `handle` is only ever compared.
+#[derive(PartialEq, Eq)]
+pub(crate) struct KernelContext {
+    pub(crate) handle: CUcontext,
     pub(crate) device: CUdevice,
 }
 
@@ -103,22 +61,23 @@ pub(crate) struct LoadedKernel {
     pub(crate) identity: Identity,
     /// `None` for a plain function.
     pub(crate) entry: Option<EntryId>,
-    pub(crate) home: Home,
+    pub(crate) context: KernelContext,
     pub(crate) gpu: Gpu,
     pub(crate) facts: KernelFacts,
-    /// The limits of `gpu` for it.
-    pub(crate) bounds: Bounds,
-    /// Their sizes alone. `None` for a plain function before CUDA 12.4.
+    /// The limits of `gpu` for this kernel.
+    bounds: Bounds,
+    /// Only their sizes are known. `None` for a plain function before CUDA 12.4.
     pub(crate) parameters: Option<Vec<Parameter>>,
-    /// The most dynamic shared memory that surely takes no opt-in.
-    pub(crate) shared_as_is: u32,
+    /// The most dynamic shared memory that a launch can certainly have with no opt-in.
+    pub(crate) shared_without_opt_in: u32,
     /// Whether it runs from a cubin, and its image has only the PTX of another target.
     pub(crate) has_other_ptx: bool,
     /// Whether its module asks for the strict checks.
     pub(crate) is_strict: bool,
-    strict: OnceLock<Option<Strict>>,
+    strict: OnceCell<Option<Arc<Strict>>>,
     /// The blocks of the largest cluster that the driver has accepted.
-    accepted_cluster: AtomicU32,
+    accepted_cluster: Cell<u32>,
+    pub(crate) passed: RefCell<Passed>,
 }
 
 const ONE: Dim3 = Dim3::new(1, 1, 1);
@@ -134,10 +93,10 @@ impl LoadedKernel {
     pub(crate) fn read(driver: &Driver, function: &CudaFunction) -> Result<Self, Code> {
         // A function does not expose its context, but reading an attribute through cudarc binds it.
         let registers = function.num_regs()?.unsigned_abs();
-        let mut home = Home { context: result::ctx::get_current()?.map_or(0, <*mut _>::addr), device: 0 };
+        let mut context = KernelContext { handle: result::ctx::get_current()?.unwrap_or_default(), device: 0 };
         // SAFETY: a context is current, and the driver writes one `CUdevice`.
-        unsafe { sys::cuCtxGetDevice(&raw mut home.device) }.result()?;
-        let mut gpu = device::limits(driver, home.device)?;
+        unsafe { sys::cuCtxGetDevice(&raw mut context.device) }.result()?;
+        let mut gpu = device::limits(driver, context.device)?;
         let known = KnownKernel::of(driver, function);
         let entry = known.as_ref().map(KnownKernel::entry);
 
@@ -146,7 +105,7 @@ impl LoadedKernel {
         facts.static_shared = get(FunctionAttribute::StaticShared)?;
         if driver.version() >= HAS_SHARED_MODES {
             facts.shared_by_mode =
-                shared_by_mode(driver, get(FunctionAttribute::SharedMode).unwrap_or(0), home.device, &gpu);
+                shared_by_mode(driver, get(FunctionAttribute::SharedMode).unwrap_or(0), context.device, &gpu);
         }
         if gpu.limits.max_cluster > 0 {
             facts.needs_cluster = get(FunctionAttribute::NeedsCluster)? != 0;
@@ -173,38 +132,57 @@ impl LoadedKernel {
             Some(params) => Some(params.iter().map(|param| param.size).collect()),
             None => driver.parameter_sizes(function),
         };
+        let bounds = Bounds::of_gpu(&gpu, &facts);
         let by_default = gpu.limits.shared_per_block.saturating_sub(facts.static_shared);
         Ok(Self {
             identity: match &known {
                 Some(known) => Identity::Module(known.module.clone()),
-                None => Identity::Answers(Answers {
-                    addresses: Addresses::of(driver, function),
-                    loads: registry::loads().into(),
-                }),
+                None => Identity::of_plain(driver, function),
             },
             entry: known.as_ref().map(KnownKernel::id),
-            home,
+            context,
             gpu,
             facts,
-            bounds: Bounds::of_gpu(&gpu, &facts),
+            bounds,
             parameters: sizes
                 .map(|sizes| sizes.into_iter().map(|size| Parameter { size, kind: Kind::Bytes, name: "" }).collect()),
-            shared_as_is: match facts.shared_by_mode {
+            shared_without_opt_in: match facts.shared_by_mode {
                 // With a mode, the driver ignores the attribute.
                 Some(_) => u32::MAX,
                 None => get(FunctionAttribute::MaxDynamicShared)?.min(by_default),
             },
             has_other_ptx: known.as_ref().is_some_and(|known| known.image.other_ptx().is_some()),
             is_strict: known.as_ref().is_some_and(|known| known.is_strict),
-            strict: OnceLock::new(),
-            accepted_cluster: AtomicU32::new(1),
+            strict: OnceCell::new(),
+            accepted_cluster: Cell::new(1),
+            passed: RefCell::new(Passed::new(bounds)),
         })
+    }
+
+    /// Whether every launch is checked and prepared the same for both.
+    pub(crate) fn has_same_facts_as(&self, other: &Self) -> bool {
+        let answers = |of: &Self| (of.shared_without_opt_in, of.accepted_cluster.get());
+        (self.facts, &self.context, &self.parameters) == (other.facts, &other.context, &other.parameters)
+            && answers(self) == answers(other)
+    }
+
+    /// The strictest limits of its GPU and of the `targets` that a launch names.
+    pub(crate) fn bounds_with(&self, targets: Option<&Targets>, declaration: Option<&Declaration>) -> Bounds {
+        match (targets, declaration) {
+            // With no target named, the device alone decides: it may be newer than the table.
+            (None, _) => self.bounds,
+            // Each target may run another cubin, with other registers.
+            (Some(named), Some(Declaration { builds, .. })) if !builds[0].contents.is_empty() => {
+                ImageBounds::of_targets(named, builds).once_loaded().strictest(&self.bounds)
+            }
+            _ => Bounds::of_targets(targets).strictest(&self.bounds),
+        }
     }
 
     /// What the strict checks need, which is read when it is first asked for. `None` with no PTX.
     pub(crate) fn strict(&self, driver: &Driver, function: &CudaFunction) -> Option<&Strict> {
         let read = |entry: EntryId| entry.image(driver, function)?.strict(entry.position);
-        self.strict.get_or_init(|| self.entry.and_then(read)).as_ref()
+        self.strict.get_or_init(|| self.entry.and_then(read)).as_deref()
     }
 
     /// The limit that a cluster of `blocks` is past although no attribute shows it: `.maxclusterrank`, or
@@ -216,7 +194,7 @@ impl LoadedKernel {
         function: &CudaFunction,
         blocks: u32,
     ) -> Result<Option<Bound>, Code> {
-        if self.facts.required_cluster.is_some() || blocks <= self.accepted_cluster.load(Ordering::Relaxed) {
+        if self.facts.required_cluster.is_some() || blocks <= self.accepted_cluster.get() {
             return Ok(None);
         }
         // This binds the kernel's context.
@@ -229,7 +207,7 @@ impl LoadedKernel {
         while limit > 1 {
             let row = Dispatch::one_cluster(Dim3::new(limit, 1, 1), ONE, 0);
             // SAFETY: that is the default stream.
-            owner = match unsafe { driver.active_clusters(function, &row, &[], null_mut()) } {
+            owner = match unsafe { driver.active_clusters(function, &row, null_mut()) } {
                 Ok(0) => self.gpu.owner(),
                 Ok(_) => break,
                 Err(Code::INVALID_CLUSTER_SIZE) => Owner::Kernel,
@@ -237,7 +215,7 @@ impl LoadedKernel {
             };
             limit -= 1;
         }
-        self.accepted_cluster.fetch_max(limit, Ordering::Relaxed);
+        self.accepted_cluster.set(limit.max(self.accepted_cluster.get()));
         Ok((limit < blocks).then_some(Bound { limit, owner }))
     }
 }

@@ -1,9 +1,10 @@
 //! What is known of kernels. None of it keeps a module or a context alive.
 
-pub(crate) mod by_kernel;
 pub(crate) mod cache;
 pub(crate) mod image;
 pub(crate) mod load;
 pub(crate) mod loaded;
+pub(crate) mod passed;
 pub(crate) mod registry;
+pub(crate) mod table;
 pub(crate) mod typed;

@@ -11,7 +11,7 @@ use launch_core::__private::{KernelFacts, Parameter, Role};
 
 use super::load::load;
 use crate::error::failure::Failure;
-use crate::error::{LaunchError, Subject};
+use crate::error::{LaunchError, Operation};
 
 /// A kernel from [`kernels!`](crate::kernels). `K` carries its parameters and its bounds to
 /// [`launch!`](crate::launch), which checks them at compile time.
@@ -146,7 +146,7 @@ impl LoadedModule {
                 source.kernels.iter().map(|names| module.load_function(names.ptx)).collect::<Result<_, _>>()?;
             Ok(Self { source, module, functions })
         };
-        open().map_err(|failure| LaunchError::new(failure, Subject::Module(Some(source.path)), location))
+        open().map_err(|failure| LaunchError::new(failure, Operation::Load(Some(source.path)), location))
     }
 
     /// The struct of its kernels. An expression with thousands of fields would take the optimiser more than

@@ -1,243 +1,196 @@
-//! The first step: checks a launch against its targets, its device and its kernel, and settles what is
-//! `auto`. It changes nothing.
+//! The first step: checks a launch against its targets, its device and its kernel, and chooses what is `auto`.
+//! It changes nothing.
 
-use std::cell::RefCell;
+use std::cell::RefMut;
 
 use launch_core::__private::{
-    Argument, ArgumentCheck, Bound, Bounds, Case, Choice, Extent, ImageBounds, KernelFacts, LaunchUsage, Parameter,
-    Plan, Request, Role, attribute_violation,
+    ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Request, Role, Rows,
+    attribute_violation,
 };
-use launch_core::{Dim3, Gpu, Number};
+use launch_core::{Gpu, Violation};
 use smallvec::SmallVec;
 
-use super::route::Route;
-use super::site::Site;
+use super::Attempt;
+use super::residency::needs_residency;
+use super::route::{Route, Waiter};
 use crate::args::erased::Arg;
-use crate::args::storage::USUAL_LEN;
 use crate::driver::attribute::SharedAttributes;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
-use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
-use crate::kernel::loaded::{LoadedKernel, shared_by_mode};
-use crate::kernel::typed::Declaration;
+use crate::kernel::loaded::shared_by_mode;
+use crate::kernel::passed::{LegalShape, Passed, Standard};
 
-/// The attributes that a kernel needs for a launch.
-#[derive(Clone, Copy, Default)]
-pub(super) struct OptIns {
-    /// The most dynamic shared memory that the kernel can be allowed, if it may need allowing.
-    pub(super) shared: Option<u32>,
-    pub(super) non_portable_cluster: bool,
-}
-
-impl OptIns {
-    #[inline(always)]
-    pub(super) fn are_none(self) -> bool {
-        matches!(self, Self { shared: None, non_portable_cluster: false })
-    }
-}
-
-/// What the closure of `shared` gave for a block.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Answer {
-    pub(super) block: Dim3,
-    pub(super) bytes: Number,
-}
-
-/// What a verdict rests on, besides the keys and the kernel's facts.
-#[derive(Default)]
-pub(super) struct Basis {
-    launch_usage: Option<LaunchUsage>,
-    /// The limit of the shared memory mode among the launch's attributes.
-    shared_by_mode: Option<u32>,
-    pub(super) answers: RefCell<Vec<Answer>>,
-}
-
-/// A launch that breaks no rule, as far as the driver can tell before its [`OptIns`].
+/// A launch that has passed the checks.
 pub(super) struct Checked<'a> {
-    pub(super) case: Case,
-    /// That of `case`.
-    pub(super) plan: Plan,
-    pub(super) basis: Basis,
-    pub(super) opt_ins: OptIns,
+    pub(super) shape: LegalShape,
     pub(super) route: Route<'a>,
+    pub(super) waiter: Waiter,
 }
 
-/// What a kernel expects of the launches of one site.
+/// What a kernel expects of a launch. `roles` and `usage` are empty unless the strict checks are on.
 struct Expected<'k> {
     parameters: Option<&'k [Parameter]>,
-    /// Like `launch_usage`, none without the strict checks.
     roles: &'k [Role],
-    launch_usage: Option<LaunchUsage>,
+    usage: Option<LaunchUsage>,
 }
 
-impl<'k> Expected<'k> {
-    /// A declaration tells each parameter's kind and name, the PTX its kind, and the driver only its size.
-    fn of(driver: &Driver, site: &Site<'_>, kernel: &'k LoadedKernel) -> Self {
+impl<'a> Attempt<'a> {
+    /// Runs every check. Until the kernel `has_opted_in`, arithmetic stands in for what the driver cannot yet answer.
+    pub(super) fn check(&self, has_opted_in: bool) -> Outcome<Checked<'a>> {
+        let (Self { driver, site, kernel }, route) = (*self, Route::of(self.site));
+        let stream = match route {
+            Ok(route) if needs_residency(&site.request) => route.id(),
+            _ => 0,
+        };
+        let (has_known_arguments, known_shape) = {
+            let passed = self.passed();
+            (
+                passed.has_arguments(site.args),
+                if site.extras.is_none() { passed.shape_of(&site.request, stream) } else { None },
+            )
+        };
+        let mut mistakes = if has_known_arguments { Vec::new() } else { self.check_arguments() };
+        if let Some(extras) = site.extras {
+            mistakes.extend(extras.attributes.iter().filter_map(|attribute| attribute_violation(attribute.id)));
+        }
+        let shape = match known_shape {
+            Some(shape) if mistakes.is_empty() => shape,
+            _ => self.check_shape(mistakes, stream, has_opted_in)?,
+        };
+        let route = route?;
+        route.check_kernel(driver, site, &kernel.context)?;
+        let is_empty = shape.dispatch.shape.grid.x == 0;
+        let waiter = if is_empty { Waiter::Nobody } else { route.check_buffers(driver, site.args)? };
+        if !shape.is_provisional || !matches!(site.request.grid, Choice::Auto) {
+            self.dry_run(route, &shape)?;
+        }
+        Ok(Checked { shape, route, waiter })
+    }
+
+    /// What has passed for launches that name the same targets as this one, and are as typed and as strict.
+    #[inline(always)]
+    fn passed(&self) -> RefMut<'a, Passed> {
+        let Self { site, kernel, .. } = *self;
+        let (is_typed, is_strict) = (site.callee.declaration.is_some(), site.request.is_strict(kernel.is_strict));
+        let (standard, mut passed) =
+            (Standard { targets: Rows::of_targets(site.targets), is_typed, is_strict }, kernel.passed.borrow_mut());
+        if passed.standard != standard {
+            passed.restart(standard, kernel.bounds_with(site.targets, site.callee.declaration));
+        }
+        passed
+    }
+
+    /// The rules that the arguments break.
+    fn check_arguments(&self) -> Vec<Violation> {
+        let (site, expected) = (self.site, self.expected());
+        let given: SmallVec<[_; 32]> = site.args.iter().map(Arg::argument).collect();
+        let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
+        let mistakes = Vec::from_iter(ArgumentCheck::new(&given, expected.parameters, bounds).strict(expected.roles));
+        if mistakes.is_empty() {
+            self.passed().add_arguments(site.args);
+        }
+        mistakes
+    }
+
+    /// Checks the shape, and reports the `mistakes` of the arguments after its own.
+    fn check_shape(&self, mistakes: Vec<Violation>, stream: usize, has_opted_in: bool) -> Outcome<LegalShape> {
+        let Self { driver, site, kernel } = *self;
+        let (function, needs_residency) = (site.callee.function, needs_residency(&site.request));
+        let green = if needs_residency { self.green_gpu()? } else { None };
+        let gpu = green.as_ref().unwrap_or(&kernel.gpu);
+        let portable = gpu.limits.max_portable_cluster;
+
+        let mut case = self.case(gpu);
+        if let Some(blocks) = case.cluster_to_confirm(if has_opted_in { u32::MAX } else { portable })
+            && let Some(limit) = kernel.hidden_cluster_limit(driver, function, blocks)?
+        {
+            case = case.with_cluster(limit);
+        }
+        let mut plan = case.plan();
+        if !case.allows(&plan) || !mistakes.is_empty() {
+            return Err(Failure::Illegal(case.violations().chain(mistakes).collect()).into());
+        }
+
+        let needs_residency = needs_residency && !plan.is_empty;
+        let shared =
+            if needs_residency { case.shared_like_carveout(gpu, &plan) } else { None }.unwrap_or(plan.shared as u32);
+        let large_shared = (shared > kernel.shared_without_opt_in && !plan.is_empty).then_some(shared);
+        let has_large_cluster =
+            matches!(&plan.cluster, Some(size) if size.volume() > portable.max(1).into() && !plan.is_empty);
+        let is_provisional = !has_opted_in && (has_large_cluster || (large_shared.is_some() && needs_residency));
+        if needs_residency {
+            case = match is_provisional {
+                true => case.with_resident_on(std::slice::from_ref(gpu)),
+                false => case.with_resident(self.resident_blocks(&case, &plan, shared)?),
+            };
+            plan = case.plan();
+            Failure::unless_legal(case.violations())?;
+        }
+
+        // A legal size fits the driver's types, so only a broken driver's limits give this error.
+        let (Some(shape), Some(unit)) = (plan.shape(), plan.unit.dim3()) else {
+            return Err(Code::INVALID_VALUE.into());
+        };
+        // Before sm_90, a GPU runs one kernel after the other, which gives the same results.
+        let Request { cooperative, dependent, .. } = site.request;
+        let dispatch = Dispatch {
+            shape,
+            cluster: self.cluster(&plan),
+            cooperative,
+            dependent: dependent && gpu.capability.major >= 9,
+        };
+        let legal = LegalShape { dispatch, unit, large_shared, has_large_cluster, is_provisional };
+        if site.extras.is_none() && !is_provisional && !plan.is_empty {
+            self.passed().add_shape(&case, &plan, legal, stream);
+        }
+        Ok(legal)
+    }
+
+    /// The parameters come from the best source there is. `kernels!` tells their names and kinds, the PTX their kinds,
+    /// and the driver only their sizes.
+    fn expected(&self) -> Expected<'a> {
+        let Self { driver, site, kernel } = *self;
         let (declaration, by_driver) = (site.callee.declaration, kernel.parameters.as_deref());
         let declared = declaration.and_then(|declaration| match declaration.parameters {
             [only] => Some(*only),
             each => each.get(KernelFacts::pick(declaration.builds, kernel.gpu.capability)?).copied(),
         });
-        let lenient = Self { parameters: declared.or(by_driver), roles: &[], launch_usage: None };
+        let lenient = Expected { parameters: declared.or(by_driver), roles: &[], usage: None };
         match declaration {
             _ if !site.request.is_strict(kernel.is_strict) => lenient,
             Some(declaration) if declaration.builds[0].launch_usage.is_some() => {
-                Self { roles: declaration.roles, launch_usage: declaration.builds[0].launch_usage, ..lenient }
+                Expected { roles: declaration.roles, usage: declaration.builds[0].launch_usage, ..lenient }
             }
-            _ => kernel.strict(driver, site.callee.function).map_or(lenient, |strict| Self {
+            _ => kernel.strict(driver, site.callee.function).map_or(lenient, |strict| Expected {
                 parameters: declared.or(strict.parameters.as_deref()).or(by_driver),
                 roles: &strict.signature.roles,
-                launch_usage: Some(strict.signature.launch_usage),
+                usage: Some(strict.signature.launch_usage),
             }),
         }
     }
-}
 
-pub(super) fn check<'a>(driver: &Driver, site: &Site<'a>, kernel: &LoadedKernel) -> Outcome<Checked<'a>> {
-    let (function, route) = (site.callee.function, Route::of(site));
-    let mut gpu = kernel.gpu;
-    if let (true, Ok(route)) = (asks_for_resident(&site.request), route) {
-        gpu.sms = route.green_sms(driver, function)?.or(gpu.sms);
-    }
-    let expected = Expected::of(driver, site, kernel);
-    let mode = SharedAttributes::among(site.extras().attributes).mode;
-    let shared_by_mode = mode.and_then(|mode| shared_by_mode(driver, mode, kernel.home.device, &gpu));
-    let basis = Basis { launch_usage: expected.launch_usage, shared_by_mode, answers: RefCell::default() };
-    let mut case = case(site, site.request, kernel, &basis, &gpu);
-    if let Some(blocks) = case.cluster_to_confirm(gpu.limits.max_portable_cluster)
-        && let Some(limit) = kernel.hidden_cluster_limit(driver, function, blocks)?
-    {
-        case = case.with_cluster(limit);
-    }
-
-    let given: SmallVec<[Argument; USUAL_LEN]> = site.args.iter().map(Arg::argument).collect();
-    let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
-    let mut arguments = ArgumentCheck::new(&given, expected.parameters, bounds).strict(expected.roles);
-    let attributes = site.extras().attributes.iter().filter_map(|attribute| attribute_violation(attribute.id));
-    if !case.is_legal() || !arguments.clone().is_legal() || attributes.clone().next().is_some() {
-        return Err(Failure::Illegal(case.violations().chain(&mut arguments).chain(attributes).collect()).into());
-    }
-
-    let (route, plan) = (route?, case.plan());
-    route.check_kernel(driver, site, kernel.home)?;
-    if plan.is_empty {
-        return Ok(Checked { case, plan, basis, opt_ins: OptIns::default(), route });
-    }
-    let opt_ins = OptIns {
-        shared: (plan.shared > kernel.shared_as_is.into())
-            .then(|| gpu.limits.shared_per_block_optin.saturating_sub(kernel.facts.static_shared)),
-        non_portable_cluster: plan
-            .cluster
-            .is_some_and(|size| size.volume() > gpu.limits.max_portable_cluster.max(1).into()),
-    };
-    let mut checked = Checked { case, plan, basis, opt_ins, route };
-    if asks_for_resident(&site.request) {
-        // Until the kernel has opted in, arithmetic tells the most that can be resident.
-        checked.narrow(match opt_ins.are_none() {
-            true => case.with_resident(resident(driver, site, kernel, &checked)?),
-            false => case.with_resident_on(&[gpu]),
-        })?;
-    }
-    Ok(checked)
-}
-
-/// `request` against the targets of `site`, and against `kernel` on `gpu`.
-pub(super) fn case(site: &Site<'_>, request: Request, kernel: &LoadedKernel, basis: &Basis, gpu: &Gpu) -> Case {
-    // With no target named, the device alone decides: it may be newer than the table.
-    let bounds = match (site.targets, site.callee.declaration) {
-        (None, _) => kernel.bounds,
-        (Some(targets), Some(Declaration { builds: builds @ [first, ..], .. })) if !first.contents.is_empty() => {
-            ImageBounds::of_targets(targets, builds).once_loaded().strictest(&kernel.bounds)
+    /// The launch's shape with its block chosen, and the limits that it must keep to on `gpu`.
+    pub(super) fn case(&self, gpu: &Gpu) -> Case {
+        let Self { driver, site, kernel } = *self;
+        let (bounds, launch_usage) = (self.passed().bounds, self.expected().usage);
+        let (mut facts, extras) = (KernelFacts { launch_usage, ..kernel.facts }, site.extras());
+        let SharedAttributes { carveout, mode } = SharedAttributes::among(extras.attributes);
+        if let Some(mode) = mode {
+            facts.shared_by_mode = shared_by_mode(driver, mode, kernel.context.device, gpu);
         }
-        (targets, _) => Bounds::of_targets(targets).strictest(&kernel.bounds),
-    };
-    let shared_by_mode = basis.shared_by_mode.or(kernel.facts.shared_by_mode);
-    let facts = KernelFacts { launch_usage: basis.launch_usage, shared_by_mode, ..kernel.facts };
-    let (mut case, gpus) = (Case::new(request, bounds, facts), std::slice::from_ref(gpu));
-    if let Some(percent) = SharedAttributes::among(site.extras().attributes).carveout {
-        case = case.with_carveout(percent);
-    }
-    let noted = site.extras().shared.map(|shared| {
-        move |block| {
-            let answer = Answer { block, bytes: shared(block) };
-            let mut answers = basis.answers.borrow_mut();
-            if !answers.contains(&answer) {
-                answers.push(answer);
-            }
-            answer.bytes
+        let (mut case, gpus) = (Case::new(site.request, bounds, facts), std::slice::from_ref(gpu));
+        if let Some(percent) = carveout {
+            case = case.with_carveout(percent);
         }
-    });
-    let shared = noted.as_ref().map(|noted| noted as _);
-    if let Some(block) = site.extras().block {
-        case = case.with_block(Extent::of(block), shared);
-    } else if matches!(request.block, Choice::Auto) || noted.is_some() {
-        case = case.with_auto_block(gpus, shared);
-    }
-    if asks_for_resident(&request) {
-        case = case.with_sms_of(gpus);
-    }
-    case
-}
-
-/// Whether the launch depends on how many blocks are resident at once.
-pub(super) fn asks_for_resident(request: &Request) -> bool {
-    request.cooperative || matches!(request.grid, Choice::Auto)
-}
-
-/// How many blocks of `checked` its context holds at once. The driver is asked, since
-/// it alone knows the kernel's barriers and the program's cache settings.
-pub(super) fn resident(
-    driver: &Driver,
-    site: &Site<'_>,
-    kernel: &LoadedKernel,
-    checked: &Checked<'_>,
-) -> Outcome<Bound> {
-    let (function, Checked { case, plan, route, .. }) = (site.callee.function, checked);
-    let count = |size: Dim3| u32::try_from(size.volume()).unwrap_or(u32::MAX);
-    let (block, shared) = plan.block.dim3().zip(u32::try_from(plan.shared).ok()).ok_or(Code::INVALID_VALUE)?;
-    route.bind(function)?;
-    let (attributes, sms) = (site.extras().attributes, case.sms().unwrap_or(1));
-    let mut limit = match cluster(plan, kernel) {
-        Some(cluster) => {
-            let one = Dispatch::one_cluster(cluster, block, shared);
-            // SAFETY: the stream is borrowed, and its context is current.
-            unsafe { driver.active_clusters(function, &one, attributes, route.handle()) }?
-                .saturating_mul(count(cluster))
+        if let Some(block) = extras.block {
+            case = case.with_block(Extent::of(block), extras.shared);
+        } else if matches!((site.request.block, extras.shared), (Choice::Auto, _) | (_, Some(_))) {
+            case = case.with_auto_block(gpus, extras.shared);
         }
-        None => function
-            .occupancy_max_active_blocks_per_multiprocessor(count(block), shared as usize, None)?
-            .saturating_mul(sms),
-    };
-    // The query for blocks takes no attributes. It finds no room for shared memory that only the launch's mode
-    // allows, and it counts blocks that the launch's carveout leaves no room for.
-    let SharedAttributes { carveout, mode } = SharedAttributes::among(attributes);
-    let by_arithmetic = || case.occupancy(&kernel.gpu, block.volume()).blocks_per_sm.saturating_mul(sms);
-    if (mode.is_some() && limit == 0) || (carveout.is_some() && by_arithmetic() < limit) {
-        limit = by_arithmetic();
-    }
-    Ok(Bound { limit, owner: kernel.gpu.owner() })
-}
-
-/// A cluster of one block is legal on a GPU that has none, and is not passed to its driver.
-fn cluster(plan: &Plan, kernel: &LoadedKernel) -> Option<Dim3> {
-    plan.cluster?.dim3().filter(|_| kernel.gpu.limits.max_cluster > 0)
-}
-
-impl Checked<'_> {
-    /// What the driver is told.
-    pub(super) fn dispatch(&self, kernel: &LoadedKernel) -> Outcome<Dispatch> {
-        // A legal size fits the driver's types, so only a broken driver's limits give this error.
-        let shape = self.plan.shape().ok_or(Code::INVALID_VALUE)?;
-        let Request { cooperative, dependent, .. } = self.case.request;
-        // An earlier GPU runs one kernel after the other, which gives the same results.
-        let dependent = dependent && kernel.gpu.capability.major >= 9;
-        Ok(Dispatch { shape, cluster: cluster(&self.plan, kernel), cooperative, dependent })
-    }
-
-    /// Checks it again as `case`, which knows more.
-    pub(super) fn narrow(&mut self, case: Case) -> Outcome {
-        (self.case, self.plan) = (case, case.plan());
-        if case.is_legal() { Ok(()) } else { Err(Failure::Illegal(case.violations().collect()).into()) }
+        if needs_residency(&site.request) {
+            case = case.with_sms_of(gpus);
+        }
+        case
     }
 }

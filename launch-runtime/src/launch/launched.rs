@@ -8,40 +8,17 @@ use crate::driver::config::Dispatch;
 /// The shape that [`launch!`](crate::launch) used, with everything that was `auto` or omitted filled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launched {
-    grid: Axes,
-    block: Axes,
+    grid: Dim3,
+    block: Dim3,
     shared: u32,
-    cluster: Option<Axes>,
+    cluster: Option<Dim3>,
     is_settled: bool,
 }
 
-/// A `Dim3` by another type, which makes the compiler copy it number by number. Whole, it goes through
-/// temporaries, and reading those back takes a tenth of a launch's time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Axes(u32, u32, u32);
-
-impl Axes {
-    #[inline(always)]
-    fn of(size: &Dim3) -> Self {
-        Self(size.x, size.y, size.z)
-    }
-
-    const fn dim3(self) -> Dim3 {
-        Dim3::new(self.0, self.1, self.2)
-    }
-}
-
 impl Launched {
-    #[inline(always)]
     pub(super) fn of(dispatch: &Dispatch) -> Self {
-        let Dispatch { shape: Shape { grid, block, shared }, cluster, .. } = dispatch;
-        Self {
-            grid: Axes::of(grid),
-            block: Axes::of(block),
-            shared: *shared,
-            cluster: cluster.as_ref().map(Axes::of),
-            is_settled: true,
-        }
+        let Dispatch { shape: Shape { grid, block, shared }, cluster, .. } = *dispatch;
+        Self { grid, block, shared, cluster, is_settled: true }
     }
 
     pub(crate) fn while_searching(self) -> Self {
@@ -52,13 +29,13 @@ impl Launched {
     /// `.blocksareclusters`, they are clusters.
     #[must_use]
     pub const fn grid(&self) -> Dim3 {
-        self.grid.dim3()
+        self.grid
     }
 
     /// The threads of a block on each axis.
     #[must_use]
     pub const fn block(&self) -> Dim3 {
-        self.block.dim3()
+        self.block
     }
 
     /// The bytes of dynamic shared memory.
@@ -70,10 +47,7 @@ impl Launched {
     /// The blocks of a cluster on each axis, the launch's or the kernel's own.
     #[must_use]
     pub const fn cluster(&self) -> Option<Dim3> {
-        match self.cluster {
-            Some(cluster) => Some(cluster.dim3()),
-            None => None,
-        }
+        self.cluster
     }
 
     /// Whether the search of `tune = true` has settled for launches like this one. Without `tune` it has.
@@ -85,6 +59,6 @@ impl Launched {
     /// Whether nothing was launched, because `elements` had a zero, or the grid with `skip_empty`.
     #[must_use]
     pub const fn is_skipped(&self) -> bool {
-        self.grid.0 == 0
+        self.grid.x == 0
     }
 }

@@ -25,8 +25,15 @@ pub enum DryRun {
     ByProfile(bool),
 }
 
+impl DryRun {
+    /// On in a release build too, unless the key or the environment turns it off.
+    pub(crate) fn in_any_profile(self) -> Self {
+        if let Self::ByProfile(_) = self { Self::ByProfile(true) } else { self }
+    }
+}
+
 /// Every key of a call.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Site<'a> {
     /// The kernel.
     pub callee: Callee<'a>,

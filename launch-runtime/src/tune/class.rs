@@ -8,7 +8,7 @@ use crate::launch::site::Site;
 
 /// The keys that may change which block is best. Each number is rounded up to a power of two.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Class {
+pub(super) struct SizeClass {
     elements: Option<Powers>,
     grid: Option<Given<Powers>>,
     shared: Option<Given<Powers>>,
@@ -41,7 +41,7 @@ impl Powers {
     }
 }
 
-impl Class {
+impl SizeClass {
     /// `None` for a launch that is empty, or has no sizes to go by.
     #[inline]
     pub(super) fn of(site: &Site<'_>) -> Option<Self> {
@@ -74,7 +74,7 @@ impl Class {
 }
 
 /// As the store has it, so these words are part of its format.
-impl fmt::Display for Class {
+impl fmt::Display for SizeClass {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let up_to =
             |key: &str, powers: Powers| format!("{key} up to {}", powers.axes().map(|axis| axis.to_string()).join("x"));

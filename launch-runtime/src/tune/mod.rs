@@ -5,25 +5,28 @@
 // Each module imports only from those above it.
 mod class;
 pub(crate) mod file;
-mod recent;
+mod fingerprint;
 mod search;
 
 pub(crate) mod store;
 
 mod tuning;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
 use launch_core::__private::{Choice, Extent};
 use launch_core::Dim3;
 
-use self::recent::Fingerprint;
-use self::tuning::{Running, Shared, Tuning};
+use self::fingerprint::Fingerprint;
+use self::tuning::{Running, SharedTuning, Tuning};
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::error::LaunchError;
 use crate::extras::Extras;
+use crate::kernel::cache;
+use crate::kernel::loaded::LoadedKernel;
 use crate::launch::launched::Launched;
 use crate::launch::route::Route;
 use crate::launch::site::{DryRun, Site};
@@ -37,95 +40,74 @@ use crate::launch::{launch, preview};
 #[track_caller]
 pub unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, LaunchError> {
     // SAFETY: by the caller's promise.
-    let Some(driver) = Driver::get().filter(|_| is_on) else { return unsafe { launch(site) } };
-    let fingerprint = Fingerprint::of(site);
-    if let Some(block) = fingerprint.recall(driver, site) {
-        // SAFETY: by the caller's promise.
-        match unsafe { attempt(site, Block::Trusted(block), None) } {
-            Err(error) if error.may_be_of_block() => {}
-            outcome => return outcome,
-        }
-    }
-    let stream = Route::of(site).ok().and_then(|route| route.stream);
-    let tuned =
-        stream.and_then(|stream| Some(Tuned { driver, site, fingerprint, stream, shared: Shared::of(driver, site)? }));
-    // SAFETY: by the caller's promise.
     unsafe {
-        match tuned {
+        match is_on.then(|| Tuned::of(site)).flatten() {
             Some(tuned) => tuned.launch(),
             None => launch(site),
         }
     }
 }
 
+/// A launch that has a search, running or settled.
 struct Tuned<'a> {
     driver: &'static Driver,
     site: &'a Site<'a>,
-    fingerprint: Fingerprint,
+    kernel: Rc<LoadedKernel>,
     stream: &'a CudaStream,
-    shared: Arc<Shared>,
+    shared: Arc<SharedTuning>,
 }
 
-/// One that is doubted gets a dry run in a release build too.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Block {
-    Doubted(Dim3),
-    Trusted(Dim3),
-}
-
-/// On in any profile, unless the key or the environment says otherwise.
-fn forced(dry_run: DryRun) -> DryRun {
-    if let DryRun::ByProfile(_) = dry_run { DryRun::ByProfile(true) } else { dry_run }
-}
-
-/// Each of these has the `# Safety` of [`launch_tuned`].
-impl Tuned<'_> {
-    #[cold]
-    #[track_caller]
-    unsafe fn launch(&self) -> Result<Launched, LaunchError> {
-        let tuning = self.shared.lock_as_is();
-        let (passed, is_searching) = match &*tuning {
-            Tuning::Settled(settled) => (settled.passed.get(&self.fingerprint).copied(), false),
-            other => (None, matches!(other, Tuning::Searching(_))),
-        };
-        drop(tuning);
-        // SAFETY: by the caller's promise.
-        unsafe {
-            if is_searching {
-                return self.search();
-            }
-            if let Some(block) = passed {
-                match attempt(self.site, Block::Trusted(block), None) {
-                    Err(error) if error.may_be_of_block() => {}
-                    outcome => return outcome.inspect(|_| self.fingerprint.remember(&self.shared.identity, block)),
-                }
-            }
-            self.with_new_sizes()
-        }
+/// Each `unsafe` function here has the `# Safety` of [`launch_tuned`].
+impl<'a> Tuned<'a> {
+    /// `None` if there is nothing to tune, or if the launch is bound to fail.
+    fn of(site: &'a Site<'a>) -> Option<Self> {
+        let (driver, stream) = (Driver::get()?, Route::of(site).ok()?.stream?);
+        let kernel = cache::get(driver, site.callee.function).ok()?;
+        Some(Self { driver, site, shared: SharedTuning::of(driver, site, &kernel)?, kernel, stream })
     }
 
-    /// The winner may be illegal for another size of its class. Such a launch gets the nearest block that is legal.
-    #[cold]
     #[track_caller]
-    unsafe fn with_new_sizes(&self) -> Result<Launched, LaunchError> {
-        let settled = match &*self.shared.lock_as_is() {
-            Tuning::Settled(settled) => Some((Arc::clone(&settled.blocks), settled.winner_has_passed)),
-            _ => None,
-        };
-        // SAFETY: by the caller's promise.
-        let Some((blocks, has_passed)) = settled else { return unsafe { launch(self.site) } };
-        for (at, &block) in blocks.iter().enumerate() {
-            let is_trusted = has_passed && at == 0 && self.adds_no_threads(block);
+    unsafe fn launch(&self) -> Result<Launched, LaunchError> {
+        let (site, fingerprint, tuning) = (self.site, Fingerprint::of(self.site), self.shared.lock());
+        let Tuning::Settled(settled) = &*tuning else {
+            drop(tuning);
             // SAFETY: by the caller's promise.
-            match unsafe {
-                attempt(self.site, if is_trusted { Block::Trusted(block) } else { Block::Doubted(block) }, None)
-            } {
+            return unsafe { self.search() };
+        };
+        let (blocks, passed, winner_has_passed) =
+            (Arc::clone(&settled.blocks), settled.passed.get(&fingerprint).copied(), settled.winner_has_passed);
+        drop(tuning);
+        // SAFETY: by the caller's promise.
+        match passed.map(|block| unsafe { self.attempt(block, site.dry_run, None) }) {
+            Some(Err(error)) if error.may_be_of_block() => {}
+            Some(outcome) => return outcome,
+            None => {}
+        }
+        // The winner may be illegal for another size of its class. Such a launch gets the nearest block that is legal.
+        for (at, &block) in blocks.iter().enumerate() {
+            let is_trusted = winner_has_passed && at == 0 && self.adds_no_threads(block);
+            let dry_run = if is_trusted { site.dry_run } else { site.dry_run.in_any_profile() };
+            // SAFETY: by the caller's promise.
+            match unsafe { self.attempt(block, dry_run, None) } {
                 Err(error) if error.may_be_of_block() => {}
-                outcome => return outcome.inspect(|_| self.shared.lock_as_is().note(self.fingerprint, block)),
+                outcome => return outcome.inspect(|_| self.shared.lock().note(fingerprint, block)),
             }
         }
         // SAFETY: by the caller's promise.
         unsafe { self.untuned() }
+    }
+
+    /// Launches with `block` in place of the choice of `auto`.
+    #[track_caller]
+    unsafe fn attempt(
+        &self,
+        block: Dim3,
+        dry_run: DryRun,
+        stopwatch: Option<&Stopwatch>,
+    ) -> Result<Launched, LaunchError> {
+        let extras = Extras { block: Some(block), stopwatch, ..*self.site.extras() };
+        // SAFETY: by the caller's promise.
+        unsafe { launch(&Site { extras: Some(&extras), dry_run, ..*self.site }) }
     }
 
     /// Whether `block` has no thread that the launch would lack without `tune`, which is all that the sizes can
@@ -136,23 +118,22 @@ impl Tuned<'_> {
             elements.axes().into_iter().zip(Extent::of(block).axes()).all(|(all, each)| all % each == 0)
         };
         (request.elements.is_some_and(fills) && matches!((request.grid, request.cluster), (Choice::Omitted, None)))
-            || preview(self.driver, self.site).is_some_and(|(_, auto)| auto.plan().block.dim3() == Some(block))
+            || preview(self.driver, self.site, &self.kernel).plan().block.dim3() == Some(block)
     }
 
     /// For a launch that no candidate is legal for, whose error is then about the block of `auto`.
     #[track_caller]
     unsafe fn untuned(&self) -> Result<Launched, LaunchError> {
         // SAFETY: by the caller's promise.
-        unsafe { launch(&Site { dry_run: forced(self.site.dry_run), ..*self.site }) }
+        unsafe { launch(&Site { dry_run: self.site.dry_run.in_any_profile(), ..*self.site }) }
     }
 
     /// Tries blocks until one launches. Those that were refused are to blame only if one does.
-    #[cold]
     #[track_caller]
     unsafe fn search(&self) -> Result<Launched, LaunchError> {
         let (is_capturing, mut refused) = (self.driver.is_capturing(self.stream), Vec::new());
         loop {
-            let mut tuning = if is_capturing { self.shared.lock_as_is() } else { self.shared.lock() };
+            let mut tuning = if is_capturing { self.shared.lock() } else { self.shared.lock_and_collect() };
             let Tuning::Searching(searching) = &mut *tuning else {
                 drop(tuning);
                 // SAFETY: by the caller's promise.
@@ -166,8 +147,8 @@ impl Tuned<'_> {
 
             let stopwatch = trial.map(|_| Stopwatch::new(self.driver, self.stream));
             // SAFETY: by the caller's promise.
-            let outcome = unsafe { attempt(self.site, Block::Doubted(block), stopwatch.as_ref()) };
-            if let Tuning::Searching(searching) = &mut *self.shared.lock_as_is() {
+            let outcome = unsafe { self.attempt(block, self.site.dry_run.in_any_profile(), stopwatch.as_ref()) };
+            if let Tuning::Searching(searching) = &mut *self.shared.lock() {
                 match trial.zip(stopwatch) {
                     Some((trial, stopwatch)) if outcome.is_ok() => {
                         let work = self.site.request.elements.map_or(1, |elements| elements.volume()) as f64;
@@ -184,19 +165,4 @@ impl Tuned<'_> {
             }
         }
     }
-}
-
-/// # Safety
-///
-/// As for [`launch_tuned`].
-#[inline]
-#[track_caller]
-unsafe fn attempt(site: &Site<'_>, block: Block, stopwatch: Option<&Stopwatch>) -> Result<Launched, LaunchError> {
-    let (block, dry_run) = match block {
-        Block::Doubted(block) => (block, forced(site.dry_run)),
-        Block::Trusted(block) => (block, site.dry_run),
-    };
-    let extras = Extras { block: Some(block), stopwatch, ..*site.extras() };
-    // SAFETY: by the caller's promise.
-    unsafe { launch(&Site { extras: Some(&extras), dry_run, ..*site }) }
 }

@@ -6,16 +6,16 @@ use std::task::Poll;
 use foldhash::HashMap;
 use launch_core::Dim3;
 
-use super::class::Class;
+use super::class::SizeClass;
 use super::file::ResultKey;
-use super::recent::Fingerprint;
+use super::fingerprint::Fingerprint;
 use super::search::{Search, Time, Trial, distance};
 use super::store;
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
-use crate::kernel::by_kernel::ByKernel;
 use crate::kernel::loaded::{Identity, LoadedKernel};
 use crate::kernel::registry::KnownKernel;
+use crate::kernel::table::KernelTable;
 use crate::launch::preview;
 use crate::launch::site::Site;
 
@@ -27,8 +27,6 @@ const MOST_PASSED: usize = 4096;
 pub(super) enum Tuning {
     Searching(Box<Searching>),
     Settled(Settled),
-    /// The kernel requires its block.
-    Needless,
 }
 
 pub(super) struct Settled {
@@ -45,7 +43,7 @@ pub(super) struct Searching {
     /// With those that the search has dropped, which may suit other sizes.
     candidates: Vec<Dim3>,
     /// `None` for a plain function, which has no name that lasts.
-    subject: Option<ResultKey>,
+    result_key: Option<ResultKey>,
 }
 
 /// A trial that the GPU may not have finished.
@@ -55,78 +53,68 @@ pub(super) struct Running {
     pub(super) work: f64,
 }
 
-struct OfKernel {
-    kernel: Arc<LoadedKernel>,
-    classes: Vec<(Class, Arc<Shared>)>,
+struct KernelTunings {
+    identity: Identity,
+    classes: Vec<(SizeClass, Arc<SharedTuning>)>,
 }
 
-impl AsRef<LoadedKernel> for OfKernel {
-    fn as_ref(&self) -> &LoadedKernel {
-        &self.kernel
+impl AsRef<Identity> for KernelTunings {
+    fn as_ref(&self) -> &Identity {
+        &self.identity
     }
 }
 
-/// A [`Tuning`] for all threads. None holds it during a launch.
-pub(super) struct Shared {
-    tuning: Mutex<Tuning>,
-    pub(super) identity: Identity,
-}
+/// A [`Tuning`] that all threads share. None holds its lock during a launch.
+pub(super) struct SharedTuning(Mutex<Tuning>);
 
-impl Shared {
-    /// That of `site`, unless there is nothing to tune.
-    pub(super) fn of(driver: &Driver, site: &Site<'_>) -> Option<Arc<Self>> {
-        static TABLE: LazyLock<Mutex<ByKernel<OfKernel>>> = LazyLock::new(Mutex::default);
+impl SharedTuning {
+    /// The tuning for launches like `site`, unless there is nothing to tune.
+    pub(super) fn of(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel) -> Option<Arc<Self>> {
+        static TABLE: LazyLock<Mutex<KernelTable<KernelTunings>>> = LazyLock::new(Mutex::default);
         let table = || TABLE.lock().unwrap_or_else(PoisonError::into_inner);
-        let (class, function) = (Class::of(site)?, site.callee.function);
-        let is_current = |known: &&mut OfKernel| known.kernel.identity.is_of(driver, function);
-        let find = |known: &mut OfKernel| {
-            known.classes.iter().find(|(other, _)| *other == class).map(|(_, found)| Arc::clone(found))
+        let class = SizeClass::of(site).filter(|_| kernel.facts.required_block.is_none())?;
+        let (function, is_current) = (site.callee.function, |row: &&mut KernelTunings| row.identity == kernel.identity);
+        let find = |row: &mut KernelTunings| {
+            row.classes.iter().find(|(other, _)| *other == class).map(|(_, found)| Arc::clone(found))
         };
         if let Some(found) = table().get(function).filter(is_current).and_then(find) {
             return Some(found);
         }
         // This calls the program's closure, and so holds no lock.
-        let (kernel, tuning) = Tuning::new(driver, site, class)?;
-        let mut table = table();
+        let (tuning, mut table) = (Tuning::new(driver, site, kernel, class)?, table());
         if table.get(function).filter(is_current).is_none() {
-            table.insert(function, OfKernel { kernel, classes: Vec::new() });
+            table.insert(function, KernelTunings { identity: kernel.identity.clone(), classes: Vec::new() });
         }
-        let known = table.get(function)?;
-        if find(known).is_none() {
-            known
-                .classes
-                .push((class, Arc::new(Self { tuning: Mutex::new(tuning), identity: known.kernel.identity.clone() })));
+        let row = table.get(function)?;
+        if find(row).is_none() {
+            row.classes.push((class, Arc::new(Self(Mutex::new(tuning)))));
         }
-        find(known)
+        find(row)
     }
 
-    /// With the times that have arrived.
-    pub(super) fn lock(&self) -> MutexGuard<'_, Tuning> {
-        let mut tuning = self.lock_as_is();
+    /// Locks it, and asks the driver for the times that have arrived, which may settle the search.
+    pub(super) fn lock_and_collect(&self) -> MutexGuard<'_, Tuning> {
+        let mut tuning = self.lock();
         if let Tuning::Searching(searching) = &mut *tuning
             && let Some(block) = searching.collect()
         {
-            searching.subject.take().into_iter().for_each(|subject| store::put(subject, block));
+            searching.result_key.take().into_iter().for_each(|result_key| store::put(result_key, block));
             *tuning = Tuning::settled(block, std::mem::take(&mut searching.candidates));
         }
         tuning
     }
 
-    /// With no call to the driver.
-    pub(super) fn lock_as_is(&self) -> MutexGuard<'_, Tuning> {
-        self.tuning.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn lock(&self) -> MutexGuard<'_, Tuning> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Tuning {
-    fn new(driver: &Driver, site: &Site<'_>, class: Class) -> Option<(Arc<LoadedKernel>, Self)> {
-        let (kernel, case) = preview(driver, site)?;
+    fn new(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel, class: SizeClass) -> Option<Self> {
+        let case = preview(driver, site, kernel);
         let auto = case.plan().block.dim3()?;
-        if kernel.facts.required_block.is_some() {
-            return Some((kernel, Self::Needless));
-        }
-        let subject = KnownKernel::of(driver, site.callee.function).map(|known| {
-            let (name, gpu) = (driver.device_name(kernel.home.device).unwrap_or_default(), &kernel.gpu);
+        let result_key = KnownKernel::of(driver, site.callee.function).map(|known| {
+            let (name, gpu) = (driver.device_name(kernel.context.device).unwrap_or_default(), &kernel.gpu);
             ResultKey {
                 kernel: known.entry().name.clone(),
                 gpu: format!("{name}, {}, {} SMs", gpu.capability, gpu.sms.unwrap_or(0)),
@@ -138,14 +126,14 @@ impl Tuning {
         let candidates: Vec<_> =
             others.filter_map(|block| block.dim3()).filter(|&block| block != auto).chain([auto]).collect();
         // A file can be edited, and another shape than these could make a kernel do its work twice.
-        let tuning = match subject.as_ref().and_then(store::get).filter(|stored| candidates.contains(stored)) {
+        let tuning = match result_key.as_ref().and_then(store::get).filter(|stored| candidates.contains(stored)) {
             Some(stored) => Self::settled(stored, candidates),
             None => {
                 let search = Search::new(auto, candidates.clone());
-                Self::Searching(Box::new(Searching { search, running: Vec::new(), candidates, subject }))
+                Self::Searching(Box::new(Searching { search, running: Vec::new(), candidates, result_key }))
             }
         };
-        Some((kernel, tuning))
+        Some(tuning)
     }
 
     fn settled(winner: Dim3, mut candidates: Vec<Dim3>) -> Self {

@@ -1,5 +1,6 @@
 //! Streams, events and memory, which are only numbers. Those of streams and memory tell their context.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -19,11 +20,17 @@ pub(crate) fn context_of(stream: usize) -> usize {
     if stream < 0x100 { device::current_context() } else { stream & 0xff }
 }
 
-/// A query that names the legacy default stream would end the capture of any blocking stream.
+/// The thread's own default stream, which is the one blocking stream here.
+const PER_THREAD: usize = 2;
+const CAPTURE_IMPLICIT: Code = 906;
+
+thread_local!(static IS_BLOCKING_CAPTURE: Cell<bool> = const { Cell::new(false) });
+
+/// A query that names the legacy default stream ends the capture of a blocking stream.
 #[cfg(not(old_driver))]
 pub(crate) fn note_query(stream: usize) {
-    if stream < 2 {
-        log!("query of the legacy stream");
+    if stream < PER_THREAD && IS_BLOCKING_CAPTURE.get() {
+        log!("capture ended");
     }
 }
 
@@ -48,8 +55,14 @@ macro_rules! no_ops {
 // The C calling convention lets these ignore the arguments that they have no use for.
 makers!(cuStreamCreate = device::current_context(), cuMemAllocManaged = MANAGED << OWNER_BIT);
 makers!(cuMemAlloc_v2 = device::current() << OWNER_BIT, cuMemAllocAsync = device::current() << OWNER_BIT);
-no_ops!(cuStreamDestroy_v2, cuStreamAttachMemAsync, cuEventSynchronize);
+no_ops!(cuStreamAttachMemAsync, cuEventSynchronize);
 no_ops!(cuMemFreeAsync, cuMemFree_v2, cuMemsetD8Async, cuThreadExchangeStreamCaptureMode);
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuStreamDestroy_v2(stream: usize) -> Code {
+    log!("destroy stream={stream}");
+    SUCCESS
+}
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamSynchronize(stream: usize) -> Code {
@@ -74,18 +87,23 @@ pub extern "C" fn cuEventRecord(event: usize, stream: usize) -> Code {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamBeginCapture_v2(stream: usize, _: u32) -> Code {
+    IS_BLOCKING_CAPTURE.set(stream == PER_THREAD);
     CAPTURING.lock().unwrap().insert(stream);
     SUCCESS
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuStreamEndCapture(stream: usize, graph: *mut usize) -> Code {
+    IS_BLOCKING_CAPTURE.set(false);
     CAPTURING.lock().unwrap().remove(&stream);
     unsafe { give(graph, 0) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuStreamIsCapturing(stream: usize, out: *mut u32) -> Code {
+    if stream < PER_THREAD && IS_BLOCKING_CAPTURE.get() {
+        return CAPTURE_IMPLICIT;
+    }
     unsafe { give(out, u32::from(CAPTURING.lock().unwrap().contains(&stream))) }
 }
 
@@ -113,7 +131,7 @@ pub unsafe extern "C" fn cuPointerGetAttribute(out: *mut usize, _: u32, address:
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuStreamGetGreenCtx(stream: usize, out: *mut usize) -> Code {
     note_query(stream);
-    unsafe { give(out, context_of(stream) & device::GREEN) }
+    unsafe { give(out, if stream == PER_THREAD { 0 } else { context_of(stream) & device::GREEN }) }
 }
 
 #[cfg(not(old_driver))]

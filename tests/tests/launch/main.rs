@@ -3,12 +3,13 @@
 
 mod advice;
 mod arguments;
+mod cached;
+mod cudarc;
 mod custom;
 mod dry_run;
 mod forms;
 mod images;
 mod keys;
-mod memo;
 mod ordering;
 mod public_names;
 mod rare_keys;

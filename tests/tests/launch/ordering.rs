@@ -201,6 +201,12 @@ fn a_green_context_runs_the_kernels_of_its_gpu_on_its_own_sms() {
     );
     let outcome = unsafe { launch!(f, stream = stream, grid = many, block = 256, cooperative = true) };
     refused(outcome, Rule::CooperativeGrid, 65, 64);
+    for (on, blocks) in [(&green, 64), (&primary, 1056), (&green, 64)] {
+        assert_eq!(
+            unsafe { launch!(f, stream = on.default_stream(), grid = auto, block = 256) }.unwrap().grid().x,
+            blocks
+        );
+    }
     let of_green = kernel(&green, "", "", "");
     seen(|| unsafe { launch!(of_green, stream = primary.new_stream().unwrap(), grid = 1, block = 1) });
 }

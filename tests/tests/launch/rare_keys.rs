@@ -141,7 +141,6 @@ fn auto_weighs_each_block_with_its_own_bytes() {
         assert_eq!(launched.shared(), bytes(launched.block().x));
         launched.block().x
     };
-    // The first two agree on the block of the first, so a memo must tell them apart by the others.
     let by_square = |x| x * x * 2;
     assert_eq!([chosen(&by_square), chosen(&|x| if x == 64 { 8192 } else { 0 }), chosen(&by_square)], [64, 256, 64]);
     assert_eq!([chosen(&|x| x * 4), chosen(&|_| 100_000)], [256, 1024]);
@@ -181,6 +180,8 @@ fn a_carveout_limits_what_is_resident() {
         assert_eq!(u64::from(launched.unwrap().grid().x), most);
         let outcome = unsafe { launch!(f, grid = most + 1, block = 256, cooperative = true, attributes = attributes) };
         refused(outcome, Rule::CooperativeGrid, most + 1, most);
+        let clustered = unsafe { launch!(f, grid = auto, block = 256, cluster = 8, attributes = attributes) };
+        assert_eq!(u64::from(clustered.unwrap().grid().x), most / 8 * 8);
     }
 }
 
@@ -198,11 +199,13 @@ fn a_shared_memory_mode_sets_the_limit_of_its_launch() {
 }
 
 #[test]
-fn no_query_names_the_legacy_stream() {
+fn no_query_ends_the_capture_of_a_blocking_stream() {
     let context = context(Device::Sm90);
     let (f, pairs) = (kernel(&context, "", "", ""), kernel(&context, "", ".reqnctapercluster 2", ""));
-    let queries = calls_to("query of the legacy stream", || unsafe {
-        launch!(f, grid = auto, block = 32, cluster = 16, non_portable_cluster = true).unwrap();
+    context.per_thread_stream().begin_capture(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
+    let queries = calls_to("capture ended", || unsafe {
+        launch!(f, grid = 1 << 20, block = 32, cluster = 16, non_portable_cluster = true, cooperative = true)
+            .unwrap_err();
         launch!(f, stream = context.default_stream(), grid = 1 << 20, block = 32, cooperative = true).unwrap_err();
         launch!(pairs, grid = auto, elements = 0, block = 32).unwrap();
     });

@@ -7,10 +7,9 @@ use cudarc::driver::{CudaStream, DriverError};
 use launch_core::Dim3;
 use launch_dry_run::{ArgumentFilter, Launch, Passed};
 
-use super::Subject;
 use crate::args::erased::Arg;
 use crate::driver::config::Dispatch;
-use crate::launch::route::{Route, peeking};
+use crate::launch::route::{Route, peek};
 use crate::launch::site::Site;
 
 #[derive(Default)]
@@ -40,17 +39,18 @@ fn halves(word: u64) -> [u32; 2] {
 }
 
 impl Inputs {
-    /// Reads a launch, with no effect on any stream. Of each argument it keeps what its filter needs.
+    /// Reads a launch, with no effect on any stream. Of each argument it keeps what its filter needs. `unit` is
+    /// the blocks that one unit of the grid stands for.
     #[inline]
     pub(super) fn read(
         &mut self,
         site: &Site<'_>,
         route: Route<'_>,
-        subject: &Subject,
+        unit: Dim3,
         dispatch: &Dispatch,
         filters: &mut [ArgumentFilter],
     ) -> Result<(), DriverError> {
-        let (Subject { unit, .. }, Dispatch { shape, cluster, cooperative, dependent: _ }) = (subject, dispatch);
+        let Dispatch { shape, cluster, cooperative, dependent: _ } = dispatch;
         let (grid, block, cluster) = (&shape.grid, &shape.block, cluster.unwrap_or(Dim3::new(0, 0, 0)));
         self.lengths.clear();
         self.key.clear();
@@ -66,44 +66,42 @@ impl Inputs {
         ]);
         // Only a launch with no arguments has no stream.
         let Some(stream) = route.stream else { return Ok(()) };
-        peeking(stream, site.args, |muted| {
-            for (arg, filter) in site.args.iter().zip(filters) {
-                let length = self.push(arg, filter, muted, stream);
-                self.lengths.push(length);
-            }
-        })
+        for (arg, filter) in site.args.iter().zip(filters) {
+            let length = self.push(arg, filter, stream)?;
+            self.lengths.push(length);
+        }
+        Ok(())
     }
 
     /// Appends one argument to the key, and gives its bytes if it is a buffer.
     #[inline(always)]
-    fn push(&mut self, arg: &Arg, filter: &mut ArgumentFilter, muted: &CudaStream, own: &CudaStream) -> u64 {
+    fn push(&mut self, arg: &Arg, filter: &mut ArgumentFilter, stream: &CudaStream) -> Result<u64, DriverError> {
         let (size, start, words) = (arg.ty.size, self.key.len(), filter.words());
         self.key.push(UNKNOWN as u64);
         if words == 0 {
-            return 0;
+            return Ok(0);
         } else if arg.ty.buffer.is_none() {
             if arg.append_value(&mut self.key) {
                 self.key[start] = VALUE as u64 | (size.min(words * WORD) as u64) << u8::BITS;
                 self.key.truncate(start + 1 + words);
                 filter.reduce(&mut self.key[start + 1..]);
             }
-            return 0;
+            return Ok(0);
         }
         let Some(buffer) = arg.buffer() else {
             self.key[start] = NULL as u64;
-            return 0;
+            return Ok(0);
         };
-        let stream = if buffer.ty.is_foreign() { own } else { muted };
-        match (buffer.access(stream).address, u32::try_from(size.max(1)), buffer.len().checked_mul(size)) {
+        match (peek(buffer, stream)?.address, u32::try_from(size.max(1)), buffer.len().checked_mul(size)) {
             (0, _, Some(1..)) => self.key[start] = NULL as u64,
             (address, Ok(element_size), Some(bytes)) => {
                 self.key[start] =
                     pair(u32::from_le_bytes([BUFFER, address as u8, (bytes == 0) as u8, 0]), element_size);
-                return bytes as u64;
+                return Ok(bytes as u64);
             }
             _ => {}
         }
-        0
+        Ok(0)
     }
 
     /// Runs `work` on the launch that was read, unless an axis has more blocks than a `u32` counts.

@@ -7,33 +7,38 @@ mod memo;
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
-use launch_core::__private::Plan;
-use launch_core::Dim3;
+use launch_core::__private::{Request, size_missing_shared};
+use launch_core::Violation;
 
+use super::Attempt;
 use super::route::Route;
 use super::site::{DryRun, Site};
-use crate::driver::config::Dispatch;
-use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
-use crate::kernel::loaded::LoadedKernel;
-use crate::kernel::registry::EntryId;
+use crate::kernel::passed::LegalShape;
 
 const VARIABLE: &str = "LAUNCH_DRY_RUN";
 
-/// A kernel whose launches are followed.
-#[derive(Clone, Copy)]
-pub(super) struct Subject {
-    entry: EntryId,
-    /// The blocks that one unit of the grid stands for.
-    unit: Dim3,
-}
+impl Attempt<'_> {
+    /// Makes the dry run of a launch that has passed all other checks, if it is on. This changes nothing.
+    pub(super) fn dry_run(&self, route: Route<'_>, shape: &LegalShape) -> Outcome {
+        let Self { driver, site, kernel } = *self;
+        // `__CUDA_ARCH__` may give a cubin other accesses than the PTX of another target has.
+        let is_due = is_on(site.dry_run)? && (!kernel.has_other_ptx || site.dry_run == DryRun::ByKey(true));
+        let (true, 1.., Some(entry)) = (is_due, shape.dispatch.shape.grid.x, kernel.entry) else { return Ok(()) };
+        let image = || entry.image(driver, site.callee.function);
+        memo::check(entry, image, |inputs, filters| inputs.read(site, route, shape.unit, &shape.dispatch, filters))
+    }
 
-/// What is to be followed of a launch with `plan`, if anything.
-pub(super) fn subject(site: &Site<'_>, kernel: &LoadedKernel, plan: &Plan) -> Outcome<Option<Subject>> {
-    // `__CUDA_ARCH__` may give the cubin other accesses than the PTX of another target has.
-    let may_refuse = !kernel.has_other_ptx || site.dry_run == DryRun::ByKey(true);
-    let is_due = is_on(site.dry_run)? && may_refuse && !plan.is_empty;
-    Ok(kernel.entry.filter(|_| is_due).zip(plan.unit.dim3()).map(|(entry, unit)| Subject { entry, unit }))
+    /// If a strict launch lacks `shared`, adds the size that it needs to that violation. A dry run tells the size, in a
+    /// release build too.
+    pub(super) fn size_missing_shared(&self, violations: &mut [Violation]) {
+        let request = Request { strict: Some(false), ..self.site.request };
+        let site = &Site { request, dry_run: self.site.dry_run.in_any_profile(), ..*self.site };
+        size_missing_shared(violations, || match *(Attempt { site, ..*self }).check(false).err()? {
+            Failure::Illegal(found) => found.first().copied(),
+            _ => None,
+        });
+    }
 }
 
 fn is_on(asked: DryRun) -> Result<bool, Failure> {
@@ -48,16 +53,4 @@ fn is_on(asked: DryRun) -> Result<bool, Failure> {
         b"1" => Ok(true),
         _ => Err(Failure::Variable { name: VARIABLE, value: &VALUE }),
     }
-}
-
-/// Checks a launch that has passed all other checks. It changes nothing.
-pub(super) fn check(
-    driver: &Driver,
-    site: &Site<'_>,
-    route: Route<'_>,
-    subject: &Subject,
-    dispatch: &Dispatch,
-) -> Outcome {
-    let image = || subject.entry.image(driver, site.callee.function);
-    memo::check(subject.entry, image, |inputs, filters| inputs.read(site, route, subject, dispatch, filters))
 }

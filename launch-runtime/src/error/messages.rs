@@ -4,7 +4,7 @@ use std::fmt;
 
 use cudarc::driver::sys::CUresult;
 
-use super::failure::{Failure, Reported, StreamFault};
+use super::failure::{DriverFailure, Failure, StreamFault};
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::driver::entry_points::Driver;
@@ -16,7 +16,7 @@ impl fmt::Display for Failure {
                 .iter()
                 .enumerate()
                 .try_for_each(|(at, violation)| write!(f, "{}{violation}", if at == 0 { "" } else { "\nalso: " })),
-            Self::Stream(fault) => f.write_str(fault.words()),
+            Self::Stream(fault) => f.write_str(fault.message()),
             Self::Refused { error, dispatch } => {
                 write!(f, "the driver refused {dispatch} with {error}\nhelp: {}", likely_causes(*error))
             }
@@ -54,7 +54,7 @@ impl fmt::Display for Failure {
 const EARLIER_WORK: &str =
     "the driver may be reporting the failure of earlier work; synchronize after each step to find it";
 
-fn likely_causes(error: Reported) -> &'static str {
+fn likely_causes(error: DriverFailure) -> &'static str {
     match error.source.0 {
         CUresult::CUDA_ERROR_INVALID_VALUE => {
             "likely the kernel requires another block (`.reqntid`, as all of Triton's do), which `load_module` and `kernels!` can check\n\
@@ -75,7 +75,7 @@ fn likely_causes(error: Reported) -> &'static str {
 }
 
 /// By the driver's own name for it, which may be newer than cudarc's list of them.
-impl fmt::Display for Reported {
+impl fmt::Display for DriverFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match Driver::get().and_then(|driver| driver.error_name(self.code)) {
             Some(name) => f.write_str(&name.to_string_lossy()),
@@ -98,7 +98,7 @@ impl fmt::Display for Dispatch {
 }
 
 impl StreamFault {
-    fn words(self) -> &'static str {
+    fn message(self) -> &'static str {
         match self {
             Self::Several => {
                 "the buffers in `args` belong to different streams\nhelp: add `stream = ...` to choose one"

@@ -1,4 +1,4 @@
-//! A launch that is remembered comes to the same as one that is checked.
+//! What is cached of a kernel changes no launch: one that has been launched behaves as a new one does.
 
 use std::fmt::Debug;
 
@@ -156,4 +156,35 @@ fn warm_configs_equal_cold_ones() {
         passed += usize::from(cold.starts_with("Ok"));
     }
     assert!(passed > 200, "{passed}");
+}
+
+#[test]
+fn warm_launches_with_changing_blocks_equal_cold_ones() {
+    let (context, mut rng, mut launched) = (context(Device::Sm90), fastrand::Rng::with_seed(20), 0);
+    let run = |f: &CudaFunction, form: u8, work: [u64; 3], block: [i32; 3]| {
+        outcome(|| unsafe {
+            match form {
+                0 => launch!(f, elements = work, block = block),
+                1 => launch!(f, grid = work, block = block),
+                2 => launch!(f, elements = work, block = block, cooperative = true),
+                _ => launch!(f, elements = work, block = block, target = sm_13),
+            }
+        })
+    };
+    for directives in ["", ".maxntid 256", ".reqntid 128"] {
+        for form in (0..4).cycle().take(24) {
+            let warm = known_kernel(&context, "", directives, "");
+            for _ in 0..40 {
+                let mut axes = |edges: &[i64]| {
+                    [1, 3, 6].map(|rarity| if rng.u8(..rarity) == 0 { edges[rng.usize(..edges.len())] } else { 1 })
+                };
+                let work = axes(&[0, 1, 1000, 65_535, 65_536, 270_000, 1 << 31, 1 << 38]).map(|axis| axis as u64);
+                let block = axes(&[-1, 0, 1, 2, 32, 64, 128, 128, 257, 1024]).map(|axis| axis as i32);
+                let cold = run(&known_kernel(&context, "", directives, ""), form, work, block);
+                assert_eq!(run(&warm, form, work, block), cold, "{directives}, form {form}, {work:?}, {block:?}");
+                launched += cold.1.len();
+            }
+        }
+    }
+    assert!(launched > 400, "{launched}");
 }

@@ -1,17 +1,15 @@
 //! Checked shapes for cudarc's own builder.
 
-mod memo;
-
+use std::cell::RefCell;
 use std::panic::Location;
 
 use cudarc::driver::LaunchConfig;
-use launch_core::__private::{Case, Extent, Request};
+use launch_core::__private::{Case, Extent, LegalRange, Request, Rows};
 use launch_core::{Axis, Dim3, Targets};
 
-use self::memo::Usual;
 use crate::driver::config::for_cudarc;
 use crate::error::failure::Failure;
-use crate::error::{LaunchError, Subject};
+use crate::error::{LaunchError, Operation};
 use crate::extras::Extras;
 use crate::size::{Integer, Size, extent, number};
 
@@ -86,39 +84,36 @@ pub const fn configured(config: &LaunchConfig) -> Request {
 /// [`ErrorKind::Illegal`](crate::ErrorKind::Illegal), with every violation.
 #[track_caller]
 pub fn launch_config(sizes: Sizes) -> Result<LaunchConfig, LaunchError> {
-    config(sizes.request, sizes.targets.as_ref())
+    config(sizes.request, sizes.targets.as_ref(), None)
 }
 
-/// Checks a shape. It is inlined so that a site's constants fold.
+/// Checks the shape of a `launch_config!`, whose `extras` may have a closure for `shared`.
 #[track_caller]
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn config(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
-    match Usual::of(&request, targets) {
-        Some(usual) if usual.has_passed() => Ok(for_cudarc(usual.shape())),
-        _ => config_anew(request, targets),
-    }
-}
-
-#[cold]
-#[track_caller]
-fn config_anew(request: Request, targets: Option<&Targets>) -> Result<LaunchConfig, LaunchError> {
-    let config = config_with(request, targets, &Extras::NONE)?;
-    if let Some(usual) = Usual::of(&request, targets) {
-        usual.remember();
-    }
-    Ok(config)
-}
-
-/// Checks a shape that may have a closure for `shared`.
-#[track_caller]
-pub fn config_with(
+pub fn config(
     request: Request,
     targets: Option<&Targets>,
-    extras: &Extras<'_>,
+    extras: Option<&Extras<'_>>,
 ) -> Result<LaunchConfig, LaunchError> {
-    let case = Case::config(request, targets).with_auto_block(&[], extras.shared);
-    match case.plan().shape() {
-        Some(shape) if case.is_legal() => Ok(for_cudarc(shape)),
-        _ => Err(LaunchError::new(Failure::Illegal(case.violations().collect()), Subject::Config, Location::caller())),
+    // What has lately passed on this thread, with its targets.
+    thread_local!(static PASSED: RefCell<Option<(Rows, LegalRange)>> = const { RefCell::new(None) });
+    let rows = Rows::of_targets(targets);
+    let known = PASSED.with_borrow(|passed| passed.as_ref().filter(|(ours, _)| *ours == rows)?.1.shape_of(&request));
+    if let (Some(shape), None) = (known, extras) {
+        return Ok(for_cudarc(shape));
     }
+    let case = Case::config(request, targets).with_auto_block(&[], extras.and_then(|extras| extras.shared));
+    let plan = case.plan();
+    let Some(shape) = plan.shape().filter(|_| case.allows(&plan)) else {
+        return Err(LaunchError::new(
+            Failure::Illegal(case.violations().collect()),
+            Operation::Config,
+            Location::caller(),
+        ));
+    };
+    PASSED.with_borrow_mut(|passed| {
+        if !passed.as_mut().is_some_and(|(ours, range)| *ours == rows && range.widen(&case.request, shape)) {
+            *passed = Some((rows, LegalRange::of(&case, &plan, shape)));
+        }
+    });
+    Ok(for_cudarc(shape))
 }
