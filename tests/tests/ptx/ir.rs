@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use launch_ptx::ir::{BasicBlocks, Direction, Extent, Named, Op, Operand, Space, Span, Splice};
+use launch_ptx::ir::{BasicBlocks, Direction, Extent, Named, Op, Operand, Space, Span, Splice, Sync};
 use launch_ptx::{Code, Outline, scan, text_start};
 
 use crate::code;
@@ -124,6 +124,24 @@ fn the_table_has_what_each_kind_of_instruction_reads_and_writes() {
         ),
     ] {
         assert_eq!(effects(instruction), expected, "{instruction}");
+    }
+}
+
+#[test]
+fn the_table_says_how_an_instruction_involves_other_threads() {
+    for (instruction, sync) in [
+        ("cp.async.wait_all;", Sync::None),
+        ("membar.gl;", Sync::Fence),
+        ("bar.warp.sync -1;", Sync::Warp),
+        ("bar.sync 1;", Sync::Barrier),
+        ("bar.red.or.pred %p1, 0, %p2;", Sync::Barrier),
+        ("bar.red.or.pred %p1, 0, 64, %p2;", Sync::CountedBarrier),
+        ("barrier.sync.aligned 1, 64;", Sync::CountedBarrier),
+        ("cp.async.mbarrier.arrive.shared.b64 [%r1];", Sync::Mbarrier),
+        ("barrier.cluster.wait;", Sync::Cluster),
+        ("cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], 16;", Sync::Background),
+    ] {
+        assert_eq!(code("", instruction).instructions[0].sync, sync, "{instruction}");
     }
 }
 

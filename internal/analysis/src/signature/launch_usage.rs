@@ -56,7 +56,11 @@ pub(super) fn of(code: &Code) -> LaunchUsage {
                 Special::Placement => (usage.block, usage.grid) = (AxesRead::ALL, AxesRead::ALL),
                 Special::Lane | Special::LaneMask => usage.tells_lanes_apart = true,
                 Special::DynamicShared | Special::AllShared => usage.needs_dynamic_shared = false,
-                Special::BlocksInCluster(_) | Special::RanksInCluster | Special::Workspace | Special::Other => {}
+                Special::BlocksInCluster(_)
+                | Special::RanksInCluster
+                | Special::Workspace
+                | Special::ReservedShared
+                | Special::Other => {}
             }
         }
     }

@@ -73,7 +73,8 @@ pub(super) fn gather(code: &Code, graph: &Graph) -> Evidence {
             if at < typing.typed {
                 evidence.uses[operands[at]] |= if at < factors { typing.operands } else { typing.results };
             }
-            if matches!(instruction.operands[at], Operand::Special(special) if !matches!(special, Special::Other)) {
+            if matches!(instruction.operands[at], Operand::Special(special) if !matches!(special, Special::Other | Special::ReservedShared))
+            {
                 evidence.uses[operands[at]] |= INTEGER;
             }
             at += 1;

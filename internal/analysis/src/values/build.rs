@@ -203,9 +203,10 @@ impl Builder<'_> {
                 let offset = self.graph.add(Node::Constant(i64::from(offset).cast_unsigned()));
                 self.graph.add(Node::Sum(start, offset))
             }
-            Operand::Special(Special::Other) | Operand::Part(_) | Operand::Sink | Operand::Unknown => {
-                self.graph.add(Node::Opaque { is_wide: true })
-            }
+            Operand::Special(Special::Other | Special::ReservedShared)
+            | Operand::Part(_)
+            | Operand::Sink
+            | Operand::Unknown => self.graph.add(Node::Opaque { is_wide: true }),
             Operand::Special(_) => self.graph.add(Node::Opaque { is_wide: false }),
         }
     }

@@ -235,7 +235,12 @@ impl<'a> Machine<'a> {
                 Special::DynamicShared => self.launch.shared,
                 // Kernels only compare this address with null, so any other number will do.
                 Special::Workspace if self.launch.cooperative => 1,
-                Special::Workspace | Special::LaneMask | Special::AllShared | Special::Placement | Special::Other => {
+                Special::Workspace
+                | Special::LaneMask
+                | Special::AllShared
+                | Special::Placement
+                | Special::ReservedShared
+                | Special::Other => {
                     continue;
                 }
             };

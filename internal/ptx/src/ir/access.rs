@@ -1,6 +1,6 @@
 //! What an instruction reads or writes in memory.
 
-use super::{Operand, Type};
+use super::{Operand, Span, Type};
 
 /// One access to memory.
 #[derive(Clone, Copy, Debug)]
@@ -26,10 +26,12 @@ pub struct Address {
     pub base: Operand,
     /// In bytes.
     pub offset: i64,
+    /// Its text, with the brackets.
+    pub span: Span,
 }
 
 impl Address {
-    pub(super) const UNKNOWN: Self = Self { base: Operand::Unknown, offset: 0 };
+    pub(super) const UNKNOWN: Self = Self { base: Operand::Unknown, offset: 0, span: Span { start: 0, end: 0 } };
 }
 
 /// A state space.

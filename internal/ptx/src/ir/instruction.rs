@@ -14,6 +14,8 @@ pub struct Instruction {
     pub predicate: Option<Operand>,
     /// What it does.
     pub op: Op,
+    /// How it involves other threads.
+    pub sync: Sync,
     /// A position in [`Code::mnemonics`](super::Code::mnemonics).
     pub mnemonic: usize,
     /// The registers that it writes, with each lane of a vector alone. `None` is the sink `_`.
@@ -84,6 +86,27 @@ pub enum Op {
     Unmodelled,
     /// It may do anything.
     Unknown(Unknown),
+}
+
+/// How an instruction involves other threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sync {
+    /// It does not, but through the memory that it accesses.
+    None,
+    /// It orders this thread's accesses for others: `fence`, `membar` and `griddepcontrol`.
+    Fence,
+    /// The lanes of a warp take it together, as they do a shuffle, `mma` or `bar.warp.sync`.
+    Warp,
+    /// It waits for each thread of the block that has not exited, as `bar.sync 0` does.
+    Barrier,
+    /// It waits for a given number of threads, or only arrives: `bar.sync 1, 64` and `bar.arrive`.
+    CountedBarrier,
+    /// It works on an `mbarrier` in shared memory.
+    Mbarrier,
+    /// It waits for the other blocks of a cluster, or gives an address in their shared memory.
+    Cluster,
+    /// It starts or awaits work that goes on without the thread, as a bulk copy or `wgmma` does.
+    Background,
 }
 
 /// The mode of a `vote`.
@@ -234,6 +257,8 @@ pub enum Special {
     AllShared,
     /// `%warpid`, `%smid` or a whole `%tid`: it tells threads apart on any axis.
     Placement,
+    /// `%reserved_smem_offset_1` and the like: where the toolkit keeps its own data in shared memory.
+    ReservedShared,
     /// One that the launch does not decide, such as `%clock`.
     Other,
 }

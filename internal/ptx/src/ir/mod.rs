@@ -10,6 +10,7 @@ mod flow;
 mod instruction;
 mod span;
 mod table;
+mod text;
 
 use std::ops::Range;
 
@@ -17,8 +18,9 @@ pub use access::{Access, Address, Direction, Extent, Space, Tile, Transfer};
 pub use arithmetic::{Arithmetic, Class, Comparison, FloatOp, Rounding, Type};
 pub use decode::Outline;
 pub use flow::{BasicBlocks, FlowGraph};
-pub use instruction::{Instruction, Op, Operand, Shuffle, Special, System, Unknown, Vote};
+pub use instruction::{Instruction, Op, Operand, Shuffle, Special, Sync, System, Unknown, Vote};
 pub use span::{Span, Splice};
+pub use text::without_comments;
 
 /// The code of one kernel.
 #[derive(Clone, Debug, Default)]
@@ -35,8 +37,10 @@ pub struct Code {
     pub files: Vec<String>,
     /// The names of instructions with their modifiers, such as `ld.global.f32`.
     pub mnemonics: Vec<String>,
-    /// Each place where an instruction names a register or a variable, in the order of the instructions.
+    /// Each place where an instruction names something other than a special register, in the order of the instructions.
     pub mentions: Vec<Mention>,
+    /// The positions of the instructions that follow a `.pragma "nounroll"`, in order.
+    pub not_unrolled: Vec<usize>,
 }
 
 /// A `.entry` or a `.func`.
@@ -44,6 +48,8 @@ pub struct Code {
 pub struct Function {
     /// Its name in the PTX.
     pub name: String,
+    /// The text between its parameters and its body, such as `.maxntid 256`.
+    pub directives: Span,
     /// Its positions in [`Code::instructions`]. The last is a return.
     pub instructions: Range<usize>,
     /// The registers that it declares.
@@ -63,7 +69,7 @@ pub struct Mention {
     pub named: Named,
 }
 
-/// What a declared name stands for.
+/// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Named {
     /// A scalar register, or one lane of a vector register.
@@ -77,7 +83,7 @@ pub enum Named {
     },
     /// The variable at this position of [`Code::variables`].
     Variable(usize),
-    /// Something of a type that the decoder does not know.
+    /// A label, a function, something of a type that the decoder does not know, or nothing that is declared.
     Other,
 }
 
@@ -90,8 +96,14 @@ pub struct Register(pub u32);
 pub struct Variable {
     /// Its name in the PTX.
     pub name: String,
+    /// Its name and its dimensions, in its declaration.
+    pub span: Span,
+    /// The state space that it is declared in.
+    pub space: Space,
     /// What it is.
     pub storage: Storage,
+    /// Whether its declared type is `.f32` or `.f64`.
+    pub is_float: bool,
     /// Its size, if that is certain.
     pub bytes: Option<u64>,
     /// A power of two that its address is a multiple of.
@@ -111,7 +123,9 @@ pub enum Storage {
     Shared,
     /// An `.extern .shared` array of no size.
     DynamicShared,
-    /// Anywhere that the host or another module can reach.
+    /// A `.global` or `.const` variable at the module's top level, where the host can find it by its name.
+    Module,
+    /// Anything else, such as a `.global` that a function declares, or a shared array of another module.
     Elsewhere,
 }
 

@@ -1,5 +1,7 @@
 //! Reads the declaration of a parameter or a variable, after its state space.
 
+use std::ops::Range;
+
 use launch_core::__private::Kind;
 
 use crate::error::Fault;
@@ -10,7 +12,7 @@ use crate::text::lexer::Lexer;
 pub(crate) struct Type {
     /// `None` for a type whose size PTX does not tell, such as `.texref`.
     pub(crate) size: Option<u64>,
-    kind: Kind,
+    pub(crate) kind: Kind,
     pub(crate) align: Option<u64>,
     /// The bits of a scalar, or of one lane of a vector; 1 for a predicate.
     pub(crate) lane_bits: Option<u8>,
@@ -26,6 +28,8 @@ pub(crate) struct Variable<'a> {
     pub(crate) kind: Kind,
     /// Whether it is `name[]`.
     pub(crate) is_open: bool,
+    /// The offsets in the text of its name and its dimensions.
+    pub(crate) text: Range<usize>,
     /// The 3 of `name<3>`.
     pub(crate) range: Option<u64>,
 }
@@ -77,7 +81,8 @@ fn scalar_type(directive: &[u8]) -> Option<Type> {
 /// Reads a name and its range or array dimensions, if a name is next.
 pub(crate) fn read_variable<'a>(lexer: &mut Lexer<'a>, of: Type) -> Result<Option<Variable<'a>>, Fault> {
     let Some(name) = lexer.name()? else { return Ok(None) };
-    let mut variable = Variable { name, of, size: of.size, kind: of.kind, is_open: false, range: None };
+    let text = lexer.start..lexer.offset();
+    let mut variable = Variable { name, of, text, size: of.size, kind: of.kind, is_open: false, range: None };
     if lexer.eat(b'<')? {
         (variable.range, variable.size) = (lexer.integer()?, None);
         lexer.eat(b'>')?;
@@ -91,7 +96,7 @@ pub(crate) fn read_variable<'a>(lexer: &mut Lexer<'a>, of: Type) -> Result<Optio
             variable.is_open = true;
         }
         variable.size = variable.size.zip(length).and_then(|(size, length)| size.checked_mul(length));
-        variable.kind = Kind::Bytes;
+        (variable.kind, variable.text.end) = (Kind::Bytes, lexer.offset());
     }
     Ok(Some(variable))
 }

@@ -241,7 +241,7 @@ impl Lowering<'_> {
         match (from, to) {
             (Operand::Variable(from), Operand::Variable(to)) => self.push(Action::Pass { from, to }),
             (_, Operand::Variable(_)) => {
-                let place = self.place(Space::Param, Address { base: to, offset: 0 });
+                let place = Place { space: Space::Param, base: self.read(to, WORD), offset: 0 };
                 self.push(Action::Store { place, size: None, value: UNKNOWN });
             }
             (Operand::Variable(_), Operand::Register(to)) => {

@@ -2,7 +2,7 @@
 
 use super::operand::Written;
 use crate::ir::table::{Memory, Outputs, Pattern, Row, Size, operand_count};
-use crate::ir::{Access, Address, Arithmetic, Direction, Extent, Instruction, Op, Operand, Space, Unknown};
+use crate::ir::{Access, Address, Arithmetic, Direction, Extent, Instruction, Op, Operand, Space, Sync, Unknown};
 
 /// Sorts `written` into the results, operands and accesses of `instruction`, whose mnemonic is `text`.
 ///
@@ -54,6 +54,12 @@ pub(super) fn fill(
             Some(of_unknown_extent(&addresses, Space::Described, direction))
         }
         _ => None,
+    };
+    // `bar.sync 1, 64` has a count after the barrier's number, and `bar.red.or.pred %p1, 1, 64, %p2` a predicate too.
+    let is_counted = instruction.operands.len() > 1 + instruction.results.len();
+    instruction.sync = match row.map_or(Sync::None, |row| row.sync) {
+        Sync::Barrier if is_counted => Sync::CountedBarrier,
+        sync => sync,
     };
     instruction.operands.extend_from_slice(nested);
     (instruction.op, instruction.accesses) = match (row, accesses) {

@@ -11,10 +11,11 @@ pub use outline::Outline;
 
 use self::fill::fill;
 use self::lines::Lines;
+pub(super) use self::operand::number;
 use self::operand::{Reader, Written};
-use self::scope::{Definitions, Label, Scopes};
+use self::scope::{Definitions, Home, Label, Scopes};
 use super::table::Row;
-use super::{Code, Function, Instruction, Named, Op, Operand, Span, Storage, System, Unknown};
+use super::{Code, Function, Instruction, Named, Op, Operand, Space, Span, Storage, Sync, System, Unknown};
 use crate::error::{Cause, Fault};
 use crate::text::declaration::{read_type, read_variable, read_variables};
 use crate::text::function::opens_body;
@@ -78,7 +79,9 @@ impl<'a> Decoder<'a> {
         let results = self.read_parameters()?;
         let name = String::from_utf8_lossy(self.lexer.name()?.unwrap_or_default()).into_owned();
         let parameters = self.read_parameters()?;
+        let start = self.lexer.offset();
         opens_body(&mut self.lexer)?;
+        let directives = Span { start, end: self.lexer.start.max(start) };
         self.lines.current = None;
         self.read_body()?;
         let last = self.instruction(
@@ -102,7 +105,7 @@ impl<'a> Decoder<'a> {
         }
         let (instructions, registers) =
             (first..self.code.instructions.len(), registers..self.code.registers.len() as u32);
-        self.code.functions.push(Function { name, instructions, registers, parameters, results });
+        self.code.functions.push(Function { name, directives, instructions, registers, parameters, results });
         Ok(())
     }
 
@@ -121,7 +124,8 @@ impl<'a> Decoder<'a> {
             let of = read_type(&mut self.lexer)?;
             let variable =
                 read_variable(&mut self.lexer, of)?.ok_or_else(|| self.lexer.expected("a parameter's name"))?;
-            let operand = match self.scopes.declare(&mut self.code, &variable, storage) {
+            let home = storage.map(|storage| Home { space: Space::Param, storage });
+            let operand = match self.scopes.declare(&mut self.code, &variable, home) {
                 Named::Register(register) => Operand::Register(register),
                 Named::Variable(variable) => Operand::Variable(variable),
                 Named::Vector { .. } | Named::Other => Operand::Unknown,
@@ -171,27 +175,31 @@ impl<'a> Decoder<'a> {
     }
 
     fn read_directive(&mut self, directive: &[u8]) -> Result<(), Fault> {
-        let storage = match directive {
+        let stack = Storage::Stack(self.code.functions.len());
+        let home = match directive {
             b".loc" => return self.lines.read(&mut self.lexer, &mut self.code.files),
             b".reg" => None,
-            b".local" | b".param" => Some(Storage::Stack(self.code.functions.len())),
-            b".shared" => Some(Storage::Shared),
-            b".global" | b".const" => Some(Storage::Elsewhere),
+            b".local" => Some(Home { space: Space::Local, storage: stack }),
+            b".param" => Some(Home { space: Space::Param, storage: stack }),
+            b".shared" => Some(Home { space: Space::Shared, storage: Storage::Shared }),
+            b".global" => Some(Home { space: Space::Global, storage: Storage::Elsewhere }),
+            b".const" => Some(Home { space: Space::Const, storage: Storage::Elsewhere }),
             // It names a line of an intermediate language, and has no `;`.
             b".loc_intermediate" => return (0..3).try_for_each(|_| self.lexer.integer().map(drop)),
             b".pragma" => return self.read_pragma(),
             b".callprototype" | b".calltargets" => return self.skip_statement(),
             _ => return Err(self.lexer.fault(Cause::Expected("a directive that a function's body can have"))),
         };
-        read_variables(&mut self.lexer, |variable| _ = self.scopes.declare(&mut self.code, &variable, storage))?;
+        read_variables(&mut self.lexer, |variable| _ = self.scopes.declare(&mut self.code, &variable, home))?;
         self.skip_statement()
     }
 
     fn read_pragma(&mut self) -> Result<(), Fault> {
-        if self.lexer.next_if(|token| (token == Token::String).then_some(()))?.is_some()
-            && let Some(mask) = self.lexer.lexeme().strip_prefix(b"\"used_bytes_mask ")
-        {
+        self.lexer.next_if(|token| (token == Token::String).then_some(()))?;
+        if let Some(mask) = self.lexer.lexeme().strip_prefix(b"\"used_bytes_mask ") {
             self.used_bytes = Some(Lexer::new(mask).integer().ok().flatten().map_or(0, |mask| mask as u32));
+        } else if self.lexer.lexeme() == b"\"nounroll\"" {
+            self.code.not_unrolled.push(self.code.instructions.len());
         }
         self.skip_statement()
     }
@@ -270,6 +278,7 @@ impl<'a> Decoder<'a> {
             span,
             predicate,
             op: Op::Unmodelled,
+            sync: Sync::None,
             mnemonic,
             results: Vec::new(),
             operands: Vec::new(),

@@ -89,17 +89,18 @@ impl<'a> Reader<'_, 'a> {
 
     /// Reads an address, after its `[`.
     fn address(&mut self) -> Result<Address, Fault> {
-        let first_mention = self.code.mentions.len();
+        let (first_mention, start) = (self.code.mentions.len(), self.lexer.start);
         let (base, offset) = (self.item()?.operand, self.offset()?);
         let is_closed = self.lexer.eat(b']')?;
         if !is_closed {
             self.skip_group(b'[', b']')?;
         }
+        let span = Span { start, end: self.lexer.offset() };
         match offset {
-            Some(offset) if is_closed => Ok(Address { base, offset: offset.into() }),
+            Some(offset) if is_closed => Ok(Address { base, offset: offset.into(), span }),
             _ => {
                 self.nest(first_mention);
-                Ok(Address::UNKNOWN)
+                Ok(Address { span, ..Address::UNKNOWN })
             }
         }
     }
@@ -152,7 +153,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(Item { operand, name: None })
     }
 
-    /// The meaning of the `token` that was just read. A declared name is added to the code's mentions.
+    /// The meaning of the `token` that was just read. Any name but a predefined one is added to the code's mentions.
     fn word(&mut self, token: Token<'a>) -> Item<'a> {
         let (name, suffix) = match token {
             Token::Number(text) => return Item { operand: number(text), name: None },
@@ -161,8 +162,10 @@ impl<'a> Reader<'_, 'a> {
             _ => return UNKNOWN,
         };
         let bare = if suffix.is_empty() { Some(name) } else { None };
-        let Some(mut named) = self.scopes.find(self.code, name) else {
-            return Item { operand: undeclared(name, suffix), name: bare };
+        let mut named = match self.scopes.find(self.code, name) {
+            Some(named) => named,
+            None if let Some(operand) = predefined(name, suffix) => return Item { operand, name: bare },
+            None => Named::Other,
         };
         let mut span = Span { start: self.lexer.start, end: self.lexer.start + name.len() };
         let operand = match named {
@@ -231,7 +234,7 @@ fn lane(suffix: &[u8]) -> Option<usize> {
     b"xyzwrgba".iter().position(|&known| known == letter).map(|at| at % 4)
 }
 
-fn number(text: &[u8]) -> Operand {
+pub(in crate::ir) fn number(text: &[u8]) -> Operand {
     let hex = |digits| u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
     let operand = match text {
         [b'0', b'f' | b'F', digits @ ..] => hex(digits).and_then(|bits| bits.try_into().ok()).map(Operand::Single),
@@ -242,12 +245,24 @@ fn number(text: &[u8]) -> Operand {
     operand.unwrap_or(Operand::Unknown)
 }
 
-/// The meaning of a name that the PTX does not declare.
-fn undeclared(name: &[u8], part: &[u8]) -> Operand {
+/// The special registers that the launch does not decide, each without its `%` and any number at its end.
+const OTHER_SPECIALS: &str = "nwarpid nsmid gridid is_explicit_cluster clock clock_hi pm pm0_ pm1_ pm2_ pm3_ pm4_ pm5_ pm6_ \
+    pm7_ envreg globaltimer globaltimer_lo globaltimer_hi current_graph_exec ntid nctaid nclusterid cluster_nctaid \
+    perctamemoryoffset perctamemorysize";
+
+fn is_other_special(name: &[u8]) -> bool {
+    let stem = str::from_utf8(name).ok().and_then(|name| name.strip_prefix('%'));
+    stem.is_some_and(|stem| {
+        OTHER_SPECIALS.split(' ').any(|known| known == stem.trim_end_matches(|c: char| c.is_ascii_digit()))
+    })
+}
+
+/// The meaning of a name that PTX itself defines.
+fn predefined(name: &[u8], part: &[u8]) -> Option<Operand> {
     let axis = [b".x", b".y", b".z"].iter().position(|axis| *axis == part);
-    Operand::Special(match (name, axis) {
-        (b"WARP_SZ", None) => return Operand::Integer(32),
-        (b"_", None) => return Operand::Sink,
+    Some(Operand::Special(match (name, axis) {
+        (b"WARP_SZ", None) => return Some(Operand::Integer(32)),
+        (b"_", None) => return Some(Operand::Sink),
         (b"%laneid", None) => Special::Lane,
         (b"%cluster_ctarank", None) => Special::RankInCluster,
         (b"%cluster_nctarank", None) => Special::RanksInCluster,
@@ -264,7 +279,8 @@ fn undeclared(name: &[u8], part: &[u8]) -> Operand {
         (b"%total_smem_size" | b"%aggr_smem_size", None) => Special::AllShared,
         (b"%warpid" | b"%smid" | b"%tid" | b"%ctaid" | b"%clusterid" | b"%cluster_ctaid", None) => Special::Placement,
         _ if name.starts_with(b"%lanemask_") => Special::LaneMask,
-        _ if name.starts_with(b"%") => Special::Other,
-        _ => return Operand::Unknown,
-    })
+        _ if name.starts_with(b"%reserved_smem_offset") => Special::ReservedShared,
+        _ if is_other_special(name) => Special::Other,
+        _ => return None,
+    }))
 }

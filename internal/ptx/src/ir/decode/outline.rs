@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::decode;
-use super::scope::{Definitions, declared};
+use super::scope::{Definitions, Home, declared};
 use crate::ScanError;
 use crate::error::{Cause, Fault};
-use crate::ir::{Code, Storage};
+use crate::ir::{Code, Space, Span, Storage, Variable};
 use crate::text::declaration::read_variables;
 use crate::text::function::{opens_body, read_names};
 use crate::text::lexer::{Lexer, Token};
@@ -29,11 +29,27 @@ impl Outline {
         let &start = self.0.functions.get(name.as_bytes()).ok_or(Cause::NoKernels)?;
         decode(text, &self.0, start).map_err(|fault| fault.locate(text))
     }
+
+    /// The module's `.version` and `.target` directives.
+    pub fn header(&self) -> &[Span] {
+        &self.0.header
+    }
+
+    /// The variables at the module's top level, in the order of the text.
+    pub fn variables(&self) -> Vec<&Variable> {
+        let mut all = Vec::from_iter(self.0.variables.values());
+        all.sort_by_key(|variable| variable.span.start);
+        all
+    }
 }
 
 fn read(lexer: &mut Lexer<'_>) -> Result<Definitions, Fault> {
-    let mut found =
-        Definitions { functions: HashMap::default(), variables: HashMap::default(), files: HashMap::default() };
+    let mut found = Definitions {
+        functions: HashMap::default(),
+        variables: HashMap::default(),
+        files: HashMap::default(),
+        header: Vec::new(),
+    };
     let mut is_extern = false;
     loop {
         match lexer.next()? {
@@ -45,6 +61,15 @@ fn read(lexer: &mut Lexer<'_>) -> Result<Definitions, Fault> {
             Token::Directive(b".address_size") if lexer.integer()? != Some(64) => {
                 return Err(lexer.fault(Cause::Expected("addresses of 64 bits")));
             }
+            Token::Directive(b".version" | b".target") => {
+                let start = lexer.start;
+                lexer.next()?;
+                let mut end = lexer.offset();
+                while lexer.eat(b',')? && lexer.name()?.is_some() {
+                    end = lexer.offset();
+                }
+                found.header.push(Span { start, end });
+            }
             Token::Directive(b".file") => {
                 if let (Some(number), Token::String) = (lexer.integer()?, lexer.peek()?) {
                     lexer.next()?;
@@ -54,12 +79,15 @@ fn read(lexer: &mut Lexer<'_>) -> Result<Definitions, Fault> {
             Token::Directive(b".entry" | b".func") => read_function(lexer, &mut found)?,
             Token::Directive(space @ (b".shared" | b".global" | b".const" | b".local")) => {
                 read_variables(lexer, |variable| {
-                    let storage = match (space, is_extern) {
-                        (b".shared", false) => Storage::Shared,
-                        (b".shared", true) if variable.is_open => Storage::DynamicShared,
-                        _ => Storage::Elsewhere,
+                    let (space, storage) = match (space, is_extern) {
+                        (b".shared", false) => (Space::Shared, Storage::Shared),
+                        (b".shared", true) if variable.is_open => (Space::Shared, Storage::DynamicShared),
+                        (b".shared", true) => (Space::Shared, Storage::Elsewhere),
+                        (b".global", _) => (Space::Global, Storage::Module),
+                        (b".const", _) => (Space::Const, Storage::Module),
+                        _ => (Space::Local, Storage::Elsewhere),
                     };
-                    found.variables.insert(variable.name.into(), declared(&variable, storage));
+                    found.variables.insert(variable.name.into(), declared(&variable, Home { space, storage }));
                 })?
             }
             Token::Directive(b".nv_intermediate_source_section") if lexer.eat(b'{')? => {

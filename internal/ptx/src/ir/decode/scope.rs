@@ -1,8 +1,9 @@
 //! What the names in a function stand for.
 
 use foldhash::HashMap;
+use launch_core::__private::Kind;
 
-use crate::ir::{Code, Named, Register, Storage, Variable};
+use crate::ir::{Code, Named, Register, Space, Span, Storage, Variable};
 use crate::text::declaration;
 
 /// The top level of a module.
@@ -12,14 +13,25 @@ pub(super) struct Definitions {
     pub(super) functions: HashMap<Box<[u8]>, usize>,
     pub(super) variables: HashMap<Box<[u8]>, Variable>,
     pub(super) files: HashMap<u64, String>,
+    /// The `.version` and each `.target`.
+    pub(super) header: Vec<Span>,
 }
 
-pub(super) fn declared(variable: &declaration::Variable<'_>, storage: Storage) -> Variable {
+/// Where a variable is declared.
+#[derive(Clone, Copy)]
+pub(super) struct Home {
+    pub(super) space: Space,
+    pub(super) storage: Storage,
+}
+
+pub(super) fn declared(variable: &declaration::Variable<'_>, Home { space, storage }: Home) -> Variable {
     let element_size = variable.of.size.and_then(|size| u32::try_from(size).ok()).unwrap_or(1);
     let alignment = variable.of.align.and_then(|align| u32::try_from(align).ok()).unwrap_or(element_size);
     let alignment = if alignment.is_power_of_two() { alignment } else { 1 };
     let name = String::from_utf8_lossy(variable.name).into_owned();
-    Variable { name, storage, bytes: variable.size, alignment, element_size }
+    let (span, is_float) =
+        (Span { start: variable.text.start, end: variable.text.end }, variable.of.kind == Kind::Float);
+    Variable { name, span, space, storage, is_float, bytes: variable.size, alignment, element_size }
 }
 
 /// One pair of braces.
@@ -72,20 +84,20 @@ impl<'a> Scopes<'a> {
         self.current = self.blocks[self.current].parent.unwrap_or(0);
     }
 
-    /// Declares a register, or else a variable of this `storage`.
+    /// Declares a register, or else a variable that has this `home`.
     pub(super) fn declare(
         &mut self,
         code: &mut Code,
         variable: &declaration::Variable<'a>,
-        storage: Option<Storage>,
+        home: Option<Home>,
     ) -> Named {
         let block = &mut self.blocks[self.current];
         if let Some(count) = variable.range {
-            block.ranges.insert(variable.name, Numbered { count, of: storage.is_none().then_some(variable.of) });
+            block.ranges.insert(variable.name, Numbered { count, of: home.is_none().then_some(variable.of) });
             return Named::Other;
         }
-        let named = match storage {
-            Some(storage) => add_variable(code, declared(variable, storage)),
+        let named = match home {
+            Some(home) => add_variable(code, declared(variable, home)),
             None => add_register(code, variable.of),
         };
         block.names.insert(variable.name, named);

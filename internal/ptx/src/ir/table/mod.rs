@@ -8,11 +8,12 @@ mod compute;
 mod matrix;
 mod memory;
 mod mnemonic;
+mod sync;
 
 pub(super) use compute::operand_count;
 
 use self::mnemonic::Mnemonic;
-use super::{Direction, Op, Shuffle, Space, Tile, Vote};
+use super::{Direction, Op, Shuffle, Space, Sync, Tile, Vote};
 
 /// These write their first operand, read the others, and touch no memory.
 const IN_REGISTERS: &str = "abs activemask add addc alloca and bfe bfi bfind bmsk brev clmad clz cnot copysign cos cvt cvta \
@@ -31,6 +32,7 @@ const SHUFFLES: [(&str, Shuffle); 4] =
 #[derive(Clone)]
 pub(super) struct Row {
     pub(super) op: Op,
+    pub(super) sync: Sync,
     pub(super) outputs: Outputs,
     pub(super) memory: Memory,
 }
@@ -87,11 +89,16 @@ pub(super) enum Size {
 impl Row {
     /// The row of `text`, such as `ld.global.f32`, if the table has one.
     pub(super) fn of(text: &str) -> Option<Self> {
-        let mut mnemonic = Mnemonic::new(text);
+        let mnemonic = Mnemonic::new(text);
+        Some(Self { sync: mnemonic.sync(), ..Self::without_sync(mnemonic)? })
+    }
+
+    fn without_sync(mut mnemonic: Mnemonic<'_>) -> Option<Self> {
         let form = mnemonic.modifiers.first().copied().unwrap_or_default();
         let writes_first = |op: Option<Op>| Self::plain(op.unwrap_or(Op::Unmodelled), Outputs::First);
         let writes_nothing = Self::plain(Op::Unmodelled, Outputs::None);
-        let described = |outputs, direction| Self { op: Op::Unmodelled, outputs, memory: Memory::Described(direction) };
+        let described =
+            |outputs, direction| Self { memory: Memory::Described(direction), ..Self::plain(Op::Unmodelled, outputs) };
         Some(match (mnemonic.name, form) {
             ("ret", _) => Self::plain(Op::Return, Outputs::None),
             ("exit", _) => Self::plain(Op::Exit, Outputs::None),
@@ -132,17 +139,22 @@ impl Row {
     }
 
     fn plain(op: Op, outputs: Outputs) -> Self {
-        Self { op, outputs, memory: Memory::Listed(Vec::new()) }
+        Self { op, sync: Sync::None, outputs, memory: Memory::Listed(Vec::new()) }
     }
 
     fn hint(outputs: Outputs) -> Self {
         let pattern = Pattern::new(Space::Generic, Direction::Hint, Size::Unknown, 1);
-        Self { op: Op::Unmodelled, outputs, memory: Memory::Listed(vec![pattern]) }
+        Self { outputs, ..Self::accessing(Op::Unmodelled, [pattern]) }
     }
 
     /// The row of an instruction that makes these accesses, and writes the operands before its first address.
     fn accessing(op: Op, patterns: impl IntoIterator<Item = Pattern>) -> Self {
-        Self { op, outputs: Outputs::BeforeAddress, memory: Memory::Listed(patterns.into_iter().collect()) }
+        Self {
+            op,
+            sync: Sync::None,
+            outputs: Outputs::BeforeAddress,
+            memory: Memory::Listed(patterns.into_iter().collect()),
+        }
     }
 }
 
