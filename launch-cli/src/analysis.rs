@@ -7,12 +7,12 @@ use launch_core::__private::{
 };
 use launch_core::{Gpu, Violation};
 
-use crate::arguments::{Arguments, Given};
+use crate::arguments::{Arguments, ParsedArgument};
 use crate::assumptions::assumptions;
-use crate::described::Described;
+use crate::described::DescribedGpu;
 use crate::dry_run::DryRun;
 use crate::flags::Flags;
-use crate::kernel::{Code, Gathered};
+use crate::kernel::{Build, KernelBuilds};
 use crate::on_gpu::OnGpu;
 use crate::style::size;
 
@@ -27,7 +27,7 @@ pub(crate) struct Analysis {
     /// The block that `auto` would choose.
     pub(crate) recommended: Extent,
     /// Whether the block is the recommended one because the flags gave none.
-    pub(crate) block_is_ours: bool,
+    pub(crate) block_is_recommended: bool,
     /// Whether the flags say how large the grid is, so that waves mean something.
     pub(crate) has_grid: bool,
     pub(crate) gpus: Vec<OnGpu>,
@@ -40,9 +40,9 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
-    pub(crate) fn new(flags: &Flags, described: Vec<Described>, gathered: Gathered) -> Self {
+    pub(crate) fn new(flags: &Flags, described: Vec<DescribedGpu>, builds: KernelBuilds) -> Self {
         let gpus: Vec<Gpu> = described.iter().map(|described| described.gpu).collect();
-        let demands = gpus.iter().map(|gpu| gathered.demands(gpu)).reduce(|all, one| all.strictest(&one));
+        let demands = gpus.iter().map(|gpu| builds.demands(gpu)).reduce(|all, one| all.strictest(&one));
         let ImageBounds { bounds, facts: kernel } =
             demands.unwrap_or(ImageBounds { bounds: Bounds::ANY_GPU, facts: KernelFacts::UNKNOWN });
         let settle = |request| Case::new(request, bounds, kernel).with_auto_block(&gpus, None);
@@ -58,16 +58,16 @@ impl Analysis {
             _ => asked,
         };
 
-        let on_gpu = |Described { gpu, name, .. }: &Described| OnGpu {
+        let on_gpu = |DescribedGpu { gpu, name, .. }: &DescribedGpu| OnGpu {
             name: name.clone(),
-            code: gathered.code(gpu),
+            build: builds.build(gpu),
             given_registers: flags.registers,
-            ..OnGpu::new(*gpu, gathered.demands(gpu).facts, &case)
+            ..OnGpu::new(*gpu, builds.demands(gpu).facts, &case)
         };
         let each: Vec<_> = described.iter().map(on_gpu).collect();
         let mut assumptions = assumptions(flags, &each, &case.plan());
-        let of_codes = each.iter().filter_map(|on| on.code.as_ref()).flat_map(|code| code.assumptions(flags));
-        add_new(&mut assumptions, described.into_iter().flat_map(|described| described.assumptions).chain(of_codes));
+        let of_builds = each.iter().filter_map(|on| on.build.as_ref()).flat_map(|build| build.assumptions(flags));
+        add_new(&mut assumptions, described.into_iter().flat_map(|described| described.assumptions).chain(of_builds));
         let mut violations: Vec<_> = case.violations().collect();
         // Builds may require different blocks or clusters, which the strictest limits do not capture.
         if violations.is_empty() {
@@ -78,7 +78,7 @@ impl Analysis {
             violations,
             plan: case.plan(),
             recommended: settle(Request { block: Choice::Auto, ..open }).plan().block,
-            block_is_ours: asked.block == Choice::Auto,
+            block_is_recommended: asked.block == Choice::Auto,
             has_grid: flags.grid.is_some() || flags.elements.is_some(),
             gpus: each,
             assumptions,
@@ -96,31 +96,31 @@ impl Analysis {
 
     /// Checks the arguments against the kernel's parameters. Their bytes are checked against the `bounds` of all the
     /// GPUs together, and against each GPU's own.
-    fn check_arguments(&mut self, arguments: &[Given], bounds: &Bounds) {
-        let given: Vec<_> = arguments.iter().map(Given::argument).collect();
+    fn check_arguments(&mut self, arguments: &[ParsedArgument], bounds: &Bounds) {
+        let given: Vec<_> = arguments.iter().map(ParsedArgument::argument).collect();
         let is_strict = self.request.is_strict(false);
-        let check = |code: Option<&Code>, bounds: &Bounds| -> Vec<Violation> {
-            let ptx = code.and_then(|code| code.ptx.as_ref()).filter(|_| is_strict);
-            let parameters = code.and_then(Code::parameters);
+        let check = |build: Option<&Build>, bounds: &Bounds| -> Vec<Violation> {
+            let ptx = build.and_then(|build| build.ptx.as_ref()).filter(|_| is_strict);
+            let parameters = build.and_then(Build::parameters);
             ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds))
                 .strict(ptx.map_or(&[], |ptx| &ptx.signature.roles))
                 .collect()
         };
-        let of_all = self.gpus.iter().map(|on| check(on.code.as_deref(), bounds)).find(|found| !found.is_empty());
+        let of_all = self.gpus.iter().map(|on| check(on.build.as_deref(), bounds)).find(|found| !found.is_empty());
         self.violations.extend(of_all.into_iter().flatten());
         for on in &mut self.gpus {
-            on.violations.extend(check(on.code.as_deref(), &Bounds::of_gpu(&on.gpu, &on.facts)));
+            on.violations.extend(check(on.build.as_deref(), &Bounds::of_gpu(&on.gpu, &on.facts)));
         }
     }
 
     /// Makes a dry run of each build of the kernel that runs on a GPU where the launch is otherwise legal. The report
     /// shows the first one that finds a fault.
-    fn make_dry_run(&mut self, arguments: &[Given]) {
-        let mut made = Vec::<(Rc<Code>, DryRun)>::new();
+    fn make_dry_run(&mut self, arguments: &[ParsedArgument]) {
+        let mut made = Vec::<(Rc<Build>, DryRun)>::new();
         for on in self.gpus.iter_mut().filter(|on| on.violations.is_empty()) {
-            let Some(code) = &on.code else { continue };
-            let at = made.iter().position(|(other, _)| Rc::ptr_eq(code, other)).unwrap_or_else(|| {
-                made.push((Rc::clone(code), DryRun::of(code, &self.request, &self.plan, arguments)));
+            let Some(build) = &on.build else { continue };
+            let at = made.iter().position(|(other, _)| Rc::ptr_eq(build, other)).unwrap_or_else(|| {
+                made.push((Rc::clone(build), DryRun::of(build, &self.request, &self.plan, arguments)));
                 made.len() - 1
             });
             on.violations.extend(made[at].1.violation());
@@ -133,7 +133,7 @@ impl Analysis {
             let open = [
                 (!self.has_grid)
                     .then(|| "the dry run has the least grid; give the real one with --grid or --elements".into()),
-                (self.block_is_ours && self.facts.required_block.is_none())
+                (self.block_is_recommended && self.facts.required_block.is_none())
                     .then(|| format!("the dry run has the recommended block, {block}; give another with --block")),
             ];
             self.assumptions.extend(open.into_iter().flatten());
@@ -143,15 +143,15 @@ impl Analysis {
     }
 
     /// Gives a violation for a missing `--shared` the size that a dry run finds with the strict checks off.
-    fn size_missing_shared(&mut self, case: &Case, arguments: &[Given]) {
-        let given: Vec<_> = arguments.iter().map(Given::argument).collect();
+    fn size_missing_shared(&mut self, case: &Case, arguments: &[ParsedArgument]) {
+        let given: Vec<_> = arguments.iter().map(ParsedArgument::argument).collect();
         let mut lenient = *case;
         lenient.request.strict = Some(false);
         let dry_run = |on: &OnGpu| {
-            let code = on.code.as_deref()?;
+            let build = on.build.as_deref()?;
             let is_legal = lenient.on(&on.gpu, &on.facts).is_legal()
-                && ArgumentCheck::new(&given, code.parameters().as_deref(), None).is_legal();
-            is_legal.then(|| DryRun::of(code, &lenient.request, &self.plan, arguments))?.violation()
+                && ArgumentCheck::new(&given, build.parameters().as_deref(), None).is_legal();
+            is_legal.then(|| DryRun::of(build, &lenient.request, &self.plan, arguments))?.violation()
         };
         size_missing_shared(&mut self.violations, || self.gpus.iter().find_map(dry_run));
     }

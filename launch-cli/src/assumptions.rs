@@ -1,4 +1,4 @@
-//! What a report takes for granted where the flags are silent.
+//! The assumptions that a report lists, for what the flags do not say.
 
 use launch_core::__private::Plan;
 use launch_core::{Capability, Gpu, Target};
@@ -39,7 +39,7 @@ pub(crate) fn assumptions(flags: &Flags, each: &[OnGpu], plan: &Plan) -> Vec<Str
             "the Tegra chip runs a desktop GPU's cubin, which it does only from some CUDA version on; add a cubin for the chip, or PTX",
         ),
         (
-            each.iter().any(|on| on.facts.is_cubin && on.code.is_some()),
+            each.iter().any(|on| on.facts.is_cubin && on.build.is_some()),
             "CUDA_FORCE_PTX_JIT is not set; with it the driver ignores every cubin and compiles the PTX, or fails if there is none",
         ),
         (from(10, 0), "the kernel takes none of the virtual resources that also limit blocks per SM from sm_100 on"),

@@ -12,7 +12,7 @@ pub(crate) fn draw(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
     let most = analysis.gpus.iter().map(|on| u64::from(on.gpu.limits.max_threads_per_block)).min().unwrap_or(0);
     let threads = |volume: u128| u64::try_from(volume).ok().filter(|threads| (1..=most).contains(threads));
     let recommended = threads(analysis.recommended.volume());
-    let yours = threads(analysis.plan.block.volume()).filter(|_| !analysis.block_is_ours);
+    let yours = threads(analysis.plan.block.volume()).filter(|_| !analysis.block_is_recommended);
     let sizes: BTreeSet<u64> =
         (5..=10).filter_map(|power| threads(1 << power)).chain(recommended).chain(yours).collect();
 

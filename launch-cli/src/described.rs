@@ -2,7 +2,7 @@
 
 use launch_core::{Gpu, Target};
 
-pub(crate) struct Described {
+pub(crate) struct DescribedGpu {
     pub(crate) gpu: Gpu,
     /// The name of a real device, such as `NVIDIA H100`.
     pub(crate) name: Option<String>,
@@ -10,7 +10,7 @@ pub(crate) struct Described {
     pub(crate) assumptions: Vec<String>,
 }
 
-impl Described {
+impl DescribedGpu {
     pub(crate) fn new(gpu: Gpu, name: Option<String>) -> Self {
         let mut assumptions = Vec::new();
         if Target::new(gpu.capability).is_none() {

@@ -5,21 +5,21 @@ use launch_core::{Dim3, Violation};
 use launch_dry_run::{Launch, Program, Report};
 use launch_ptx::Outline;
 
-use crate::arguments::Given;
-use crate::kernel::Code;
+use crate::arguments::ParsedArgument;
+use crate::kernel::Build;
 
-/// What came of `--args`.
+/// The outcome of the dry run that `--args` asks for.
 pub(crate) enum DryRun {
     Made(Report),
-    /// For this reason.
+    /// There was no dry run, for this reason.
     Skipped(String),
 }
 
 impl DryRun {
-    /// That of a launch whose shape and arguments are legal.
-    pub(crate) fn of(code: &Code, request: &Request, plan: &Plan, arguments: &[Given]) -> Self {
-        let made = run(code, request, plan, arguments).map_or_else(Self::Skipped, Self::Made);
-        match (made.violation(), code.other_ptx()) {
+    /// Makes the dry run of a launch whose shape and arguments are legal.
+    pub(crate) fn of(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgument]) -> Self {
+        let made = run(build, request, plan, arguments).map_or_else(Self::Skipped, Self::Made);
+        match (made.violation(), build.other_ptx()) {
             (Some(found), Some(ptx)) => Self::Skipped(format!(
                 "the image has no PTX for the cubin's target, and the cubin may differ from the PTX for {ptx}, in which {}",
                 found.to_string().lines().next().unwrap_or_default()
@@ -33,7 +33,7 @@ impl DryRun {
         Some(fault.violation())
     }
 
-    /// Sentences for what it could not follow.
+    /// A sentence for each thing that the dry run could not follow.
     pub(crate) fn gaps(&self) -> Vec<String> {
         match self {
             Self::Made(report) => report.gaps.iter().map(|gap| format!("the dry run could not follow {gap}")).collect(),
@@ -41,7 +41,7 @@ impl DryRun {
         }
     }
 
-    /// Its gaps, and what passing is worth.
+    /// The gaps, after a reminder that passing a dry run is no proof.
     pub(crate) fn assumptions(&self) -> Vec<String> {
         let passed = matches!(self, Self::Made(Report { fault: None, .. }));
         let worth = "the threads that the dry run did not follow stay in bounds too; passing it proves nothing";
@@ -49,9 +49,9 @@ impl DryRun {
     }
 }
 
-fn run(code: &Code, request: &Request, plan: &Plan, arguments: &[Given]) -> Result<Report, String> {
-    let ptx = code.ptx.as_ref().ok_or("the image has no PTX of the kernel")?;
-    if code.entry.params.is_none() {
+fn run(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgument]) -> Result<Report, String> {
+    let ptx = build.ptx.as_ref().ok_or("the image has no PTX of the kernel")?;
+    if build.entry.params.is_none() {
         return Err("the kernel's parameters are not certain".into());
     }
     if plan.is_empty {
@@ -60,14 +60,14 @@ fn run(code: &Code, request: &Request, plan: &Plan, arguments: &[Given]) -> Resu
     let (shape, unit) = plan.shape().zip(plan.unit.dim3()).ok_or("the grid is not known; `auto` needs --sms")?;
     let blocks = |units: u32, each| units.checked_mul(each).ok_or("an axis of the grid has 2^32 blocks or more");
     let grid = Dim3::new(blocks(shape.grid.x, unit.x)?, blocks(shape.grid.y, unit.y)?, blocks(shape.grid.z, unit.z)?);
-    let code = Outline::read(&ptx.text).and_then(|outline| outline.decode(&ptx.text, &code.entry.name));
-    let program = Program::new(code.map_err(|error| format!("the PTX cannot be decoded: {error}"))?);
+    let decoded = Outline::read(&ptx.text).and_then(|outline| outline.decode(&ptx.text, &build.entry.name));
+    let program = Program::new(decoded.map_err(|error| format!("the PTX cannot be decoded: {error}"))?);
     Ok(program.run(&Launch {
         grid,
         block: shape.block,
         cooperative: request.cooperative,
         cluster: plan.cluster.and_then(|cluster| cluster.dim3()),
         shared: shape.shared,
-        arguments: &arguments.iter().map(Given::passed).collect::<Vec<_>>(),
+        arguments: &arguments.iter().map(ParsedArgument::passed).collect::<Vec<_>>(),
     }))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use launch_core::{Gpu, Targets};
 
-use crate::described::Described;
+use crate::described::DescribedGpu;
 use crate::flags::Flags;
 use crate::{BadInput, printout};
 
@@ -14,10 +14,10 @@ use crate::{BadInput, printout};
 const MAX_PRINTOUT: u64 = 1 << 20;
 
 /// The GPUs of `--target`, `--device-query` and `--gpu`. There is at least one.
-pub(crate) fn gather(flags: &Flags) -> Result<Vec<Described>, BadInput> {
+pub(crate) fn gather(flags: &Flags) -> Result<Vec<DescribedGpu>, BadInput> {
     let targets = flags.target.iter().copied().reduce(Targets::union);
     let mut gpus: Vec<_> =
-        targets.iter().flat_map(Targets::iter).map(|target| Described::new(Gpu::of_target(target), None)).collect();
+        targets.iter().flat_map(Targets::iter).map(|target| DescribedGpu::new(Gpu::of_target(target), None)).collect();
     if let Some(path) = &flags.device_query {
         let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
         gpus.extend(from_printout(path, flags.device).map_err(|error| format!("{name}: {error}"))?);
@@ -28,13 +28,13 @@ pub(crate) fn gather(flags: &Flags) -> Result<Vec<Described>, BadInput> {
     if flags.sms.is_some() && gpus.iter().all(|described| described.gpu.sms.is_some()) {
         return Err("--sms completes a --target, but this GPU tells its own; leave it out".into());
     }
-    for Described { gpu, .. } in &mut gpus {
+    for DescribedGpu { gpu, .. } in &mut gpus {
         gpu.sms = gpu.sms.or(flags.sms);
     }
     Ok(gpus)
 }
 
-fn from_printout(path: &Path, only: Option<u32>) -> Result<Vec<Described>, BadInput> {
+fn from_printout(path: &Path, only: Option<u32>) -> Result<Vec<DescribedGpu>, BadInput> {
     let source: Box<dyn Read> = if path == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();
     if source.take(MAX_PRINTOUT + 1).read_to_end(&mut bytes)? as u64 > MAX_PRINTOUT {
@@ -44,14 +44,14 @@ fn from_printout(path: &Path, only: Option<u32>) -> Result<Vec<Described>, BadIn
 }
 
 #[cfg(feature = "gpu")]
-fn live(ordinal: usize) -> Result<Described, BadInput> {
+fn live(ordinal: usize) -> Result<DescribedGpu, BadInput> {
     use launch_runtime::cudarc::driver::result::device;
 
     let gpu = launch_runtime::gpu(ordinal)?;
-    Ok(Described::new(gpu, Some(device::get_name(device::get(ordinal.try_into()?)?)?)))
+    Ok(DescribedGpu::new(gpu, Some(device::get_name(device::get(ordinal.try_into()?)?)?)))
 }
 
 #[cfg(not(feature = "gpu"))]
-fn live(_: usize) -> Result<Described, BadInput> {
+fn live(_: usize) -> Result<DescribedGpu, BadInput> {
     Err("--gpu needs the `gpu` feature, and this launch-check was built without it".into())
 }

@@ -7,7 +7,7 @@ use serde_json::{Number, Value, json};
 
 use crate::analysis::Analysis;
 use crate::dry_run::DryRun;
-use crate::kernel::Code;
+use crate::kernel::Build;
 use crate::on_gpu::OnGpu;
 
 pub(crate) fn object(analysis: &Analysis) -> Value {
@@ -25,7 +25,7 @@ pub(crate) fn object(analysis: &Analysis) -> Value {
         "grid": if plan.is_empty { json!([0, 0, 0]) } else { size(&plan.grid) },
         "block": size(&plan.block),
         "recommended_block": size(&analysis.recommended),
-        "kernel": gpus.iter().filter(|on| on.code.is_some()).max_by_key(|on| on.facts.registers).and_then(kernel),
+        "kernel": gpus.iter().filter(|on| on.build.is_some()).max_by_key(|on| on.facts.registers).and_then(kernel),
         "dry_run": analysis.dry_run.as_ref().map(dry_run),
         "assumptions": analysis.assumptions,
         "gpus": gpus.iter().map(|on| gpu(on, analysis)).collect::<Value>(),
@@ -54,7 +54,7 @@ fn gpu(on: &OnGpu, analysis: &Analysis) -> Value {
 }
 
 fn kernel(on: &OnGpu) -> Option<Value> {
-    let Code { entry, ptx } = on.code.as_deref()?;
+    let Build { entry, ptx } = on.build.as_deref()?;
     Some(json!({
         "name": entry.name,
         "registers": on.registers(),

@@ -12,53 +12,55 @@ use launch_ptx::{Assumption, Entry, Outline, Param};
 use crate::BadInput;
 use crate::flags::Flags;
 
-/// The kernel, as each member of its image has it.
-pub(crate) struct Gathered {
-    /// With the flags applied. With no image there is one.
+/// Every build of the kernel: one for each member of its image.
+pub(crate) struct KernelBuilds {
+    /// The facts of each build, with the flags applied. With no image, there is one entry, from the flags alone.
     facts: Vec<KernelFacts>,
-    /// One for each of those, or none with no image.
-    codes: Vec<Rc<Code>>,
+    /// The builds, in the order of `facts`. It is empty with no image.
+    builds: Vec<Rc<Build>>,
 }
 
-/// A kernel in one member of an image.
-pub(crate) struct Code {
+/// The kernel as one member of an image (a PTX module or a cubin) has it.
+pub(crate) struct Build {
     pub(crate) entry: Entry,
-    pub(crate) ptx: Option<FromPtx>,
+    pub(crate) ptx: Option<PtxSource>,
 }
 
-/// The PTX that stands for a [`Code`].
-pub(crate) struct FromPtx {
+/// The PTX of a [`Build`]. For a cubin, it comes from another member of the fatbin.
+pub(crate) struct PtxSource {
     pub(crate) text: Rc<[u8]>,
     target: Option<PtxTarget>,
     pub(crate) signature: Signature,
 }
 
-impl Gathered {
+impl KernelBuilds {
     pub(crate) fn demands(&self, gpu: &Gpu) -> ImageBounds {
         ImageBounds::of_gpu(gpu, &self.facts)
     }
 
-    /// The code that `gpu` runs. One that runs none gets that of a PTX file, which is the same for all.
-    pub(crate) fn code(&self, gpu: &Gpu) -> Option<Rc<Code>> {
-        let is_plain = self.facts[0].contents.is_empty();
-        self.codes.get(KernelFacts::pick(&self.facts, gpu.capability).or(is_plain.then_some(0))?).cloned()
+    /// The build that `gpu` runs. A lone PTX file is returned even if `gpu` cannot run it, since it is the only build.
+    pub(crate) fn build(&self, gpu: &Gpu) -> Option<Rc<Build>> {
+        let is_lone_ptx = self.facts[0].contents.is_empty();
+        self.builds.get(KernelFacts::pick(&self.facts, gpu.capability).or(is_lone_ptx.then_some(0))?).cloned()
     }
 }
 
-impl Code {
-    /// Its parameters, if they are certain. A violation keeps a name for good, so they are never freed.
+impl Build {
+    /// The kernel's parameters, if they are certain. Their names are leaked, because a `Violation` holds a `&'static
+    /// str`.
     pub(crate) fn parameters(&self) -> Option<Vec<Parameter>> {
         let parameter =
             |param: &Param| Parameter { size: param.size, kind: param.kind, name: param.name.clone().leak() };
         Some(self.entry.params.as_ref()?.iter().map(parameter).collect())
     }
 
-    /// The target of its PTX, if it is a cubin for another. `__CUDA_ARCH__` may then make the two differ.
+    /// The target of the PTX, if this build is a cubin for a different one. `__CUDA_ARCH__` may then make the two
+    /// differ.
     pub(crate) fn other_ptx(&self) -> Option<PtxTarget> {
         self.ptx.as_ref()?.target.filter(|&target| Some(target) != self.entry.facts.built_for)
     }
 
-    /// What its reader had to assume.
+    /// The assumptions that were made in reading this build.
     pub(crate) fn assumptions(&self, flags: &Flags) -> Vec<String> {
         let words = |assumption: &Assumption| match assumption {
             Assumption::Shared(_) if flags.static_shared.is_some() => None,
@@ -78,24 +80,25 @@ impl Code {
     }
 }
 
-pub(crate) fn gather(flags: &Flags) -> Result<Gathered, BadInput> {
-    let read =
-        |path: &Path| codes(path, flags.kernel.as_deref()).map_err(|error| format!("{}: {error}", path.display()));
-    let codes = flags.ptx.as_deref().map(read).transpose()?.unwrap_or_default();
+pub(crate) fn gather(flags: &Flags) -> Result<KernelBuilds, BadInput> {
+    let read = |path: &Path| {
+        read_builds(path, flags.kernel.as_deref()).map_err(|error| format!("{}: {error}", path.display()))
+    };
+    let builds = flags.ptx.as_deref().map(read).transpose()?.unwrap_or_default();
     let with_flags = |declared: KernelFacts| KernelFacts {
         registers: flags.registers.unwrap_or(declared.registers),
         static_shared: flags.static_shared.unwrap_or(declared.static_shared),
         ..declared
     };
-    let declared = |code: &Code| KernelFacts {
-        launch_usage: code.ptx.as_ref().map(|ptx| ptx.signature.launch_usage),
-        ..code.entry.facts
+    let declared = |build: &Build| KernelFacts {
+        launch_usage: build.ptx.as_ref().map(|ptx| ptx.signature.launch_usage),
+        ..build.entry.facts
     };
-    let facts = codes.iter().map(declared).chain(codes.is_empty().then_some(KernelFacts::UNKNOWN));
-    Ok(Gathered { facts: facts.map(with_flags).collect(), codes: codes.into_iter().map(Rc::new).collect() })
+    let facts = builds.iter().map(declared).chain(builds.is_empty().then_some(KernelFacts::UNKNOWN));
+    Ok(KernelBuilds { facts: facts.map(with_flags).collect(), builds: builds.into_iter().map(Rc::new).collect() })
 }
 
-fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
+fn read_builds(path: &Path, name: Option<&str>) -> Result<Vec<Build>, BadInput> {
     let bytes = launch_ptx::read(path)?;
     let image = Image::read(&bytes)?;
     let kernels = image.kernels();
@@ -105,7 +108,7 @@ fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
     let ptx = |member: usize, name: &str| {
         let source = image.source(member, name)?;
         let signature = Signature::read(source.entry, source.text, outlines[source.member].as_ref());
-        Some(FromPtx { text: texts[source.member].clone()?, target: source.entry.facts.built_for, signature })
+        Some(PtxSource { text: texts[source.member].clone()?, target: source.entry.facts.built_for, signature })
     };
     let at = match name {
         Some(name) => launch_image::find_kernel(&kernels, name)?,
@@ -122,10 +125,10 @@ fn codes(path: &Path, name: Option<&str>) -> Result<Vec<Code>, BadInput> {
             .into());
         }
     };
-    let code = |member| {
+    let build = |member| {
         let mut entry = image.entry(member, &kernels[at].name)?;
         entry.facts.contents = image.contents_with(&entry.name);
-        Some(Code { ptx: ptx(member, &entry.name), entry })
+        Some(Build { ptx: ptx(member, &entry.name), entry })
     };
-    Ok((0..image.members.len()).filter_map(code).collect())
+    Ok((0..image.members.len()).filter_map(build).collect())
 }

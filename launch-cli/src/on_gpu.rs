@@ -5,7 +5,7 @@ use std::rc::Rc;
 use launch_core::__private::{Case, KernelFacts, Key, Plan, place};
 use launch_core::{Gpu, Occupancy, Rule, Violation};
 
-use crate::kernel::Code;
+use crate::kernel::Build;
 
 pub(crate) struct OnGpu {
     pub(crate) gpu: Gpu,
@@ -13,7 +13,7 @@ pub(crate) struct OnGpu {
     /// The facts of the kernel's build for this GPU.
     pub(crate) facts: KernelFacts,
     /// The build that this GPU runs. It is `None` if no image was given, or if the image has none for this GPU.
-    pub(crate) code: Option<Rc<Code>>,
+    pub(crate) build: Option<Rc<Build>>,
     /// The value of `--registers`.
     pub(crate) given_registers: Option<u32>,
     pub(crate) violations: Vec<Violation>,
@@ -34,7 +34,7 @@ impl OnGpu {
             gpu,
             name: None,
             facts,
-            code: None,
+            build: None,
             given_registers: None,
             violations,
             occupancy: occupancy.filter(|found| !block_fails && found.blocks_per_sm > 0),

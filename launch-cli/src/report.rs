@@ -50,7 +50,7 @@ fn verdict(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
         _ => format!("{failing} of {} GPUs", gpus.len()),
     };
     if violations.is_empty() {
-        let ours = if analysis.block_is_ours { " (recommended)" } else { "" };
+        let ours = if analysis.block_is_recommended { " (recommended)" } else { "" };
         let grid = match plan.grid.is_known() {
             _ if plan.is_empty => ", and nothing to launch".to_owned(),
             true if analysis.has_grid => format!(", grid {}", size(&plan.grid)),
@@ -66,15 +66,15 @@ fn verdict(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
 
 /// Prints the kernel's signature, and the registers and shared memory of each cubin.
 fn kernel(f: &mut Formatter<'_>, analysis: &Analysis) -> fmt::Result {
-    let codes = || analysis.gpus.iter().filter_map(|on| on.code.as_deref());
-    let cubins = codes().map(|code| &code.entry.facts).filter(|facts| facts.is_cubin).filter_map(|facts| {
+    let builds = || analysis.gpus.iter().filter_map(|on| on.build.as_deref());
+    let cubins = builds().map(|build| &build.entry.facts).filter(|facts| facts.is_cubin).filter_map(|facts| {
         let (registers, shared) = (counted(facts.registers, "register"), counted(facts.static_shared, "byte"));
         Some(format!(
             "{registers} a thread and {shared} of static shared memory, in the cubin for {}",
             facts.built_for?
         ))
     });
-    let signature = codes().find_map(|code| code.ptx.as_ref()?.signature.tuple(&code.entry));
+    let signature = builds().find_map(|build| build.ptx.as_ref()?.signature.tuple(&build.entry));
     let mut lines: Vec<_> = signature.into_iter().chain(cubins).collect();
     lines.dedup();
     if !lines.is_empty() {

@@ -1,11 +1,12 @@
-//! Each instruction that the dry run models, in a kernel that shows what it makes of its operands.
+//! A test kernel for each instruction that the dry run models, to compare its results with the GPU's.
 
 use std::fmt::Write;
 
 use launch_dry_run::{Launch, Passed, Program};
 use launch_runtime::Dim3;
 
-/// Each reads `%a`, `%b`, `%c` and `%d`, and writes `%r`. A name ends in its bits, or in `p` for a predicate.
+/// Every modelled form of an instruction, as PTX. Each reads `%a`, `%b`, `%c` and `%d`, and writes `%r`. A register's
+/// name ends in its width, as in `%a32`, or in `p` for a predicate.
 pub fn forms() -> Vec<String> {
     let mut forms = Vec::new();
     // In a template, `T` stands for the type, `N` for its bits and `W` for twice as many.
@@ -94,8 +95,8 @@ pub fn forms() -> Vec<String> {
     forms
 }
 
-/// A module with a kernel `kN(a, b, c, d, expected, if_same, if_other)` for each form, which stores its
-/// result through one of the last two.
+/// A module with a kernel `kN(a, b, c, d, expected, if_same, if_other)` for each form. The kernel stores its result
+/// through `if_same` if that equals `expected`, and otherwise through `if_other`.
 pub fn module(forms: &[String]) -> String {
     let mut ptx = ".version 8.0\n.target sm_80\n.address_size 64\n".to_owned();
     let parameters = ["a", "b", "c", "d", "expected", "if_same", "if_other"].map(|name| format!(".param .u64 {name}"));
@@ -119,7 +120,8 @@ pub fn module(forms: &[String]) -> String {
     ptx
 }
 
-/// Whether the dry run of such a kernel gives `expected`, if it knows its result.
+/// Whether the dry run of such a kernel computes `expected`, or `None` if it does not know the result. Both pointers
+/// are null, so the argument that it faults on gives the answer.
 pub fn agrees(program: &Program, operands: [u64; 4], expected: u64) -> Option<bool> {
     let words = [operands[0], operands[1], operands[2], operands[3], expected].map(u64::to_le_bytes);
     let arguments: Vec<_> = words.iter().map(|word| Passed::Bytes(word)).chain([Passed::Null; 2]).collect();
@@ -135,7 +137,7 @@ pub fn agrees(program: &Program, operands: [u64; 4], expected: u64) -> Option<bo
     report.fault.map(|fault| fault.access.witness().argument == Some(5))
 }
 
-/// An operand for `form`: at an edge of some type, small, or any bits.
+/// A random operand for `form`: near the limit of some type, small, or any bits.
 pub fn operand(form: &str, rng: &mut fastrand::Rng) -> u64 {
     let source = form.split(' ').next().unwrap().rsplit('.').next().unwrap();
     let edges =

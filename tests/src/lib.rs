@@ -31,7 +31,7 @@ pub fn kernel(context: &Arc<CudaContext>, parameters: &str, directives: &str, bo
     context.load_module(Ptx::from_src(ptx(parameters, directives, body))).unwrap().load_function("k").unwrap()
 }
 
-/// [`kernel`], of a known image.
+/// Like [`kernel`], but loaded by our `load_module`, so that the checks have its PTX.
 pub fn known_kernel(context: &Arc<CudaContext>, parameters: &str, directives: &str, body: &str) -> CudaFunction {
     launch_runtime::load_module(context, ptx(parameters, directives, body)).unwrap().load_function("k").unwrap()
 }

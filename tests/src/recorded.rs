@@ -64,7 +64,7 @@ pub fn ptx(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/kernels/memory/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-/// A list as `launch-check --args` takes it.
+/// Parses a list of arguments in the syntax of `launch-check --args`.
 pub fn arguments(list: &str) -> Vec<Argument> {
     let mut depth = 0;
     let ends = |character| {
@@ -109,12 +109,13 @@ impl Argument {
     }
 }
 
-/// The kernel `name` of `ptx`, prepared.
+/// The kernel `name` of `ptx`, ready for dry runs.
 pub fn program(ptx: &[u8], name: &str) -> Program {
     Program::new(Outline::read(ptx).unwrap().decode(ptx, name).unwrap())
 }
 
-/// Each kernel that `launches` name, by name. Those of the file `plain` are taken from the file `build`.
+/// The program of each kernel in `launches`, by name. Kernels recorded from the file `plain` are read from the file
+/// `build` instead, such as the same source compiled with `-G`.
 pub fn programs(launches: &[Recorded], plain: &str, build: &str) -> HashMap<&'static str, Program> {
     let mut programs = HashMap::new();
     for launch in launches {

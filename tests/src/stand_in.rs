@@ -69,7 +69,7 @@ pub fn calls(work: impl FnOnce()) -> Vec<String> {
     lines
 }
 
-/// Those of [`calls`] that start with `word`.
+/// The [`calls`] whose log lines start with `word`.
 pub fn calls_to(word: &str, work: impl FnOnce()) -> Vec<String> {
     calls(work).into_iter().filter(|line| line.starts_with(word)).collect()
 }

@@ -22,11 +22,11 @@ const BUFFER_FORM: &str = "a buffer is written `&[f32; 1000]` or `&mut [f32; 100
 
 /// The value of `--args`.
 #[derive(Clone)]
-pub(crate) struct Arguments(pub(crate) Vec<Given>);
+pub(crate) struct Arguments(pub(crate) Vec<ParsedArgument>);
 
 /// One argument.
 #[derive(Clone)]
-pub(crate) enum Given {
+pub(crate) enum ParsedArgument {
     Value(Value),
     /// A buffer or a view: `bytes` bytes, starting `offset` bytes into an allocation.
     Buffer {
@@ -47,7 +47,7 @@ pub(crate) struct Value {
     bytes: Vec<u8>,
 }
 
-impl Given {
+impl ParsedArgument {
     /// The argument as the rules of `launch-core` take it.
     pub(crate) fn argument(&self) -> Argument {
         match *self {
@@ -84,19 +84,19 @@ pub(crate) fn list(text: &str) -> Result<Arguments, BadInput> {
     Ok(Arguments((1..).zip(split(text, ',')).map(read).collect::<Result<_, _>>()?))
 }
 
-fn given(item: &str) -> Result<Given, String> {
+fn given(item: &str) -> Result<ParsedArgument, String> {
     syntax::check_brackets(item, MAX_DEPTH)?;
     let some = item.strip_prefix("Some").and_then(|rest| inside(rest, '(', ')'));
     match some.unwrap_or(item).strip_prefix('&') {
         Some(borrowed) => buffer(borrowed),
         None if some.is_some() => Err(format!("`Some` holds a buffer; {BUFFER_FORM}")),
-        None if item == "None" => Ok(Given::Null),
-        None => value(item, suffix_in(item)).map(Given::Value),
+        None if item == "None" => Ok(ParsedArgument::Null),
+        None => value(item, suffix_in(item)).map(ParsedArgument::Value),
     }
 }
 
 /// Parses what follows the `&` of a buffer, such as `mut [f32; 1000][1..]`.
-fn buffer(text: &str) -> Result<Given, String> {
+fn buffer(text: &str) -> Result<ParsedArgument, String> {
     let text = text.trim_start();
     let (array, mut views) = bracketed(text.strip_prefix("mut").unwrap_or(text)).ok_or(BUFFER_FORM)?;
     let (element_size, length) = array_type(array)?;
@@ -110,7 +110,7 @@ fn buffer(text: &str) -> Result<Given, String> {
     }
     let element = Primitive::named(split(array, ';')[0]).map_or(Type::Array, Type::Primitive);
     let (passing, size) = (Passing::Buffer { is_mut: text.starts_with("mut"), element }, u64::from(element_size));
-    Ok(Given::Buffer { offset: start * size, bytes: length * size, element_size, passing })
+    Ok(ParsedArgument::Buffer { offset: start * size, bytes: length * size, element_size, passing })
 }
 
 /// Parses `f32; 1000` into the bytes of an element and the length. Their product fits in an `i64`.

@@ -11,7 +11,7 @@ use launch_core::Capability;
 use self::fields::{Field, Found, Value};
 use self::text::Text;
 use crate::BadInput;
-use crate::described::Described;
+use crate::described::DescribedGpu;
 
 /// What the printout says of one device.
 struct Device {
@@ -22,7 +22,7 @@ struct Device {
 }
 
 /// Reads the devices of `printout`, or `only` the one with that number. It returns at least one.
-pub(crate) fn read(printout: &str, only: Option<u32>) -> Result<Vec<Described>, BadInput> {
+pub(crate) fn read(printout: &str, only: Option<u32>) -> Result<Vec<DescribedGpu>, BadInput> {
     let mut devices = devices(&Text::new(printout))?;
     if devices.iter().all(|device| device.values.is_empty()) {
         return Err("this is no deviceQuery printout of a GPU: it has no line such as \
@@ -88,7 +88,7 @@ impl Device {
         }
     }
 
-    fn describe(&self) -> Result<Described, BadInput> {
+    fn describe(&self) -> Result<DescribedGpu, BadInput> {
         let mut gpu = launch_core::__private::device(self.ordinal, self.capability()?);
         let table = gpu.limits;
         let mut missing = Vec::new();
@@ -120,7 +120,7 @@ impl Device {
         }
         missing.extend([Field::Block, Field::Grid].into_iter().filter(|field| !self.values.contains_key(field)));
 
-        let mut described = Described::new(gpu, self.name.clone());
+        let mut described = DescribedGpu::new(gpu, self.name.clone());
         if !missing.is_empty() {
             let missing = missing.iter().map(Field::to_string).collect::<Vec<_>>().join(", ");
             described.assumptions.push(format!("what the printout lacks is as on any {}: {missing}", gpu.capability));

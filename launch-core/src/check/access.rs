@@ -1,4 +1,4 @@
-//! The rules of one access to memory, and the evidence of a thread that breaks one.
+//! The rules for one memory access, and the description of a thread that breaks one.
 
 use super::rule::Rule;
 use crate::size::shape::Dim3;
@@ -21,12 +21,12 @@ pub struct Witness {
     pub is_write: bool,
 }
 
-/// What an address came from.
+/// The memory that an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     /// The buffer or view at this position of the arguments.
     Buffer(usize),
-    /// `None` at this position.
+    /// The null pointer of a `None` at this position of the arguments.
     Null(usize),
     /// A `__shared__` array.
     StaticShared,
@@ -37,23 +37,25 @@ pub enum Origin {
 /// Memory that a launch gives a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Memory {
-    /// What it is.
+    /// Which argument or shared array it is.
     pub origin: Origin,
-    /// Its size.
+    /// Its size in bytes.
     pub bytes: u64,
     /// The bytes of an element; 1 where that is not known.
     pub element_size: u32,
-    /// Its address is `phase` past a multiple of this power of two.
+    /// A power of two. The memory's address modulo this is known, and is `phase`.
     pub alignment: u32,
-    /// Below `alignment`.
+    /// The memory's address modulo `alignment`.
     pub phase: u32,
 }
 
-/// An access through a null pointer that is this far from it may be a raw address in disguise.
+/// A kernel may add a whole address to a null pointer. So an access at this offset from null, or farther, is not
+/// reported.
 const NEAR_NULL: u64 = 1 << 32;
 
 impl Memory {
-    /// The rule that an access of `size` bytes at `offset` breaks. It is `aligned` to a power of two.
+    /// The rule that an access of `size` bytes at `offset` breaks, if any. Its address must be a multiple of `aligned`,
+    /// which is a power of two.
     #[inline(always)]
     pub const fn broken_rule(&self, offset: i64, size: u32, aligned: u32) -> Option<Rule> {
         let is_outside = offset < 0 || offset as u64 + size as u64 > self.bytes;
@@ -78,7 +80,7 @@ impl Memory {
 /// An access that breaks a rule, with all that its message tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BadAccess {
-    /// What [`Memory::broken_rule`] gave.
+    /// The rule, from [`Memory::broken_rule`].
     pub rule: Rule,
     /// Where the address came from.
     pub memory: Memory,
@@ -99,7 +101,7 @@ pub struct BadAccess {
 }
 
 impl BadAccess {
-    /// The part of it that programs can read.
+    /// The public part of it, for [`Violation::witness`](crate::Violation::witness).
     pub const fn witness(&self) -> Witness {
         let argument = match self.memory.origin {
             Origin::Buffer(position) | Origin::Null(position) => Some(position),

@@ -4,11 +4,11 @@ use super::rule::Finding;
 use super::{shape as rules, strict};
 use crate::gpu::carveout;
 use crate::gpu::device::Gpu;
-use crate::gpu::occupancy::{Occupancy, Usage, amount, occupancy};
+use crate::gpu::occupancy::{Occupancy, Usage, occupancy, saturate_u32};
 use crate::model::bounds::{Bound, Bounds};
 use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
-use crate::model::plan::{Chosen, Plan};
+use crate::model::plan::{AutoSizes, Plan};
 use crate::model::request::{Choice, Request};
 use crate::model::targets::Targets;
 use crate::size::extent::Extent;
@@ -22,10 +22,10 @@ pub struct Case {
     pub request: Request,
     pub(crate) bounds: Bounds,
     pub(crate) kernel: KernelFacts,
-    pub(crate) chosen: Chosen,
-    /// How many of these blocks the GPU holds at once, if that has been asked.
+    pub(crate) chosen: AutoSizes,
+    /// How many of these blocks the GPU holds at once, if that has been computed or asked of the driver.
     pub(crate) resident: Option<Bound>,
-    /// The SMs that the launch can use, if they are known: each holds at least one legal block.
+    /// The SMs that the launch can use, if they are known. At least one legal block fits on each.
     pub(crate) sms: Option<Bound>,
     /// The percentage of an SM's shared memory that the launch's attributes prefer.
     pub(crate) carveout: Option<u8>,
@@ -42,7 +42,7 @@ impl Case {
             request,
             bounds,
             kernel,
-            chosen: Chosen::NONE,
+            chosen: AutoSizes::NONE,
             resident: None,
             sms: None,
             carveout: None,
@@ -59,7 +59,7 @@ impl Case {
         }
     }
 
-    /// With clusters no larger than `bound`.
+    /// The same case, with clusters limited to `bound` too.
     pub const fn with_cluster(self, bound: Bound) -> Self {
         Self { bounds: self.bounds.with_cluster(bound), ..self }
     }
@@ -69,16 +69,16 @@ impl Case {
         Self { carveout: Some(percent), ..self }
     }
 
-    /// The blocks of the cluster to ask the driver about, up to `most`: those of the launch's, or of the
-    /// largest that a fix could offer in its place.
+    /// The cluster size, in blocks, to ask the driver about. It is the launch's own, cut to `most` and to the known
+    /// limit, since a fix would offer no larger one.
     #[inline]
     pub const fn cluster_to_confirm(&self, most: u32) -> Option<u32> {
         let Some(cluster) = self.request.cluster_of(&self.kernel) else { return None };
         let asked = saturate(cluster.without_zeros_on(&Axis::ALL).volume());
-        Some(amount(min(min(asked, most as u64), self.bounds.cluster.limit as u64)))
+        Some(saturate_u32(min(min(asked, most as u64), self.bounds.cluster.limit as u64)))
     }
 
-    /// How many of its blocks the GPU holds at once, if that has been asked.
+    /// How many of its blocks the GPU holds at once, if that is known.
     pub const fn resident(&self) -> Option<Bound> {
         self.resident
     }
@@ -98,8 +98,8 @@ impl Case {
 
     /// The occupancy of `gpu` with blocks of `threads`.
     pub const fn occupancy(&self, gpu: &Gpu, threads: u128) -> Occupancy {
-        let shared = amount(self.request.shared_bytes()).saturating_add(self.kernel.static_shared);
-        let usage = Usage::threads(amount(saturate(threads))).registers(self.kernel.registers).shared(shared);
+        let shared = saturate_u32(self.request.shared_bytes()).saturating_add(self.kernel.static_shared);
+        let usage = Usage::threads(saturate_u32(saturate(threads))).registers(self.kernel.registers).shared(shared);
         let mut limits = gpu.limits;
         if let Some(percent) = self.carveout {
             limits.shared_per_sm = carveout::shared_per_sm(gpu, percent, shared);
@@ -118,14 +118,14 @@ impl Case {
         self.allows(&self.plan())
     }
 
-    /// Under a carveout, the dynamic shared memory that would leave an SM of `gpu` as few blocks of `plan` with no
-    /// carveout. The driver's query for clusters ignores a launch's carveout, and is asked about this amount instead.
+    /// The dynamic shared memory to give the driver's query for resident clusters, which ignores a launch's carveout.
+    /// Without a carveout, this amount leaves room for as many blocks on an SM as `plan` has with it.
     pub const fn shared_like_carveout(&self, gpu: &Gpu, plan: &Plan) -> Option<u32> {
         let (Some(_), Some(_), limits) = (self.carveout, &plan.cluster, &gpu.limits) else { return None };
         let blocks = max(self.occupancy(gpu, plan.block.volume()).blocks_per_sm as u64, 1);
         let each = round_down(limits.shared_per_sm as u64 / blocks, limits.shared_allocation_unit as u64);
         let dynamic = each.saturating_sub(limits.shared_reserved_per_block as u64 + self.kernel.static_shared as u64);
-        Some(amount(max(dynamic, plan.shared)))
+        Some(saturate_u32(max(dynamic, plan.shared)))
     }
 
     /// [`Self::is_legal`], for a caller that already has the case's `plan`.
@@ -133,8 +133,9 @@ impl Case {
         self.finding_in(plan, 0).is_none()
     }
 
-    /// The independent mistake at this position. Rules that cannot apply are skipped, since const
-    /// evaluation runs this for each call site.
+    /// The finding for the `position`th independent mistake, counting from 0.
+    ///
+    /// Rules that cannot apply are skipped, since const evaluation runs this for each call site.
     pub(crate) const fn finding(&self, position: usize) -> Option<Finding> {
         self.finding_in(&self.plan(), position)
     }
@@ -149,9 +150,10 @@ impl Case {
         let block_is_legal = self.check_block(plan, &mut found);
         let cluster_is_legal =
             (plan.cluster.is_none() && !self.kernel.needs_cluster) || self.check_cluster(plan, &mut found);
-        // An empty launch has no grid, and a grid derived from a wrong block says nothing new.
-        let is_sound = !plan.is_empty && (block_is_legal || matches!(request.grid, Choice::Sized(_)));
-        if is_sound && !matches!(plan.grid.known, [false, false, false]) {
+        // Skip the grid if the launch is empty, or if the grid was derived from an illegal block, which is reported
+        // already.
+        let should_check_grid = !plan.is_empty && (block_is_legal || matches!(request.grid, Choice::Sized(_)));
+        if should_check_grid && !matches!(plan.grid.known, [false, false, false]) {
             self.check_grid(plan, block_is_legal, cluster_is_legal, &mut found);
         }
         if self.is_config {
@@ -176,13 +178,13 @@ impl Case {
 
     #[inline(always)]
     const fn check_number(&self, key: Key, found: &mut Findings) {
-        if let Some(Extent { unfit: Some(unfit), .. }) = self.request.size(key) {
-            found.add(Some(rules::unrepresentable(unfit, &self.request, &self.bounds, key)));
+        if let Some(Extent { out_of_range: Some(out_of_range), .. }) = self.request.size(key) {
+            found.add(Some(rules::unrepresentable(out_of_range, &self.request, &self.bounds, key)));
         }
     }
 
     const fn check_grid(&self, plan: &Plan, block_is_legal: bool, cluster_is_legal: bool, found: &mut Findings) {
-        // The message for one short axis shows them all.
+        // Coverage is reported for one axis only, since its message shows all three.
         let (mut may_fall_short, mut next) = (block_is_legal && self.request.elements.is_some(), 0);
         while next < 3 {
             let axis = Axis::ALL[next];
@@ -199,7 +201,7 @@ impl Case {
     pub(crate) const fn check_block(&self, plan: &Plan, found: &mut Findings) -> bool {
         let before = found.len;
         self.check_number(Key::Block, found);
-        // A block such as `n.min(256)` is as empty as the launch, which is skipped.
+        // With no work, a block such as `n.min(256)` is zero too. The launch is skipped, so that is no error.
         let plan = if plan.is_empty { &Plan { block: plan.block.without_zeros_on(&Axis::ALL), ..*plan } } else { plan };
         let axes_are_legal = found.add(rules::required_block(plan, &self.kernel))
             && found.add(rules::block_axis(&plan.block, &self.bounds, Axis::X))
@@ -220,7 +222,8 @@ impl Case {
             found.add(rules::nonzero(Key::Cluster, cluster, Axis::X));
             found.add(rules::nonzero(Key::Cluster, cluster, Axis::Y));
             found.add(rules::nonzero(Key::Cluster, cluster, Axis::Z));
-            // A GPU that cannot run the kernel is blamed once, not again for the kernel's cluster.
+            // If the GPU cannot run the kernel at all, that is reported, and the kernel's own cluster is not reported
+            // too.
             if self.request.cluster.is_some() || self.bounds.cannot_run.is_none() {
                 found.add(rules::cluster_size(&self.request, cluster, &self.bounds));
             }
@@ -229,7 +232,8 @@ impl Case {
     }
 }
 
-/// Counts the findings of a case, and keeps one of them. A legal launch so writes next to nothing.
+/// Counts the findings of a case, and keeps only the one at a given position. Const evaluation has no `Vec`, and this
+/// way checking a legal launch writes almost nothing.
 pub(crate) struct Findings {
     /// The position of the one to keep.
     wanted: usize,
@@ -242,7 +246,7 @@ impl Findings {
         Self { wanted, kept: None, len: 0 }
     }
 
-    /// Notes the outcome of a rule, and tells whether it held.
+    /// Records the outcome of a rule, and returns whether the rule held.
     #[inline(always)]
     const fn add(&mut self, outcome: Option<Finding>) -> bool {
         let Some(_) = outcome else { return true };

@@ -14,16 +14,18 @@ use crate::model::request::Request;
 use crate::model::targets::Targets;
 
 impl Case {
-    /// `request` for a kernel with these `codes`, of which there is at least one. It is legal if it is on each of
-    /// `targets`, or with none named, if any code can run it.
-    pub const fn of_image(request: Request, codes: &[KernelFacts], targets: Option<&Targets>) -> Self {
-        let Some(targets) = targets else { return Self::of_any_code(request, codes) };
-        let ImageBounds { bounds, facts } = ImageBounds::of_targets(targets, codes);
+    /// The case that decides whether `request` is legal for a kernel with these `builds`, of which there is at least
+    /// one.
+    ///
+    /// With `targets`, it must be legal on each of them. With none, it must be legal for some build.
+    pub const fn of_image(request: Request, builds: &[KernelFacts], targets: Option<&Targets>) -> Self {
+        let Some(targets) = targets else { return Self::of_any_build(request, builds) };
+        let ImageBounds { bounds, facts } = ImageBounds::of_targets(targets, builds);
         let (all, mut row) = (Self::new(request, bounds, facts), 0);
-        // Codes may also differ in what they require, which is no limit to take the least of.
-        let may_differ = codes.len() > 1 && Self::any_requires(codes) && all.is_legal();
+        // Builds may also require different blocks or clusters, which the strictest limits do not capture.
+        let may_differ = builds.len() > 1 && Self::any_requires(builds) && all.is_legal();
         while may_differ && row < TABLE.len() {
-            let one = Self::on_target(request, codes, Target::at(row));
+            let one = Self::on_target(request, builds, Target::at(row));
             if targets.contains(Target::at(row)) && !one.is_legal() {
                 return one;
             }
@@ -32,41 +34,43 @@ impl Case {
         all
     }
 
-    const fn on_target(request: Request, codes: &[KernelFacts], target: Target) -> Self {
-        let ImageBounds { bounds, facts } = ImageBounds::of_gpu(&Gpu::of_target(target), codes);
+    const fn on_target(request: Request, builds: &[KernelFacts], target: Target) -> Self {
+        let ImageBounds { bounds, facts } = ImageBounds::of_gpu(&Gpu::of_target(target), builds);
         Self::new(request, bounds, facts)
     }
 
-    const fn any_requires(mut codes: &[KernelFacts]) -> bool {
-        while let [code, rest @ ..] = codes {
-            if code.required_block.is_some() || code.required_cluster.is_some() || code.needs_cluster {
+    /// Whether any build requires a particular block, or a cluster.
+    const fn any_requires(mut builds: &[KernelFacts]) -> bool {
+        while let [build, rest @ ..] = builds {
+            if build.required_block.is_some() || build.required_cluster.is_some() || build.needs_cluster {
                 return true;
             }
-            codes = rest;
+            builds = rest;
         }
         false
     }
 
-    /// A legal case if there is one, and else the one that allows the largest block.
-    const fn of_any_code(request: Request, codes: &[KernelFacts]) -> Self {
+    /// A legal case if some build has one on some GPU. Otherwise the case that allows the largest block, to report.
+    const fn of_any_build(request: Request, builds: &[KernelFacts]) -> Self {
         let (mut widest, mut at) = (None::<Self>, 0);
-        while at < codes.len() {
-            let (code, mut row) = (&codes[at], 0);
+        while at < builds.len() {
+            let (build, mut row) = (&builds[at], 0);
             at += 1;
-            // PTX may be compiled for any GPU, and a cubin may be for one that the table lacks.
-            let is_bound =
-                matches!(code.built_for, Some(built) if code.is_cubin && Target::new(built.capability).is_some());
-            while row < if is_bound { TABLE.len() } else { 1 } {
+            // A cubin is tried on each target that runs it. PTX, and a cubin for a target that the table lacks, are
+            // tried once against the loosest limits.
+            let is_known_cubin =
+                matches!(build.built_for, Some(built) if build.is_cubin && Target::new(built.capability).is_some());
+            while row < if is_known_cubin { TABLE.len() } else { 1 } {
                 let target = Target::at(row);
                 row += 1;
-                let case = match is_bound {
-                    true if code.runs_on(target.capability()) => {
-                        Self::on_target(request, core::slice::from_ref(code), target)
+                let case = match is_known_cubin {
+                    true if build.runs_on(target.capability()) => {
+                        Self::on_target(request, core::slice::from_ref(build), target)
                     }
                     true => continue,
-                    false => Self::new(request, Bounds::ANY_GPU, *code),
+                    false => Self::new(request, Bounds::ANY_GPU, *build),
                 };
-                if (codes.len() == 1 && !is_bound) || case.is_legal() {
+                if (builds.len() == 1 && !is_known_cubin) || case.is_legal() {
                     return case;
                 }
                 if !matches!(&widest, Some(widest) if widest.bounds.threads.limit >= case.bounds.threads.limit) {
@@ -88,26 +92,29 @@ impl KernelFacts {
 }
 
 impl<'a> ArgumentCheck<'a> {
-    /// The one of `lists`, which are those of `codes`, to check `given` against: one that it does not fit, of a
-    /// code that one of `targets` runs, or with none named, one that it fits.
+    /// Chooses the parameter list to check `given` against. `lists` has one for each of `builds`.
+    ///
+    /// With `targets`, the arguments must fit the build of each target, so a list that they do not fit is chosen. With
+    /// none, one fitting build is enough, so a list that they fit is chosen. If there is no such list, it is the last
+    /// one tried.
     pub const fn parameters_to_check(
         given: &[Argument],
         lists: &[&'a [Parameter]],
-        codes: &[KernelFacts],
+        builds: &[KernelFacts],
         targets: Option<&Targets>,
     ) -> Option<&'a [Parameter]> {
         let (mut deciding, mut next) = (None, 0);
         while next < if targets.is_some() { TABLE.len() } else { lists.len() } {
-            let code = match targets {
+            let build = match targets {
                 Some(targets) if targets.contains(Target::at(next)) => {
-                    KernelFacts::pick(codes, Target::at(next).capability())
+                    KernelFacts::pick(builds, Target::at(next).capability())
                 }
                 Some(_) => None,
                 None => Some(next),
             };
             next += 1;
-            if let Some(code) = code {
-                deciding = Some(lists[code]);
+            if let Some(build) = build {
+                deciding = Some(lists[build]);
                 if ArgumentCheck::new(given, deciding, None).is_legal() == targets.is_none() {
                     break;
                 }

@@ -7,7 +7,7 @@ use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
 use crate::model::plan::Plan;
 use crate::model::request::Request;
-use crate::size::extent::{Extent, Unfit};
+use crate::size::extent::{Extent, OutOfRange};
 use crate::size::shape::{Axis, Dim3};
 
 #[inline(always)]
@@ -19,25 +19,30 @@ pub(crate) const fn at_most(rule: Rule, key: Key, value: u128, bound: Bound) -> 
     }
 }
 
-/// A size is a `u64`, which no limit exceeds.
-pub(crate) const fn unrepresentable(unfit: &Unfit, request: &Request, bounds: &Bounds, key: Key) -> Finding {
+/// The finding for a size that is negative or past `u64::MAX`.
+pub(crate) const fn unrepresentable(
+    out_of_range: &OutOfRange,
+    request: &Request,
+    bounds: &Bounds,
+    key: Key,
+) -> Finding {
     let bound = match key {
-        Key::Grid => Some(bounds.grid[unfit.axis as usize]),
-        Key::Block => Some(bounds.block[unfit.axis as usize]),
+        Key::Grid => Some(bounds.grid[out_of_range.axis as usize]),
+        Key::Block => Some(bounds.block[out_of_range.axis as usize]),
         Key::Shared => Some(bounds.shared),
         Key::Cluster => Some(cluster_bound(request, bounds)),
         _ => None,
     };
     let finding = match bound {
-        _ if unfit.value().is_negative() => {
+        _ if out_of_range.value().is_negative() => {
             let least = !matches!(key, Key::Shared | Key::Elements) as u64;
             Finding::new(Rule::NegativeSize, key, 0, least, Owner::AnyGpu)
         }
         Some(bound) => Finding::new(Rule::OversizedNumber, key, 0, bound.limit as u64, bound.owner),
         None => Finding::new(Rule::OversizedNumber, key, 0, u64::MAX, Owner::AnyGpu),
     };
-    let axis = if matches!(key, Key::Shared) { None } else { Some(unfit.axis) };
-    Finding { value: unfit.value(), axis, ..finding }
+    let axis = if matches!(key, Key::Shared) { None } else { Some(out_of_range.axis) };
+    Finding { value: out_of_range.value(), axis, ..finding }
 }
 
 #[inline(always)]
@@ -87,7 +92,8 @@ pub(crate) const fn shared(dynamic: u64, static_shared: u32, bounds: &Bounds) ->
     at_most(Rule::SharedMemory, Key::Shared, dynamic as u128 + static_shared as u128, bounds.shared)
 }
 
-/// ptxas refuses a kernel with more, so no key of the launch is at fault.
+/// Static shared memory must be within what ptxas allows. The kernel is at fault, so the finding names `target` and not
+/// `shared`.
 #[inline(always)]
 pub(crate) const fn static_shared(kernel: &KernelFacts, bounds: &Bounds) -> Option<Finding> {
     if kernel.is_loaded || kernel.is_cubin {
@@ -118,7 +124,7 @@ pub(crate) const fn required_block(plan: &Plan, kernel: &KernelFacts) -> Option<
     }
 }
 
-/// A sized grid has a thread for each of `elements`.
+/// A launch with both `grid` and `elements` must have a thread for each element.
 #[inline(always)]
 pub(crate) const fn coverage(request: &Request, plan: &Plan, axis: Axis) -> Option<Finding> {
     let (Some(_), Some(elements)) = (request.size(Key::Grid), &request.elements) else { return None };
@@ -167,7 +173,8 @@ pub(crate) const fn cluster_bound(request: &Request, bounds: &Bounds) -> Bound {
     if request.non_portable_cluster { bounds.cluster } else { bounds.portable_cluster }
 }
 
-/// A cluster of one block is no cluster, so a GPU without them runs it too.
+/// A cluster must be within the GPU's limit. One of a single block is the same as none, so even a GPU without clusters
+/// runs it.
 pub(crate) const fn cluster_size(request: &Request, cluster: &Extent, bounds: &Bounds) -> Option<Finding> {
     let bound = cluster_bound(request, bounds);
     let rule = if bound.limit == 0 { Rule::ClusterUnsupported } else { Rule::ClusterSize };
@@ -187,7 +194,7 @@ pub(crate) const fn cooperative_supported(request: &Request, bounds: &Bounds) ->
     at_most(Rule::CooperativeUnsupported, Key::Cooperative, request.cooperative as u128, bounds.cooperative)
 }
 
-/// Every block of a cooperative launch is resident at once.
+/// Every block of a cooperative launch must be resident at once.
 pub(crate) const fn cooperative_fits(plan: &Plan, resident: Option<Bound>) -> Option<Finding> {
     match resident {
         Some(resident) if !plan.is_empty => at_most(Rule::CooperativeGrid, Key::Grid, plan.blocks(), resident),

@@ -4,7 +4,7 @@ use crate::check::case::Case;
 use crate::check::shape as rules;
 use crate::gpu::device::Gpu;
 use crate::gpu::limits::WARP;
-use crate::gpu::occupancy::amount;
+use crate::gpu::occupancy::saturate_u32;
 use crate::model::bounds::{Bound, Bounds};
 use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
@@ -17,26 +17,29 @@ use crate::size::shape::{Axis, Dim3};
 /// Threads of a block, best first where occupancy is equal. `docs/performance.md` has the timings.
 const PREFERRED: [u64; 11] = [256, 128, 512, 1024, 64, 32, 16, 8, 4, 2, 1];
 
-/// The width of a block over data that is wider. A stencil is 2% faster with two warps than with one.
+/// The width of a block with several axes, if the data is at least that wide. A stencil is 2% faster with two warps
+/// than with one.
 const ROW: u64 = 2 * WARP;
 
-/// The smallest block that a launch is spread over the SMs with. One warp hides no latency.
-const LEAST_SPREAD: u64 = 2 * WARP;
+/// A small launch gets smaller blocks so that more SMs have work, but none below this: one warp cannot hide latency.
+const MIN_SPREAD_BLOCK: u64 = 2 * WARP;
 
-/// The closure of `shared`, if it is one: the bytes for a block.
+/// The closure given for `shared`, if there is one. It returns the bytes for a block.
 pub type PerBlock<'a> = Option<&'a dyn Fn(Dim3) -> Number>;
 
-/// A block that `auto` weighs.
+/// A block that `auto` considers.
 #[derive(Clone, Copy)]
 struct Candidate {
     block: [u64; 3],
     threads: u64,
-    /// The threads on the emptiest SM with this block.
+    /// The threads resident on one SM with this block, on the GPU that holds the fewest.
     resident: u64,
 }
 
 impl Case {
-    /// Settles `block = auto` on `gpus`, and then the bytes that `shared` gives for the block.
+    /// Chooses the block for `block = auto` on `gpus`, and then calls `shared` for that block.
+    ///
+    /// The block is the first of `PREFERRED` with the highest occupancy, halved while it would leave SMs idle.
     pub fn with_auto_block(self, gpus: &[Gpu], shared: PerBlock<'_>) -> Self {
         if !matches!(self.request.block, Choice::Auto) || self.kernel.required_block.is_some() {
             return self.with_shared(shared);
@@ -52,7 +55,7 @@ impl Case {
             best = self.candidate(&least, threads, gpus, shared).filter(|new| new.resident > most_resident).or(best);
         }
         let Some(mut best) = best else { return self.with_any_block(gpus, shared) };
-        while best.threads > LEAST_SPREAD
+        while best.threads > MIN_SPREAD_BLOCK
             && self.leaves_sms_idle(&Extent::new(best.block), gpus)
             && let Some(smaller @ Candidate { resident: 1.., .. }) =
                 self.candidate(&least, best.threads / 2, gpus, shared)
@@ -62,13 +65,13 @@ impl Case {
         self.with_block(Extent::new(best.block), shared)
     }
 
-    /// The block of `threads` that grows from `least`, unless it is illegal.
+    /// The candidate with this many `threads` that is at least `least` on each axis, or `None` if it is illegal.
     fn candidate(&self, least: &Extent, threads: u64, gpus: &[Gpu], shared: PerBlock<'_>) -> Option<Candidate> {
         if threads > self.bounds.threads.limit.into() || least.volume() > threads.into() {
             return None;
         }
         let block = self.request.arrange(*least, threads, &self.bounds);
-        // A case is large, so it is copied only where the block changes more than the threads.
+        // A `Case` is large, so it is copied only if `shared` or a cooperative grid depends on the block.
         let resident = if shared.is_none() && !self.request.cooperative {
             self.resident_threads(gpus, threads)
         } else {
@@ -89,7 +92,8 @@ impl Case {
         !self.request.is_empty() && gpus.iter().any(|gpu| gpu.sms.is_some_and(|sms| blocks < sms.into()))
     }
 
-    /// Tries every block of powers of two: a cooperative grid may fit only with few idle threads.
+    /// The fallback when no preferred block is legal. A cooperative launch tries every block of powers of two, since
+    /// its grid may fit only with a shape that wastes few threads.
     fn with_any_block(self, gpus: &[Gpu], shared: PerBlock<'_>) -> Self {
         let blocks = self.powers_of_two().take_while(|_| self.request.cooperative);
         let found =
@@ -108,8 +112,8 @@ impl Case {
         blocks.filter(move |block| block.volume() <= most.into())
     }
 
-    /// Settles `grid = auto`, and lets a cooperative grid be checked, now that the GPU is known to
-    /// hold `resident` blocks at once.
+    /// Records that the GPU holds `resident` blocks at once. This chooses the grid for `grid = auto`, and lets a
+    /// cooperative grid be checked.
     pub const fn with_resident(mut self, resident: Bound) -> Self {
         self.resident = Some(resident);
         if !matches!(self.request.grid, Choice::Auto) {
@@ -138,8 +142,8 @@ impl Case {
         self
     }
 
-    /// The largest grid that is resident at once, in place of this one and of `elements`. How clusters
-    /// pack is not known at every level, so there is none for them.
+    /// The largest grid that is resident at once, to offer in place of this grid and of `elements`. A launch with
+    /// clusters gets `None`, since only the driver knows how they pack.
     pub(crate) const fn largest_resident_grid(&self) -> Option<Extent> {
         let (Some(resident), None, Choice::Sized(_) | Choice::Omitted) =
             (self.resident, self.plan().cluster, self.request.block)
@@ -165,13 +169,14 @@ impl Case {
         self
     }
 
-    /// [`Self::with_resident`] by arithmetic, for those of `gpus` whose SMs are known.
+    /// [`Self::with_resident`], with the count computed from occupancy and not asked of the driver. GPUs with an
+    /// unknown number of SMs are left out.
     pub const fn with_resident_on(self, gpus: &[Gpu]) -> Self {
         let (threads, mut least, mut next) = (self.plan().block.volume(), None::<Bound>, 0);
         while next < gpus.len() {
             let gpu = &gpus[next];
             if let Some(sms) = gpu.sms {
-                let limit = amount(sms as u64 * self.occupancy(gpu, threads).blocks_per_sm as u64);
+                let limit = saturate_u32(sms as u64 * self.occupancy(gpu, threads).blocks_per_sm as u64);
                 if !matches!(least, Some(least) if least.limit <= limit) {
                     least = Some(Bound { limit, owner: gpu.owner });
                 }
@@ -195,7 +200,7 @@ impl Case {
         alone
     }
 
-    /// The threads on the emptiest SM of `gpus`.
+    /// The threads resident on one SM with blocks of `threads`, on whichever of `gpus` holds the fewest.
     const fn resident_threads(&self, gpus: &[Gpu], threads: u64) -> u64 {
         let (mut least, mut next) = (u64::MAX, 0);
         while next < gpus.len() {
@@ -224,14 +229,15 @@ impl Case {
         block
     }
 
-    /// With `block` for `auto`.
+    /// Takes `block` as the choice for `block = auto`, and calls `shared` for it.
     #[inline]
     pub fn with_block(mut self, block: Extent, shared: PerBlock<'_>) -> Self {
         self.chosen.block = Some(block.axes);
         self.with_shared(shared)
     }
 
-    /// The closure is the program's, whose arithmetic may overflow on a block that is illegal anyway.
+    /// Calls the closure `shared` for the block. It is not called for an illegal block, on which the program's
+    /// arithmetic might overflow.
     #[inline]
     fn with_shared(mut self, shared: PerBlock<'_>) -> Self {
         if let Some(shared) = shared {

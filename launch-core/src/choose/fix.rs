@@ -91,7 +91,7 @@ impl Case {
     const fn ignore_unfixable(&mut self) {
         let Request { grid, elements, block, shared, cluster, .. } = &mut self.request;
         if let Some(shared) = shared {
-            shared.unfit = None;
+            shared.out_of_range = None;
         }
         if let Choice::Sized(size) = grid {
             make_unknown(size, &Axis::ALL);
@@ -365,7 +365,7 @@ const fn product(threads: [u128; 3]) -> u128 {
 
 /// Makes an axis unknown if it is out of range for a `u64`, or if it is one of `axes` and zero.
 const fn make_unknown(size: &mut Extent, axes: &[Axis]) {
-    *size = Extent { unfit: None, ..size.without_zeros_on(axes) };
+    *size = Extent { out_of_range: None, ..size.without_zeros_on(axes) };
 }
 
 const fn zeros_as_ones(mut size: Extent) -> Extent {

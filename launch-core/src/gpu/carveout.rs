@@ -6,7 +6,7 @@ use crate::size::number::{max, min, round_up};
 /// The sizes in KiB that an SM's shared memory can be set to, as in NVIDIA's `cuda_occupancy.h`.
 const SIZES: [u64; 10] = [0, 8, 16, 32, 64, 100, 132, 164, 196, 228];
 
-/// Turing has none below this.
+/// The smallest size that Turing offers.
 const LEAST_OF_TURING: u64 = 32 << 10;
 
 /// The shared memory of an SM of `gpu`, for a launch that prefers `percent` of the most and whose blocks each

@@ -2,7 +2,7 @@
 
 use super::limits::{Limits, RegisterAllocation, WARP};
 use super::registers::RegisterFile;
-use crate::size::number::{fitting, min, round_down, round_up};
+use crate::size::number::{how_many_fit, min, round_down, round_up};
 
 /// What one block of a kernel takes. A resource that is not set does not limit occupancy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ pub struct Occupancy {
 #[must_use]
 pub const fn occupancy(limits: &Limits, usage: Usage) -> Occupancy {
     let barriers = match limits.barriers_per_sm {
-        Some(barriers) => fitting(barriers as u64, usage.barriers as u64),
+        Some(barriers) => how_many_fit(barriers as u64, usage.barriers as u64),
         None => u64::MAX,
     };
     let others = [
@@ -132,10 +132,10 @@ const fn by_registers(limits: &Limits, usage: Usage) -> u64 {
     }
     let per_sm = limits.registers_per_sm as u64;
     match limits.register_allocation {
-        RegisterAllocation::PerBlock => fitting(per_sm, file.taken(threads, usage.registers)),
+        RegisterAllocation::PerBlock => how_many_fit(per_sm, file.taken(threads, usage.registers)),
         RegisterAllocation::PerWarp => {
-            let room = fitting(per_sm, file.per_warp(usage.registers));
-            fitting(round_down(room, limits.warp_allocation_granularity as u64), warps(usage))
+            let room = how_many_fit(per_sm, file.per_warp(usage.registers));
+            how_many_fit(round_down(room, limits.warp_allocation_granularity as u64), warps(usage))
         }
     }
 }
@@ -145,10 +145,10 @@ const fn by_shared(limits: &Limits, usage: Usage) -> u64 {
         return 0;
     }
     let taken = usage.shared as u64 + limits.shared_reserved_per_block as u64;
-    fitting(limits.shared_per_sm as u64, round_up(taken, limits.shared_allocation_unit as u64))
+    how_many_fit(limits.shared_per_sm as u64, round_up(taken, limits.shared_allocation_unit as u64))
 }
 
 /// Saturates `value` to a `u32`, for a [`Usage`]. No GPU has room for `u32::MAX` of anything, so no result changes.
-pub(crate) const fn amount(value: u64) -> u32 {
+pub(crate) const fn saturate_u32(value: u64) -> u32 {
     min(value, u32::MAX as u64) as u32
 }

@@ -1,7 +1,7 @@
 //! How a GPU hands out registers.
 
 use super::limits::{Limits, RegisterAllocation, WARP};
-use crate::size::number::{fitting, round_down, round_up};
+use crate::size::number::{how_many_fit, round_down, round_up};
 
 /// The limits that decide whether a block's registers fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl RegisterFile {
 
     /// The most threads in a block whose registers fit.
     pub(crate) const fn most_threads(&self, registers: u32) -> u64 {
-        let warps = fitting(round_down(self.per_block as u64, self.unit as u64), self.per_warp(registers));
+        let warps = how_many_fit(round_down(self.per_block as u64, self.unit as u64), self.per_warp(registers));
         round_down(warps, self.warp_multiple as u64).saturating_mul(WARP)
     }
 }

@@ -18,7 +18,7 @@ pub struct Bound {
 }
 
 impl Bound {
-    /// The stricter one, and of equals the first, so that a named target keeps the blame.
+    /// The lower limit. Of equal limits it is the first, so that a message names the user's target and not the device.
     const fn strictest(self, other: Self) -> Self {
         if other.limit < self.limit { other } else { self }
     }
@@ -32,7 +32,7 @@ impl Bound {
     }
 }
 
-/// What a launch is judged against.
+/// All the limits that a launch is checked against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
     pub(crate) grid: [Bound; 3],
@@ -46,9 +46,9 @@ pub struct Bounds {
     pub(crate) cluster: Bound,
     /// 1 with cooperative launches, 0 without.
     pub(crate) cooperative: Bound,
-    /// Set when `threads` is as low as it is for the kernel's registers.
+    /// The register file, if the kernel's registers are what limits `threads`.
     pub(crate) out_of_registers: Option<RegisterFile>,
-    /// Those registers of a thread, which differ from target to target.
+    /// The kernel's registers for each thread, on the target that limits `threads`.
     pub(crate) registers: u32,
     /// A GPU that cannot run the kernel's code.
     pub(crate) cannot_run: Option<Owner>,
@@ -77,7 +77,7 @@ macro_rules! combine {
 }
 
 impl Bounds {
-    /// What at least one GPU allows: all that can be said when no target is named.
+    /// The loosest limits of all GPUs. They apply when no target is named.
     pub const ANY_GPU: Self = {
         // A static is evaluated once, here, and a constant in each crate that uses it.
         static FOLDED: Bounds = {
@@ -123,7 +123,7 @@ impl Bounds {
         }
     }
 
-    /// What both allow.
+    /// The stricter of each limit.
     pub const fn strictest(&self, other: &Self) -> Self {
         let stricter = if other.threads.limit < self.threads.limit { other } else { self };
         Self {
@@ -138,7 +138,7 @@ impl Bounds {
         combine!(self, other, loosest)
     }
 
-    /// Within the kernel's own bounds too.
+    /// Adds the kernel's own limits, such as its `__launch_bounds__`.
     #[inline]
     pub const fn within(mut self, kernel: &KernelFacts) -> Self {
         if let Some(limit) = kernel.max_threads

@@ -6,14 +6,14 @@ use crate::size::extent::Extent;
 use crate::size::number::round_up;
 use crate::size::shape::{Dim3, Shape};
 
-/// What `auto` came to, once the GPU is known.
+/// The sizes that were chosen for `auto`, once the GPU is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Chosen {
+pub(crate) struct AutoSizes {
     pub(crate) grid: Option<[u64; 3]>,
     pub(crate) block: Option<[u64; 3]>,
 }
 
-impl Chosen {
+impl AutoSizes {
     pub(crate) const NONE: Self = Self { grid: None, block: None };
 }
 
@@ -35,7 +35,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(crate) const fn of(request: &Request, kernel: &KernelFacts, chosen: &Chosen) -> Self {
+    pub(crate) const fn of(request: &Request, kernel: &KernelFacts, chosen: &AutoSizes) -> Self {
         let block = match (&request.block, &kernel.required_block, &chosen.block) {
             // The driver runs a block of one thread as the block that the kernel requires.
             (Choice::Sized(block), Some(required), _) if block.is_known() && block.may_be_one() => {
@@ -110,7 +110,7 @@ pub(crate) const fn grid_covering(elements: &Extent, block: &Extent, unit: &Exte
         }
     }
     let (x, y, z) = (on(0, elements, block, unit), on(1, elements, block, unit), on(2, elements, block, unit));
-    Extent { axes: [x.0, y.0, z.0], known: [x.1, y.1, z.1], unfit: None }
+    Extent { axes: [x.0, y.0, z.0], known: [x.1, y.1, z.1], out_of_range: None }
 }
 
 /// `grid` with each known axis a multiple of that of `step`.
@@ -126,7 +126,8 @@ const fn rounded_up(mut grid: Extent, step: &Extent) -> Extent {
 }
 
 impl Request {
-    /// Whether there is no work. An empty grid for elements that are there is a mistake, whatever `skip_empty` says.
+    /// Whether there is no work, so that the launch is skipped. A grid of zero with `elements` that are not zero is a
+    /// mistake, whatever `skip_empty` says.
     #[inline]
     pub(crate) const fn is_empty(&self) -> bool {
         let may_skip = self.skip_empty && matches!(&self.grid, Choice::Sized(grid) if grid.has_zero());

@@ -5,25 +5,27 @@ use super::shape::{Axis, Dim3};
 
 /// A size whose axes may be unknown, or far past any limit.
 ///
-/// An unknown axis counts as 1, the least that it can legally be. That decides every upper limit as
-/// far as it can be decided, so only the rules of covering, dividing and equality ask what is known.
+/// An unknown axis counts as 1, the least that it can legally be. So `block = (2048, n)` already breaks an upper limit,
+/// whatever `n` is, and those rules need no special case. Only the rules of coverage, divisibility and equality must
+/// look at which axes are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
     pub(crate) axes: [u64; 3],
     pub(crate) known: [bool; 3],
-    /// The first axis that was given as no `u64`. It is unknown to all rules but that one.
-    pub(crate) unfit: Option<Unfit>,
+    /// The first axis that was negative or past `u64::MAX`. One rule reports it, and all others treat it as unknown.
+    pub(crate) out_of_range: Option<OutOfRange>,
 }
 
+/// An axis whose value does not fit in a `u64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Unfit {
+pub(crate) struct OutOfRange {
     pub(crate) axis: Axis,
     is_negative: bool,
-    /// The low half first. A `u128` would align every size to 16 bytes.
+    /// The value without its sign, low half first. A `u128` would align every `Extent` to 16 bytes.
     magnitude: [u64; 2],
 }
 
-impl Unfit {
+impl OutOfRange {
     pub(crate) const fn value(&self) -> Number {
         Number::new(self.is_negative, (self.magnitude[1] as u128) << 64 | self.magnitude[0] as u128)
     }
@@ -31,7 +33,7 @@ impl Unfit {
 
 impl Extent {
     /// A size of which nothing is known.
-    pub const UNKNOWN: Self = Self { axes: [1; 3], known: [false; 3], unfit: None };
+    pub const UNKNOWN: Self = Self { axes: [1; 3], known: [false; 3], out_of_range: None };
 
     /// 1 on each axis.
     pub const ONE: Self = Self::new([1; 3]);
@@ -39,7 +41,7 @@ impl Extent {
     /// A size that is wholly known.
     #[inline(always)]
     pub const fn new(axes: [u64; 3]) -> Self {
-        Self { axes, known: [true; 3], unfit: None }
+        Self { axes, known: [true; 3], out_of_range: None }
     }
 
     /// The same size as `size`.
@@ -52,9 +54,9 @@ impl Extent {
     #[inline]
     pub const fn with(mut self, axis: Axis, value: Number) -> Self {
         let Some(fits) = value.to_u64() else {
-            if self.unfit.is_none() {
+            if self.out_of_range.is_none() {
                 let magnitude = [value.magnitude() as u64, (value.magnitude() >> 64) as u64];
-                self.unfit = Some(Unfit { axis, is_negative: value.is_negative(), magnitude });
+                self.out_of_range = Some(OutOfRange { axis, is_negative: value.is_negative(), magnitude });
             }
             return self.without(axis);
         };

@@ -67,24 +67,24 @@ pub(crate) const fn max(a: u64, b: u64) -> u64 {
     if a > b { a } else { b }
 }
 
-/// `value`, or `u64::MAX` past it: for bounds that are only compared.
+/// Saturates `value` to a `u64`, for a number that is only compared with a limit.
 pub(crate) const fn saturate(value: u128) -> u64 {
     if value > u64::MAX as u128 { u64::MAX } else { value as u64 }
 }
 
-/// The first multiple of `unit` from `value` on. A unit of zero rounds nothing.
+/// Rounds `value` up to a multiple of `unit`. A unit of zero leaves it as it is.
 pub(crate) const fn round_up(value: u64, unit: u64) -> u64 {
     let unit = max(unit, 1);
     value.div_ceil(unit).saturating_mul(unit)
 }
 
-/// The last multiple of `unit` up to `value`. A unit of zero rounds nothing.
+/// Rounds `value` down to a multiple of `unit`. A unit of zero leaves it as it is.
 pub(crate) const fn round_down(value: u64, unit: u64) -> u64 {
     value - value % max(unit, 1)
 }
 
-/// How many of `each` fit in `room`. What takes no room has no limit.
-pub(crate) const fn fitting(room: u64, each: u64) -> u64 {
+/// How many items of size `each` fit in `room`. For a size of zero it is `u64::MAX`.
+pub(crate) const fn how_many_fit(room: u64, each: u64) -> u64 {
     match room.checked_div(each) {
         Some(count) => count,
         None => u64::MAX,

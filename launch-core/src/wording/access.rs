@@ -136,6 +136,7 @@ const fn touched<'t>(text: &'t mut Text, access: &BadAccess, context: &AccessCon
     }
 }
 
+/// Adds a `help:` line if a 32-bit index wrapped.
 const fn wrapped(text: &mut Text, access: &BadAccess) {
     if access.has_wrapped {
         text.help().str("a 32-bit index wrapped on the way there; compute it in 64 bits, or keep it in range");
