@@ -22,29 +22,29 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    /// This many blocks of that many threads.
+    /// `grid` blocks, each of `block` threads.
     pub fn grid(grid: impl Size, block: impl Size) -> Self {
         Self { request: Request::NONE.grid(extent(grid)).block(extent(block)), targets: None }
     }
 
-    /// The fewest such blocks that have a thread for each of `elements`.
+    /// The fewest blocks of `block` threads that have a thread for each of `elements`.
     pub fn elements(elements: impl Size, block: impl Size) -> Self {
         Self { request: Request::NONE.elements(extent(elements)).block(extent(block)), targets: None }
     }
 
-    /// Which must have a thread for each of `elements`.
+    /// Requires the grid to have a thread for each of `elements`.
     pub fn covering(mut self, elements: impl Size) -> Self {
         self.request.elements = Some(extent(elements));
         self
     }
 
-    /// With this many bytes of dynamic shared memory.
+    /// Gives each block this many bytes of dynamic shared memory.
     pub fn shared(mut self, bytes: impl Integer) -> Self {
         self.request.shared = Some(Extent::ONE.with(Axis::X, number(bytes)));
         self
     }
 
-    /// Which must be legal on all of `targets`.
+    /// Requires the launch to be legal on all of `targets`.
     pub fn target(mut self, targets: Targets) -> Self {
         self.targets = Some(targets);
         self
@@ -57,7 +57,7 @@ impl From<LaunchConfig> for Sizes {
     }
 }
 
-/// The keys that `config =` stands for. A `LaunchConfig` has 0 bytes where `shared` was forgotten.
+/// The keys that `config =` stands for. 0 bytes count as no `shared`, which the strict checks look for.
 #[inline]
 pub const fn configured(config: &LaunchConfig) -> Request {
     let LaunchConfig { grid_dim: grid, block_dim: block, shared_mem_bytes: shared } = *config;
@@ -111,7 +111,7 @@ pub fn config(
         ));
     };
     PASSED.with_borrow_mut(|passed| {
-        if !passed.as_mut().is_some_and(|(ours, range)| *ours == rows && range.widen(&case.request, shape)) {
+        if !passed.as_mut().is_some_and(|(ours, range)| *ours == rows && range.widen(&case, shape)) {
             *passed = Some((rows, LegalRange::of(&case, &plan, shape)));
         }
     });

@@ -1,4 +1,4 @@
-//! The keys that few launches have. They stand apart, so that other sites pay for one field.
+//! The keys that few launches have. They are kept apart, so that any other site fills in just one field.
 
 use launch_core::__private::PerBlock;
 use launch_core::{Dim3, Number};
@@ -12,22 +12,22 @@ use crate::size::{Integer, number};
 pub struct Extras<'a> {
     pub(crate) shared: PerBlock<'a>,
     pub(crate) attributes: &'a [LaunchAttribute],
-    /// In place of the choice of `auto`.
+    /// The block that tuning has chosen, in place of the choice of `auto`.
     pub(crate) block: Option<Dim3>,
     pub(crate) stopwatch: Option<&'a Stopwatch>,
 }
 
 impl<'a> Extras<'a> {
-    /// None of them.
+    /// A launch with no extras.
     pub const NONE: Self = Self { shared: None, attributes: &[], block: None, stopwatch: None };
 
-    /// With this closure.
+    /// Adds the closure of `shared =`.
     #[inline]
     pub fn shared(self, shared: &'a dyn Fn(Dim3) -> Number) -> Self {
         Self { shared: Some(shared), ..self }
     }
 
-    /// With these.
+    /// Adds the list of `attributes =`.
     #[inline]
     pub fn attributes(self, attributes: &'a [LaunchAttribute]) -> Self {
         Self { attributes, ..self }

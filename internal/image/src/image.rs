@@ -63,7 +63,7 @@ pub struct Image<'a> {
 pub struct Source<'i> {
     /// The position in [`Image::members`] of the member that has it.
     pub member: usize,
-    /// That member's text.
+    /// The text of the member.
     pub text: &'i [u8],
     /// The kernel, as that member declares it.
     pub entry: &'i Entry,

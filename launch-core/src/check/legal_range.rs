@@ -14,14 +14,14 @@ use crate::size::shape::{Dim3, Shape};
 pub struct LegalRange {
     /// Any one of them.
     request: Request,
-    /// The largest grid and block among them.
+    /// The largest grid, block and `shared` among them.
     largest: Shape,
     span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Span {
-    /// Any grid and block that are no larger on any axis. If 40 blocks of 256 threads passed, so do 7 of 100.
+    /// Any grid, block and `shared` that are no larger on any axis. If 40 blocks of 256 threads passed, so do 7 of 100.
     Smaller,
     /// Any `elements.x` or `grid.x` between two that passed with the same block. This is for launches with `auto`, or
     /// whose grid and block limit each other. One unit of the grid covers `per_unit` of that work.
@@ -45,9 +45,28 @@ impl Span {
             {
                 Self::Smaller
             }
-            _ => Self::Between { least: x, most: x, per_unit: if has_grid { 1 } else { plan.stride(0) } },
+            _ => {
+                let per_unit = if has_grid { 1 } else { plan.stride(0) };
+                Self::Between { least: x, most: most_work(request, plan.grid.axes[0], per_unit), per_unit }
+            }
         }
     }
+}
+
+/// The most work on x that gives the same shape as `request`, whose grid has `grid_x` units.
+fn most_work(request: &Request, grid_x: u64, per_unit: u64) -> u64 {
+    let (x, covered) = (work(request).axes[0], grid_x.saturating_mul(per_unit));
+    match request.block {
+        // Only the grid of `auto` covers less than the work. It has then stopped growing.
+        Choice::Sized(_) if covered < x => u64::MAX,
+        _ => covered.max(x),
+    }
+}
+
+/// `block`, which has passed in `case`, with as many threads on x as are legal.
+fn widest(case: &Case, block: Dim3) -> Dim3 {
+    let wide = Dim3 { x: (case.bounds.threads.limit / (block.y * block.z)).min(case.bounds.block[0].limit), ..block };
+    if (Case { request: case.request.block(Extent::of(wide)), ..*case }).is_legal() { wide } else { block }
 }
 
 impl LegalRange {
@@ -65,8 +84,11 @@ impl LegalRange {
             _ if !self.differs_only_in_span(request) => None,
             (Span::Smaller, Choice::Sized(block)) => {
                 let grid = if request.elements.is_some() { &grid_covering(work, block, &Extent::ONE) } else { work };
+                let shared = request.shared_bytes();
                 match (within(grid, &largest.grid), within(block, &largest.block)) {
-                    (Some(grid), Some(block)) => Some(Shape { grid, block, shared: largest.shared }),
+                    (Some(grid), Some(block)) if shared <= largest.shared as u64 => {
+                        Some(Shape { grid, block, shared: shared as u32 })
+                    }
                     _ => None,
                 }
             }
@@ -80,24 +102,27 @@ impl LegalRange {
         }
     }
 
-    /// Widens the range to a `request` that has passed with `shape`, or gives `false` if it is too unlike the others.
+    /// Widens the range to a `case` that has passed with `shape`, or gives `false` if it is too unlike the others.
     #[inline]
-    pub fn widen(&mut self, request: &Request, shape: Shape) -> bool {
-        let (is_alike, x, Shape { grid, block, .. }) =
-            (self.differs_only_in_span(request), work(request).axes[0], self.largest);
+    pub fn widen(&mut self, case: &Case, shape: Shape) -> bool {
+        let (request, Shape { grid, block, .. }) = (&case.request, self.largest);
+        let is_alike = self.differs_only_in_span(request);
         match &mut self.span {
             // Each axis of a grid has its own limit, but a block's axes share one.
             Span::Smaller if is_alike => {
+                self.largest.shared = self.largest.shared.max(shape.shared);
                 self.largest.grid =
                     Dim3::new(grid.x.max(shape.grid.x), grid.y.max(shape.grid.y), grid.z.max(shape.grid.z));
                 if within(&Extent::of(shape.block), &block).is_none() {
-                    self.largest.block = shape.block;
+                    self.largest.block = widest(case, shape.block);
                 }
             }
-            Span::Between { least, most, .. }
+            Span::Between { least, most, per_unit }
                 if is_alike && (shape.block, shape.grid.y, shape.grid.z) == (block, grid.y, grid.z) =>
             {
-                (*least, *most, self.largest.grid.x) = (x.min(*least), x.max(*most), grid.x.max(shape.grid.x));
+                *least = work(request).axes[0].min(*least);
+                *most = most_work(request, shape.grid.x.into(), *per_unit).max(*most);
+                self.largest.grid.x = grid.x.max(shape.grid.x);
             }
             _ => return false,
         }
@@ -120,12 +145,12 @@ impl LegalRange {
             cluster,
         } = request;
         // The first axis of each size that must be equal. 3 is none.
-        let (ours, of_work, of_block) =
+        let (ours, of_work, of_others) =
             if let Span::Smaller = self.span { (&self.request, 3, 3) } else { (&self.request, 1, 0) };
-        same_choice(block, &ours.block, of_block)
+        same_choice(block, &ours.block, of_others)
             && same_choice(grid, &ours.grid, if elements.is_some() { 0 } else { of_work })
             && same_option(elements, &ours.elements, of_work)
-            && same_option(shared, &ours.shared, 0)
+            && same_option(shared, &ours.shared, of_others)
             && same_option(cluster, &ours.cluster, 0)
             && (*skip_empty == ours.skip_empty) & (*non_portable_cluster == ours.non_portable_cluster)
             && (*cooperative == ours.cooperative) & (*dependent == ours.dependent)

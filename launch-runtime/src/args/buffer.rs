@@ -30,8 +30,8 @@ pub trait Writable: Readable {
     fn memory_mut(&mut self) -> ArgPointers;
 }
 
-/// Takes over the guard's one job. It would record after a refused launch too, would hide a failure,
-/// and with a single stream would skip the event that host reads of unified memory await.
+/// Takes the event out of `device_ptr`'s guard. Dropped, the guard would record after a refused launch too, would
+/// hide a failure, and with a single stream would skip the event that host reads of unified memory await.
 ///
 /// # Safety
 ///

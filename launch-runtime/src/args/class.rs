@@ -1,8 +1,9 @@
 //! What const evaluation knows of an argument, by its type.
 //!
-//! An element's type has no bound to ask, and may be generic. So [`Known`] holds for every type under the
-//! mark `u8`, and for numbers and arrays under `i32` too. A site gives each argument a bare `0` as its mark.
-//! Where both hold, rustc lets that fall back to `i32`, once it has inferred all else.
+//! The rules ask whether a type is `f32`, `u8` and so on, but Rust has no specialisation and the type may be generic.
+//! So the site passes a literal `0` for each argument, called its mark. [`Known`] is implemented for every type with a
+//! mark of `u8`, and also for numbers and arrays with a mark of `i32`. If only the first fits, rustc makes the `0` a
+//! `u8`. If both fit, the `0` falls back to `i32`, which selects the impl that names the type.
 
 use std::marker::PhantomData;
 
@@ -13,7 +14,7 @@ pub trait Class {
     /// The type of a value, or of a buffer's elements.
     type Inner;
 
-    /// With that type unknown.
+    /// The argument, with that type left as unknown.
     const ARGUMENT: Argument;
 }
 
@@ -54,7 +55,7 @@ impl Class for Undecided {
     const ARGUMENT: Argument = Argument { size: 0, align: 1, passing: Passing::Unknown };
 }
 
-/// A type as far as `Mark` lets it be told.
+/// What is known of a type, given the type of its mark.
 pub trait Known<Mark> {
     const TYPE: Type;
 }

@@ -15,12 +15,12 @@ pub struct Arg {
     pub(crate) at: ArgPointers,
 }
 
-/// Where an argument lies.
+/// The pointers of an argument.
 #[derive(Clone, Copy, Debug)]
 pub struct ArgPointers {
     /// cudarc's struct of a buffer, or else the bytes that the kernel gets.
     pub(crate) data: *mut c_void,
-    /// The stream of a buffer, which keeps it in an `Arc` that no launch replaces. Otherwise null.
+    /// A buffer's stream, which the buffer keeps alive in an `Arc`. Null for a value and for `None`.
     pub(super) stream: *const CudaStream,
 }
 
@@ -37,7 +37,7 @@ pub struct ArgType {
     /// The size of a value, or of a buffer's element.
     pub(crate) size: usize,
     pub(crate) align: usize,
-    /// What the rules know of that type. Const evaluation cannot yet tell it.
+    /// Tells whether that type is a number or an array. It is a function because `type_name` is not `const`.
     inner: fn() -> Type,
     pub(crate) buffer: Option<BufferType>,
 }
@@ -50,7 +50,7 @@ pub(crate) struct BufferType {
     pub(crate) always_waits: bool,
     pub(super) len: unsafe fn(*mut c_void) -> usize,
     pub(super) access: unsafe fn(*mut c_void, &CudaStream) -> Access<'static>,
-    /// `None` for a foreign type, which cudarc's builder does not take.
+    /// `None` for a foreign type: a program's own `DevicePtr`, which cudarc's builder does not take.
     pub(super) push: Option<Push>,
 }
 
@@ -77,7 +77,7 @@ pub(crate) struct Access<'a> {
     pub(crate) after: After<'a>,
 }
 
-/// Something that cudarc's builder points into.
+/// Keeps alive a view that cudarc's builder points into.
 pub(crate) type KeptAlive<'a> = Rc<dyn Opaque + 'a>;
 
 pub(crate) trait Opaque {}
@@ -98,7 +98,7 @@ impl ArgType {
     }
 }
 
-/// It goes by the name, since `TypeId` would need `T` to be `'static`. An optimised build folds it to a constant.
+/// Classifies `T` by its name, since `TypeId` would need `T` to be `'static`.
 fn inner_type<T>() -> Type {
     let name = type_name::<T>();
     match (name.as_bytes(), Primitive::named(name)) {
@@ -109,7 +109,7 @@ fn inner_type<T>() -> Type {
 }
 
 impl Arg {
-    /// What the kernel is passed.
+    /// The argument as the rules see it.
     #[inline(always)]
     pub(crate) fn argument(&self) -> Argument {
         let ty = self.ty;
@@ -174,7 +174,7 @@ unsafe fn load_byte(address: *const u8) -> u8 {
 }
 
 impl<'a> Buffer<'a> {
-    /// Its elements.
+    /// The number of its elements.
     pub(crate) fn len(self) -> usize {
         // SAFETY: the buffer is borrowed for `'a`.
         unsafe { (self.ty.len)(self.data) }

@@ -8,7 +8,7 @@ use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, 
 use super::buffer::{Readable, Writable, access};
 use super::erased::{Arg, ArgPointers, ArgType, BufferType};
 
-/// Any `B` of elements `T`, which orders a stream as its own `device_ptr` and the guard of that say.
+/// A program's own buffer type `B`, of elements `T`. Its `device_ptr` and the guard that this returns do its ordering.
 struct Foreign<B, T>(PhantomData<fn(B, T)>);
 
 macro_rules! foreign_type {
@@ -30,7 +30,7 @@ macro_rules! foreign_type {
 foreign_type!(READ, DevicePtr, false, device_ptr);
 foreign_type!(WRITE, DevicePtrMut, true, device_ptr_mut);
 
-/// Whether the types are the same but for lifetimes. cudarc's own are ordered as by its builder.
+/// Whether the types are the same but for lifetimes. This finds cudarc's own buffers in generic code.
 fn is<A, B>() -> bool {
     typeid::of::<A>() == typeid::of::<B>()
 }

@@ -35,14 +35,14 @@ pub trait KernelArg<'a, Form>: Sealed<Form> {
     #[doc(hidden)]
     type Class: Class;
 
-    /// Whether cudarc's struct of its buffer may lie within it. Such a type has nothing to drop.
+    /// Whether the value may contain cudarc's struct of a buffer, as a view does. Such a type has nothing to drop.
     #[doc(hidden)]
     const HOLDS_BUFFER: bool = false;
 
-    /// That of a buffer that it does not hold stays valid for `'a`, and any other while `self` is borrowed.
+    /// The result is valid while `self` is borrowed. For a buffer that lies outside `self`, it is valid for `'a`.
     #[doc(hidden)]
     fn erase(&mut self) -> Arg;
 }
 
-/// It is implemented only for forms that no other crate can name.
+/// Seals [`KernelArg`]: it is implemented only for forms that no other crate can name.
 pub trait Sealed<Form> {}

@@ -1,5 +1,5 @@
-//! Arguments whose types are known. They form a tree that is laid out as an array of erased
-//! arguments, and whose type tells const evaluation what they are.
+//! Arguments whose types are known, as a tree of [`Pair`]s. In memory the tree is an array of erased arguments,
+//! and its type tells const evaluation what they are. A short tuple written at the site uses `arg_holders` instead.
 
 use std::marker::PhantomData;
 
@@ -16,7 +16,7 @@ use super::list::Args;
 ///
 /// `Described` is laid out as an array of `Argument`s.
 pub unsafe trait ArgList: Sized {
-    /// What const evaluation knows of them.
+    /// What const evaluation knows of each argument.
     type Described: Copy;
 
     /// `None` for a list that is built at run time.
@@ -25,7 +25,7 @@ pub unsafe trait ArgList: Sized {
 
 /// Arguments that a site holds in erased form.
 pub trait Erased {
-    /// What the launch gets.
+    /// The arguments as `launch` takes them.
     fn erased(&self) -> &[Arg];
 }
 
@@ -51,12 +51,12 @@ impl<T: Inline> Erased for T {
     }
 }
 
-/// Arguments with the types within them, as far as `Marks` tell those. [`class`](super::class) says how.
+/// A list whose description also has the type of each number and element. [`class`](super::class) explains `Marks`.
 pub trait Classified<Marks>: ArgList {
     const CLASSIFIED: Option<Self::Described>;
 }
 
-/// What `described` holds.
+/// `described` as a slice.
 pub(crate) const fn described<A: ArgList>(described: &A::Described) -> &[Argument] {
     let len = size_of::<A::Described>() / size_of::<Argument>();
     // SAFETY: by the contract of the trait.

@@ -59,7 +59,6 @@ pub(crate) struct SharedAttributes {
 }
 
 impl SharedAttributes {
-    #[inline]
     pub(crate) fn among(mut attributes: &[LaunchAttribute]) -> Self {
         let mut found = Self { carveout: None, mode: None };
         while let [attribute, rest @ ..] = attributes {

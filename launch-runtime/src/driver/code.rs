@@ -3,7 +3,7 @@
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::{CUDA_VERSION, CUresult};
 
-/// A `CUresult` as the number that it is: an enum must never hold one that it has no variant for.
+/// A `CUresult` as a plain number. The driver may return one that cudarc's enum has no variant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub(crate) struct Code(pub(crate) u32);
@@ -22,7 +22,7 @@ impl Code {
         if self.0 == 0 { Ok(()) } else { Err(self) }
     }
 
-    /// The first CUDA version for which cudarc names it.
+    /// The first CUDA version for which cudarc has a variant for this code.
     fn since(self) -> Option<u32> {
         Some(match self.0 {
             0..=8 | 34 | 100..=102 | 200..=202 | 205..=224 | 300..=304 | 400 | 401 | 500 | 600 => 11040,

@@ -11,7 +11,6 @@ use smallvec::SmallVec;
 use super::attribute::{CLUSTER_DIMENSION, COOPERATIVE, DEPENDENT, LaunchAttribute};
 
 /// `shape` as cudarc's builder takes it.
-#[inline]
 pub(crate) fn for_cudarc(shape: Shape) -> LaunchConfig {
     LaunchConfig { grid_dim: shape.grid.into(), block_dim: shape.block.into(), shared_mem_bytes: shape.shared }
 }
@@ -63,7 +62,6 @@ impl Dispatch {
     }
 
     /// Whether only `cuLaunchKernelEx` can express it, which cudarc's builder does not call.
-    #[inline(always)]
     pub(crate) fn is_extended(&self) -> bool {
         matches!(self, Self { cluster: Some(_), .. } | Self { dependent: true, .. })
     }

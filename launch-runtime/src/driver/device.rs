@@ -1,7 +1,6 @@
 //! Reads the limits of a real GPU.
 
 use std::ffi::c_int;
-use std::sync::{Mutex, PoisonError};
 
 use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute};
 use launch_core::{Capability, Dim3, Gpu};
@@ -15,17 +14,8 @@ const CLUSTER_LAUNCH: c_int = 120;
 /// `CU_DEVICE_ATTRIBUTE_MAX_OVERSIZED_SHARED_MEMORY_PER_BLOCK`.
 pub(crate) const OVERSIZED_SHARED: c_int = 150;
 
-/// What `device` reports. That never changes, so it is asked once.
+/// The limits that `device` reports.
 pub(crate) fn limits(driver: &Driver, device: CUdevice) -> Result<Gpu, Code> {
-    static KNOWN: Mutex<Vec<(CUdevice, Gpu)>> = Mutex::new(Vec::new());
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(&(_, gpu)) = known.iter().find(|(known, _)| *known == device) {
-        return Ok(gpu);
-    }
-    read(driver, device).inspect(|&gpu| known.push((device, gpu)))
-}
-
-fn read(driver: &Driver, device: CUdevice) -> Result<Gpu, Code> {
     let get = |attribute: Attribute| driver.device_attribute(device, attribute as c_int);
     let part = |attribute| u8::try_from(get(attribute)?).map_err(|_| Code::INVALID_VALUE);
     let capability = Capability::new(

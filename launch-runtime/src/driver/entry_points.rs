@@ -85,25 +85,24 @@ entry_points! {
     record_event in Option = cuEventRecord(CUevent, CUstream);
     elapsed_time in Option = cuEventElapsedTime(*mut f32, CUevent, CUevent);
     destroy_event in Option = cuEventDestroy_v2(CUevent);
-    /// From 11.8, like the two queries.
+    /// This and the next two exist from CUDA 11.8.
     launch_ex in Option = cuLaunchKernelEx(*const Config, CUfunction, ArgumentTable, ArgumentTable);
     active_clusters in Option = cuOccupancyMaxActiveClusters(*mut c_int, CUfunction, *const Config);
     largest_cluster in Option = cuOccupancyMaxPotentialClusterSize(*mut c_int, CUfunction, *const Config);
-    /// From 12.3.
+    /// Exists from CUDA 12.3.
     name in Option = cuFuncGetName(*mut *const c_char, CUfunction);
-    /// From 12.4, like green contexts.
+    /// This and the next two exist from CUDA 12.4.
     parameter in Option = cuFuncGetParamInfo(CUfunction, usize, *mut usize, *mut usize);
     green_context in Option = cuStreamGetGreenCtx(CUstream, *mut *mut c_void);
     green_resource in Option = cuGreenCtxGetDevResource(*mut c_void, *mut SmResource, c_uint);
-    /// From 13.2.
+    /// Exists from CUDA 13.2.
     parameter_count in Option = cuFuncGetParamCount(CUfunction, *mut usize);
 }
 
 type ClusterQuery = unsafe extern "C" fn(*mut c_int, CUfunction, *const Config) -> Code;
 
 impl Driver {
-    /// `None` if there is no driver. The toolkit's stub exists to be linked against, and is none.
-    #[inline]
+    /// `None` if there is no driver. The toolkit's stub, which exists only to be linked against, counts as none.
     pub(crate) fn get() -> Option<&'static Self> {
         static DRIVER: OnceLock<Option<Driver>> = OnceLock::new();
         let open = || Self::open(super::library::open()?).filter(|found| found.initialized != Err(Code::STUB_LIBRARY));
@@ -146,7 +145,6 @@ impl Driver {
     }
 
     /// The address of the function's `CUmodule`.
-    #[inline]
     pub(crate) fn module(&self, function: &CudaFunction) -> Option<usize> {
         let mut module = null_mut();
         // SAFETY: the function is loaded while it is borrowed, and the driver writes one handle.
@@ -154,7 +152,6 @@ impl Driver {
     }
 
     /// The function's name, as a C string that lives as long as the function does.
-    #[inline]
     pub(crate) fn name_pointer(&self, function: &CudaFunction) -> Option<*const c_char> {
         let mut name = std::ptr::null();
         // SAFETY: the function is loaded while it is borrowed, and the driver writes one pointer.
@@ -195,8 +192,8 @@ impl Driver {
             .is_some_and(|get| unsafe { get(&raw mut mapped, DEVICE_POINTER, address) } != Code::INVALID_VALUE)
     }
 
-    /// The stream to name in a query about `stream`. While a blocking stream captures a graph, naming the legacy default
-    /// stream would end that capture, so the thread's own default stream stands in. That one is never a green context's.
+    /// The stream to name in a query about `stream`. Naming the legacy default stream ends a blocking stream's capture.
+    /// So during one, the thread's own default stream stands in, although it never shows a green context.
     fn for_query(&self, stream: CUstream) -> CUstream {
         const LEGACY: usize = 1;
         const PER_THREAD: usize = 2;
@@ -241,7 +238,7 @@ impl Driver {
 
     /// The most blocks that a cluster of this launch may have in the current context.
     pub(crate) fn largest_cluster(&self, function: &CudaFunction, dispatch: &Dispatch) -> Result<u32, Code> {
-        // SAFETY: that is the default stream.
+        // SAFETY: a null stream is the default stream.
         unsafe { ask(self.largest_cluster, function, dispatch, self.for_query(null_mut())) }
     }
 

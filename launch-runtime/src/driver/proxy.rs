@@ -13,10 +13,10 @@ use std::sync::Arc;
 use cudarc::driver::sys::CUresult;
 use cudarc::driver::{CudaContext, CudaStream, DriverError};
 
-/// It holds handles as numbers, and so keeps nothing alive.
+/// A proxy holds only copies of the handles, so it keeps neither the stream nor its context alive.
 pub(crate) struct Proxy(ManuallyDrop<Arc<CudaStream>>);
 
-/// A program with more streams makes a proxy now and then, which takes two small allocations.
+/// The proxies that a thread keeps. With more streams it makes one now and then, which takes three small allocations.
 const KEPT: usize = 32;
 
 const MUTE: DriverError = DriverError(CUresult::CUDA_ERROR_NOT_READY);
@@ -45,14 +45,13 @@ impl Proxy {
         Ok(proxy)
     }
 
-    /// Runs `work`, which makes the stream wait, and reports what cudarc stores of that.
-    #[inline]
+    /// Runs `work`, which makes the stream wait, and reports any error that cudarc stores meanwhile.
     pub(crate) fn waiting<R>(&self, work: impl FnOnce(&CudaStream) -> R) -> Result<R, DriverError> {
         let result = work(&self.0);
         self.0.context().check_err().map(|()| result)
     }
 
-    /// Runs `work` so that none of its waits reaches the driver, and reports what else cudarc stores.
+    /// Runs `work` so that none of its waits reaches the driver, and reports any other error that cudarc stores.
     pub(crate) fn muted<R>(&self, work: impl FnOnce(&CudaStream) -> R) -> Result<R, DriverError> {
         self.0.context().record_err(Err::<(), _>(MUTE));
         let result = work(&self.0);

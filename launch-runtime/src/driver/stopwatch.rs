@@ -17,9 +17,9 @@ const RELAXED: c_uint = 2;
 
 pub(crate) struct Stopwatch {
     driver: &'static Driver,
-    /// Its events end with that, and are not touched once it may be gone.
+    /// The events are destroyed with their context, so they are not touched once it may be gone.
     context: Weak<CudaContext>,
-    /// Null until they are made.
+    /// The start and the end. Each is null until it is created.
     events: [Cell<CUevent>; 2],
     has_run: Cell<bool>,
 }
@@ -28,7 +28,7 @@ pub(crate) struct Stopwatch {
 unsafe impl Send for Stopwatch {}
 
 impl Driver {
-    /// Whether what is launched on `stream` goes into a graph. A failure counts as that.
+    /// Whether what is launched on `stream` goes into a graph. If the driver cannot tell, it is taken to.
     pub(crate) fn is_capturing(&self, stream: &CudaStream) -> bool {
         let mut status = 0;
         // SAFETY: the stream is borrowed, and the driver writes one enum. The null stream is never captured.
@@ -61,7 +61,7 @@ impl Stopwatch {
     ///
     /// # Safety
     ///
-    /// `stream` is the one that this was made for, and its context is current.
+    /// `stream` is the one that the stopwatch was made for, and its context is current.
     pub(crate) unsafe fn time(&self, stream: CUstream, launch: impl FnOnce() -> Result<(), Code>) -> Result<(), Code> {
         let Some((create, record)) = self.driver.create_event.zip(self.driver.record_event) else { return launch() };
         // SAFETY: by the caller's promise. The driver writes one handle, or leaves it null.

@@ -1,6 +1,6 @@
 //! Types that cudarc has only for newer CUDA versions, which a library cannot ask for.
 //!
-//! [`with_cudarcs`] looks each name up in cudarc first, and else finds one here that no program can have.
+//! [`with_cudarcs`] looks each name up in cudarc first. If cudarc lacks it, the name is a placeholder from here.
 
 #![allow(dead_code, unreachable_pub, reason = "they stand in for cudarc's")]
 

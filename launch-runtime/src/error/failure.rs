@@ -99,13 +99,12 @@ impl From<StreamFault> for Failure {
     }
 }
 
-/// A result that stays in registers, for the steps of a launch.
+/// The result of a step of a launch. Its error is boxed, since a `Failure` is large to move.
 pub(crate) type Outcome<T = ()> = Result<T, Box<Failure>>;
 
 macro_rules! boxed {
     ($($cause:ty),+) => {$(
         impl From<$cause> for Box<Failure> {
-            #[cold]
             fn from(cause: $cause) -> Self {
                 Box::new(cause.into())
             }

@@ -1,4 +1,4 @@
-//! The words for failures that are no broken rule.
+//! The messages for failures that are no broken rule.
 
 use std::fmt;
 
@@ -74,7 +74,7 @@ fn likely_causes(error: DriverFailure) -> &'static str {
     }
 }
 
-/// By the driver's own name for it, which may be newer than cudarc's list of them.
+/// Shows the driver's own name for the error, which may be newer than cudarc's list of them.
 impl fmt::Display for DriverFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match Driver::get().and_then(|driver| driver.error_name(self.code)) {

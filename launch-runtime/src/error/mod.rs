@@ -39,7 +39,7 @@ struct Details {
     other_ptx: Option<OtherPtx>,
 }
 
-/// The PTX that was checked in place of a cubin for another target.
+/// The targets of a cubin that runs, and of the PTX that was checked in its place.
 #[derive(Clone, Copy)]
 pub(crate) struct OtherPtx {
     pub(crate) ptx: PtxTarget,
@@ -65,7 +65,7 @@ pub enum ErrorKind {
     Image,
 }
 
-/// What was being done.
+/// What the program was doing when the error arose.
 pub(crate) enum Operation {
     Launch(Option<String>),
     Config,
@@ -79,7 +79,7 @@ impl LaunchError {
         Self(Box::new(Details { failure, operation, location, other_ptx: None }))
     }
 
-    /// Tells of `other_ptx`, if a violation was read from the kernel's code.
+    /// Adds a line that says whose PTX was read, if a violation was found by reading the kernel's code.
     pub(crate) fn with_other_ptx(mut self, other_ptx: Option<OtherPtx>) -> Self {
         let is_of_code = |found: &Violation| {
             use Rule::{ElementType, MissingShared, MissingWait, PointerExpected, UnusedAxis, WrittenBorrow};
@@ -93,7 +93,7 @@ impl LaunchError {
         self
     }
 
-    /// Whether nothing was launched, and another block might have been.
+    /// Whether nothing was launched, and the launch might succeed with another block.
     pub(crate) fn may_be_of_block(&self) -> bool {
         match &self.0.failure {
             Failure::Illegal(violations) => violations.iter().all(|found| {

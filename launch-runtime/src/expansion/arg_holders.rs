@@ -14,7 +14,7 @@ use crate::args::erased::Arg;
 use crate::args::kernel_arg::KernelArg;
 use crate::args::tuple::{ArgList, Classified, Erased};
 
-/// What the launch gets of any `list`, whose type the token takes.
+/// The arguments of `list` as `launch` takes them. The token carries the type of `list` to const evaluation.
 #[inline(always)]
 pub fn erased<A: Erased>(list: &A, _: Token<A>) -> &[Arg] {
     list.erased()
@@ -30,7 +30,7 @@ pub struct Held<T, const N: usize> {
 }
 
 impl<T, const N: usize> Held<T, N> {
-    /// What the launch gets.
+    /// The arguments as `launch` takes them.
     #[inline(always)]
     pub fn erased(&mut self) -> [Arg; N] {
         (self.erase)(&mut self.tuple)

@@ -55,7 +55,7 @@ impl<Path, D: Deref<Target: AsKernel<Path>>> AsKernel<Through<Path>> for D {
     }
 }
 
-/// The kernel that `holder` leads to. The token takes what is declared of it.
+/// The kernel that `holder` leads to. The token carries the kernel's type to const evaluation.
 #[inline]
 pub fn kernel<Path, H: AsKernel<Path>>(holder: &H, _: Token<H::Declared>) -> Callee<'_> {
     Callee { function: holder.function(), declaration: H::Declared::DECLARATION }
@@ -74,7 +74,7 @@ pub trait Detach {
     where
         Self: 'a;
 
-    /// The stream, by its own count of references if it has one.
+    /// A clone of the `Arc` if the stream is in one, and else a reference.
     fn __launch_detach(&self) -> Self::Held<'_>;
 }
 
@@ -96,7 +96,7 @@ impl Detach for CudaStream {
     }
 }
 
-/// An identity method, for what only a method call can do.
+/// A method that returns its receiver. rustc reborrows the receiver of a method call, which a macro cannot ask for.
 pub trait Borrowing: Sized {
     /// Reborrows a `&mut` variable, which a generic function would move.
     #[inline]

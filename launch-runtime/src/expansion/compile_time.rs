@@ -26,7 +26,7 @@ impl<const ROWS: u64> Named<ROWS> {
     pub const NAMED: Option<&Targets> = Some(&Self::TARGETS);
 }
 
-/// A static is evaluated once, here, and a constant in each crate that uses it.
+/// This is a static so that it is evaluated once. A constant would be evaluated in each crate that uses it.
 static EVERY_TARGET: Targets = Named::<{ u64::MAX }>::TARGETS;
 
 /// A constant set, as the value of `target =`.
@@ -53,14 +53,14 @@ impl<T> Copy for Token<T> {}
 
 /// The types of a site.
 pub struct Types<K, A> {
-    /// What is declared of its kernel.
+    /// The type of the site's kernel.
     pub kernel: Token<K>,
-    /// Its list of arguments.
+    /// The type of the site's list of arguments.
     pub arguments: Token<A>,
 }
 
 impl<K, A> Types<K, A> {
-    /// Whichever types are inferred.
+    /// Tokens for whichever types are inferred.
     pub const NEW: Self = Self { kernel: Token::NEW, arguments: Token::NEW };
 }
 
@@ -77,7 +77,7 @@ pub trait Takes<A: ArgList, Marks>: Declared {
     /// `None` for a list that is built at run time.
     const ARGUMENTS: Option<A::Described>;
 
-    /// Whether it is a plain function, and no GPU minds the arguments. rustc evaluates this once for all sites with
+    /// Whether it is a plain function, and every GPU takes the arguments. rustc evaluates this once for all sites with
     /// these types, and it settles most of them.
     const ARE_PLAIN: bool = false;
 }

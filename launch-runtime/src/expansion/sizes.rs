@@ -1,4 +1,4 @@
-//! The parts of a `Request` as plain names, which rustc resolves sooner than those of a type.
+//! The parts of a `Request` as plain names, which rustc resolves faster than a type's associated names.
 
 use launch_core::__private::{Choice, Extent, Request};
 
@@ -8,7 +8,7 @@ pub const NO_KEYS: Request = Request::NONE;
 /// [`Extent::UNKNOWN`].
 pub const UNKNOWN: Extent = Extent::UNKNOWN;
 
-/// That, as the value of a key that may be omitted.
+/// [`UNKNOWN`], as the value of a key that may be omitted.
 pub const SOME_UNKNOWN: Option<Extent> = Some(UNKNOWN);
 
 /// A `grid` or a `block` of literals.

@@ -15,30 +15,30 @@ use crate::error::OtherPtx;
 
 /// An image that was read, for one kind of GPU.
 pub(crate) struct Image {
-    /// No other image has it, ever.
+    /// A number that no other image ever gets.
     pub(super) number: u64,
     pub(super) read: launch_image::Image<'static>,
-    /// Set at once for a cubin or a fatbin, whose bytes are not kept.
+    /// See [`Self::hash`]. It is set at once for a cubin or a fatbin, whose bytes are not kept.
     hash: OnceLock<u64>,
     /// The position of the member that the GPU runs.
     code: usize,
-    /// Of its one member that is PTX, if any.
+    /// The outline of the one member that is PTX, if there is one.
     outline: OnceLock<Option<Outline>>,
-    /// One for each of its entries. `None` is one with no PTX that can be decoded.
+    /// For each kernel, its program for the dry run. `None` if it has no PTX that can be decoded.
     programs: Vec<OnceLock<Option<Box<Program>>>>,
-    /// One for each of its entries. `None` is one with no PTX.
+    /// For each kernel, what the strict checks need. `None` if it has no PTX.
     strict: Vec<OnceLock<Option<Arc<Strict>>>>,
 }
 
 /// What the strict checks need of a kernel.
 pub(crate) struct Strict {
-    /// With their kinds, which the driver does not tell.
+    /// The parameters with their kinds, which the driver does not tell.
     pub(crate) parameters: Option<Vec<Parameter>>,
     pub(crate) signature: Signature,
 }
 
 impl Image {
-    /// Of a cubin or a fatbin, only the PTX within is kept. If `bytes` are `embedded` in the program, they are not copied.
+    /// Reads `bytes`, and keeps only the PTX in them. If `bytes` are `embedded` in the program, they are not copied.
     pub(super) fn read(
         bytes: &[u8],
         embedded: Option<&'static [u8]>,
@@ -61,13 +61,13 @@ impl Image {
         }))
     }
 
-    /// The XXH64 of its bytes, which stored results of tuning go by.
+    /// The XXH64 of its bytes, by which the tuning file knows it.
     pub(crate) fn hash(&self) -> u64 {
         let of_text = |text: &[u8]| XxHash64::oneshot(0, &text[launch_ptx::text_start(text)..]);
         *self.hash.get_or_init(|| self.member().ptx.as_ref().map_or(0, |ptx| of_text(&ptx.text)))
     }
 
-    /// The one that the GPU runs.
+    /// The member that the GPU runs.
     pub(super) fn member(&self) -> &Member<'static> {
         &self.read.members[self.code]
     }

@@ -88,8 +88,8 @@ const HAS_SHARED_MODES: u32 = 13040;
 impl LoadedKernel {
     /// Asks the driver, and leaves the kernel's context current.
     ///
-    /// Two facts show only in a call that fails, which `compute-sanitizer` reports. So they are taken from
-    /// the image where that is known.
+    /// The number of parameters and `.blocksareclusters` show only in a call that fails, which `compute-sanitizer`
+    /// reports. So for a known image they are taken from the image.
     pub(crate) fn read(driver: &Driver, function: &CudaFunction) -> Result<Self, Code> {
         // A function does not expose its context, but reading an attribute through cudarc binds it.
         let registers = function.num_regs()?.unsigned_abs();
@@ -147,7 +147,7 @@ impl LoadedKernel {
             parameters: sizes
                 .map(|sizes| sizes.into_iter().map(|size| Parameter { size, kind: Kind::Bytes, name: "" }).collect()),
             shared_without_opt_in: match facts.shared_by_mode {
-                // With a mode, the driver ignores the attribute.
+                // With a shared memory mode, the driver ignores the attribute of the opt-in.
                 Some(_) => u32::MAX,
                 None => get(FunctionAttribute::MaxDynamicShared)?.min(by_default),
             },
@@ -185,7 +185,7 @@ impl LoadedKernel {
         self.strict.get_or_init(|| self.entry.and_then(read)).as_deref()
     }
 
-    /// The limit that a cluster of `blocks` is past although no attribute shows it: `.maxclusterrank`, or
+    /// Finds whether a cluster of `blocks` breaks a limit that no attribute shows: `.maxclusterrank`, or
     /// the size of a small GPU. Unlike a refused launch, these queries leave a graph capture usable. Past
     /// a portable cluster, the kernel must have opted in.
     pub(crate) fn hidden_cluster_limit(
@@ -206,7 +206,7 @@ impl LoadedKernel {
         }
         while limit > 1 {
             let row = Dispatch::one_cluster(Dim3::new(limit, 1, 1), ONE, 0);
-            // SAFETY: that is the default stream.
+            // SAFETY: a null stream is the default stream.
             owner = match unsafe { driver.active_clusters(function, &row, null_mut()) } {
                 Ok(0) => self.gpu.owner(),
                 Ok(_) => break,

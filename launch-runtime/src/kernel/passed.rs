@@ -8,7 +8,7 @@ use crate::driver::config::Dispatch;
 
 /// All that decides which limits and parameters a launch of the kernel is checked against.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Standard {
+pub(crate) struct Criteria {
     pub(crate) targets: Rows,
     pub(crate) is_typed: bool,
     pub(crate) is_strict: bool,
@@ -20,15 +20,21 @@ pub(crate) struct LegalShape {
     pub(crate) dispatch: Dispatch,
     /// The blocks that one unit of the grid stands for.
     pub(crate) unit: Dim3,
-    /// The bytes of dynamic shared memory, if the kernel may have to opt in to them.
-    pub(crate) large_shared: Option<u32>,
+    /// The dynamic shared memory that the kernel must allow. Under a carveout it may be more than the launch has.
+    pub(crate) allowed_shared: u32,
     pub(crate) has_large_cluster: bool,
     /// Whether the checks need an answer that the driver gives only once the kernel has opted in.
     pub(crate) is_provisional: bool,
 }
 
+impl LegalShape {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.dispatch.shape.grid.x == 0
+    }
+}
+
 pub(crate) struct Passed {
-    pub(crate) standard: Standard,
+    pub(crate) criteria: Criteria,
     /// The strictest limits of the GPU and the targets.
     pub(crate) bounds: Bounds,
     /// The [`Arg::type_id`] of each of the latest arguments that passed, and then a 0. Empty if none have.
@@ -41,12 +47,12 @@ pub(crate) struct Passed {
 impl Passed {
     /// For a plain launch with no targets, which has these `bounds`.
     pub(super) fn new(bounds: Bounds) -> Self {
-        let standard = Standard { targets: Rows(0), is_typed: false, is_strict: false };
-        Self { standard, bounds, arguments: Vec::new(), shapes: None }
+        let criteria = Criteria { targets: Rows(0), is_typed: false, is_strict: false };
+        Self { criteria, bounds, arguments: Vec::new(), shapes: None }
     }
 
-    pub(crate) fn restart(&mut self, standard: Standard, bounds: Bounds) {
-        (self.standard, self.bounds, self.shapes) = (standard, bounds, None);
+    pub(crate) fn restart(&mut self, criteria: Criteria, bounds: Bounds) {
+        (self.criteria, self.bounds, self.shapes) = (criteria, bounds, None);
         self.arguments.clear();
     }
 
@@ -66,13 +72,14 @@ impl Passed {
     #[inline]
     pub(crate) fn shape_of(&self, request: &Request, stream: usize) -> Option<LegalShape> {
         let (range, legal, _) = self.shapes.as_ref().filter(|(.., ours)| *ours == stream)?;
-        Some(LegalShape { dispatch: Dispatch { shape: range.shape_of(request)?, ..legal.dispatch }, ..*legal })
+        let shape = range.shape_of(request)?;
+        Some(LegalShape { dispatch: Dispatch { shape, ..legal.dispatch }, allowed_shared: shape.shared, ..*legal })
     }
 
     #[inline]
     pub(crate) fn add_shape(&mut self, case: &Case, plan: &Plan, legal: LegalShape, stream: usize) {
         let shape = legal.dispatch.shape;
-        if !self.shapes.as_mut().is_some_and(|(range, _, ours)| *ours == stream && range.widen(&case.request, shape)) {
+        if !self.shapes.as_mut().is_some_and(|(range, _, ours)| *ours == stream && range.widen(case, shape)) {
             self.shapes = Some((LegalRange::of(case, plan, shape), legal, stream));
         }
     }

@@ -10,7 +10,7 @@ use launch_ptx::Entry;
 use super::image::Image;
 use crate::driver::entry_points::Driver;
 
-/// Names a kernel of a known image for good, and keeps nothing alive.
+/// Names a kernel of a known image. It is never used again for another, and keeps nothing alive.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct EntryId {
     pub(crate) image: u64,
@@ -34,9 +34,9 @@ struct Registered {
 
 #[derive(Default)]
 struct Registry {
-    /// By the address of the `CUmodule`, which means this module for as long as the `Weak` is alive.
+    /// The key is the address of the `CUmodule`. The driver may use it again once the `Weak` is dead.
     modules: HashMap<usize, Registered>,
-    /// The loads until dropped modules are next looked for.
+    /// The loads until the rows of dropped modules are next removed.
     loads_to_sweep: usize,
 }
 
@@ -44,8 +44,7 @@ static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
 
 static LOADS: AtomicU64 = AtomicU64::new(0);
 
-/// Counts the modules of known images, each before the program gets it.
-#[inline(always)]
+/// How many known images have been loaded. A load counts before the program gets its module.
 pub(super) fn loads() -> u64 {
     LOADS.load(Ordering::Relaxed)
 }
@@ -79,7 +78,7 @@ pub(super) fn image_of_text(text: &[u8]) -> Option<Arc<Image>> {
 impl Registry {
     fn insert(&mut self, handle: usize, registered: Registered) {
         self.modules.insert(handle, registered);
-        // Among few modules each load sweeps, and among many the cost is spread.
+        // With few modules each load sweeps. With many, sweeping every time would take quadratic time.
         self.loads_to_sweep = self.loads_to_sweep.saturating_sub(1);
         if self.loads_to_sweep == 0 {
             self.sweep();
@@ -98,7 +97,7 @@ pub(super) fn sweep() {
 }
 
 impl EntryId {
-    /// The image of `function`, if this is still its name.
+    /// The image of `function`, if `function` is still the kernel that this id names.
     pub(crate) fn image(self, driver: &Driver, function: &CudaFunction) -> Option<Arc<Image>> {
         let handle = driver.module(function)?;
         Some(Arc::clone(&registry().modules.get(&handle)?.image)).filter(|image| image.number == self.image)
@@ -110,7 +109,7 @@ impl KnownKernel {
         let (module, image, is_strict) = {
             let (handle, registry) = (driver.module(function)?, registry());
             let registered = registry.modules.get(&handle)?;
-            // If it is alive it is the module of `function`, which outlives this reference.
+            // A module that is alive is that of `function`, so dropping this reference never unloads it.
             (registered.module.upgrade()?, Arc::clone(&registered.image), registered.is_strict)
         };
         let position = match driver.name(function) {

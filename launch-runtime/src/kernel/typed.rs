@@ -65,17 +65,17 @@ impl<K> fmt::Debug for Kernel<K> {
 /// What a kernel's image says of it.
 #[derive(Debug)]
 pub struct Declaration {
-    /// Its facts in each member of the image; at least one.
+    /// The kernel's facts in each member of the image. There is at least one.
     pub builds: &'static [KernelFacts],
-    /// Its parameters: one list, or one for each code if they differ, or none if they are not certain.
+    /// The parameters: one list, or one for each build if they differ, or none if they are not certain.
     pub parameters: &'static [&'static [Parameter]],
-    /// What it does with each; none unless its module is strict.
+    /// What the kernel does with each parameter. Empty unless its module is strict.
     pub roles: &'static [Role],
 }
 
 /// A type that stands for a kernel.
 pub trait Declared {
-    /// What its image says, if that was read.
+    /// What the kernel's image says of it. `None` for a plain function.
     const DECLARATION: Option<&'static Declaration>;
 }
 
@@ -91,7 +91,7 @@ impl Declared for CudaFunction {
 ///
 /// # Safety
 ///
-/// It is `repr(C)`, with a [`Kernel`] for each name of its [`Embedded`], and then a [`LoadedModule`].
+/// The type is `repr(C)`, with a [`Kernel`] for each name of its [`Embedded`], and then a [`LoadedModule`].
 pub unsafe trait Fields {}
 
 /// Implements [`Fields`] for the struct that `kernels!` has written.
@@ -107,22 +107,22 @@ macro_rules! __fields {
 /// An embedded image.
 #[derive(Debug)]
 pub struct Embedded {
-    /// Its path, as the program wrote it.
+    /// The file's path, as the program wrote it.
     pub path: &'static str,
-    /// Its bytes.
+    /// The file's bytes.
     pub image: &'static [u8],
     /// Whether it has `#[strict]`.
     pub is_strict: bool,
-    /// Its kernels.
+    /// The names of each kernel that has a field.
     pub kernels: &'static [Names],
 }
 
 /// The names of a kernel.
 #[derive(Debug)]
 pub struct Names {
-    /// That in the PTX.
+    /// The name in the PTX.
     pub ptx: &'static str,
-    /// That of its field.
+    /// The name of the kernel's field.
     pub field: &'static str,
 }
 
@@ -149,7 +149,7 @@ impl LoadedModule {
         open().map_err(|failure| LaunchError::new(failure, Operation::Load(Some(source.path)), location))
     }
 
-    /// The struct of its kernels. An expression with thousands of fields would take the optimiser more than
+    /// Fills in the struct of kernels. An expression with thousands of fields would take the optimiser more than
     /// linear time.
     pub fn typed<T: Fields>(self) -> T {
         assert_eq!(size_of::<T>(), self.functions.len() * size_of::<Handle>() + size_of::<Self>());

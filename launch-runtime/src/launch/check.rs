@@ -4,8 +4,7 @@
 use std::cell::RefMut;
 
 use launch_core::__private::{
-    ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Request, Role, Rows,
-    attribute_violation,
+    ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Role, Rows, attribute_violation,
 };
 use launch_core::{Gpu, Violation};
 use smallvec::SmallVec;
@@ -19,7 +18,7 @@ use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 use crate::error::failure::{Failure, Outcome};
 use crate::kernel::loaded::shared_by_mode;
-use crate::kernel::passed::{LegalShape, Passed, Standard};
+use crate::kernel::passed::{Criteria, LegalShape, Passed};
 
 /// A launch that has passed the checks.
 pub(super) struct Checked<'a> {
@@ -36,20 +35,19 @@ struct Expected<'k> {
 }
 
 impl<'a> Attempt<'a> {
-    /// Runs every check. Until the kernel `has_opted_in`, arithmetic stands in for what the driver cannot yet answer.
+    /// Runs every check, but for those that a like launch has just passed. Until
+    /// the kernel `has_opted_in`, arithmetic stands in for what the driver cannot yet answer.
     pub(super) fn check(&self, has_opted_in: bool) -> Outcome<Checked<'a>> {
         let (Self { driver, site, kernel }, route) = (*self, Route::of(self.site));
         let stream = match route {
             Ok(route) if needs_residency(&site.request) => route.id(),
             _ => 0,
         };
-        let (has_known_arguments, known_shape) = {
-            let passed = self.passed();
-            (
-                passed.has_arguments(site.args),
-                if site.extras.is_none() { passed.shape_of(&site.request, stream) } else { None },
-            )
-        };
+        let passed = self.passed();
+        let has_known_arguments = passed.has_arguments(site.args);
+        let known_shape = if site.extras.is_none() { passed.shape_of(&site.request, stream) } else { None };
+        // The checks may call the program's closure, which may launch this kernel.
+        drop(passed);
         let mut mistakes = if has_known_arguments { Vec::new() } else { self.check_arguments() };
         if let Some(extras) = site.extras {
             mistakes.extend(extras.attributes.iter().filter_map(|attribute| attribute_violation(attribute.id)));
@@ -60,23 +58,22 @@ impl<'a> Attempt<'a> {
         };
         let route = route?;
         route.check_kernel(driver, site, &kernel.context)?;
-        let is_empty = shape.dispatch.shape.grid.x == 0;
-        let waiter = if is_empty { Waiter::Nobody } else { route.check_buffers(driver, site.args)? };
+        let waiter = if shape.is_empty() { Waiter::Nobody } else { route.check_buffers(driver, site.args)? };
         if !shape.is_provisional || !matches!(site.request.grid, Choice::Auto) {
             self.dry_run(route, &shape)?;
         }
         Ok(Checked { shape, route, waiter })
     }
 
-    /// What has passed for launches that name the same targets as this one, and are as typed and as strict.
+    /// What has lately passed for this kernel. It starts anew if this launch has other criteria.
     #[inline(always)]
     fn passed(&self) -> RefMut<'a, Passed> {
         let Self { site, kernel, .. } = *self;
         let (is_typed, is_strict) = (site.callee.declaration.is_some(), site.request.is_strict(kernel.is_strict));
-        let (standard, mut passed) =
-            (Standard { targets: Rows::of_targets(site.targets), is_typed, is_strict }, kernel.passed.borrow_mut());
-        if passed.standard != standard {
-            passed.restart(standard, kernel.bounds_with(site.targets, site.callee.declaration));
+        let (criteria, mut passed) =
+            (Criteria { targets: Rows::of_targets(site.targets), is_typed, is_strict }, kernel.passed.borrow_mut());
+        if passed.criteria != criteria {
+            passed.restart(criteria, kernel.bounds_with(site.targets, site.callee.declaration));
         }
         passed
     }
@@ -113,16 +110,16 @@ impl<'a> Attempt<'a> {
         }
 
         let needs_residency = needs_residency && !plan.is_empty;
-        let shared =
-            if needs_residency { case.shared_like_carveout(gpu, &plan) } else { None }.unwrap_or(plan.shared as u32);
-        let large_shared = (shared > kernel.shared_without_opt_in && !plan.is_empty).then_some(shared);
+        let like_carveout = if needs_residency { case.shared_like_carveout(gpu, &plan) } else { None };
+        let allowed_shared = like_carveout.unwrap_or(plan.shared as u32);
         let has_large_cluster =
-            matches!(&plan.cluster, Some(size) if size.volume() > portable.max(1).into() && !plan.is_empty);
-        let is_provisional = !has_opted_in && (has_large_cluster || (large_shared.is_some() && needs_residency));
+            !plan.is_empty && plan.cluster.is_some_and(|size| size.volume() > portable.max(1).into());
+        let is_provisional =
+            !has_opted_in && (has_large_cluster || (needs_residency && allowed_shared > kernel.shared_without_opt_in));
         if needs_residency {
             case = match is_provisional {
                 true => case.with_resident_on(std::slice::from_ref(gpu)),
-                false => case.with_resident(self.resident_blocks(&case, &plan, shared)?),
+                false => case.with_resident(self.resident_blocks(&case, &plan, allowed_shared)?),
             };
             plan = case.plan();
             Failure::unless_legal(case.violations())?;
@@ -133,14 +130,10 @@ impl<'a> Attempt<'a> {
             return Err(Code::INVALID_VALUE.into());
         };
         // Before sm_90, a GPU runs one kernel after the other, which gives the same results.
-        let Request { cooperative, dependent, .. } = site.request;
-        let dispatch = Dispatch {
-            shape,
-            cluster: self.cluster(&plan),
-            cooperative,
-            dependent: dependent && gpu.capability.major >= 9,
-        };
-        let legal = LegalShape { dispatch, unit, large_shared, has_large_cluster, is_provisional };
+        let dependent = site.request.dependent && gpu.capability.major >= 9;
+        let dispatch =
+            Dispatch { shape, cluster: self.cluster(&plan), cooperative: site.request.cooperative, dependent };
+        let legal = LegalShape { dispatch, unit, allowed_shared, has_large_cluster, is_provisional };
         if site.extras.is_none() && !is_provisional && !plan.is_empty {
             self.passed().add_shape(&case, &plan, legal, stream);
         }

@@ -38,14 +38,13 @@ impl Attempt<'_> {
     /// As for `launch!`.
     unsafe fn run(&self) -> Outcome<Launched> {
         let mut checked = self.check(false)?;
-        self.prepare(&mut checked)?;
-        let (Self { driver, site, .. }, launched) = (*self, Launched::of(&checked.shape.dispatch));
-        if !launched.is_skipped() {
-            let (function, args, extras) = (site.callee.function, site.args, site.extras());
+        if !checked.shape.is_empty() {
+            self.prepare(&mut checked)?;
+            let (function, args, extras) = (self.site.callee.function, self.site.args, self.site.extras());
             // SAFETY: by the caller's promise.
-            unsafe { Submission { driver, function, args, extras, checked: &checked }.submit() }?;
+            unsafe { Submission { driver: self.driver, function, args, extras, checked: &checked }.submit() }?;
         }
-        Ok(launched)
+        Ok(Launched::of(&checked.shape.dispatch))
     }
 }
 

@@ -10,10 +10,10 @@ use crate::error::failure::{Failure, Outcome};
 impl<'a> Attempt<'a> {
     /// Makes the kernel ready for the launch. One that was `checked` provisionally is checked again, and may fail.
     pub(super) fn prepare(&self, checked: &mut Checked<'a>) -> Outcome {
-        if let Some(bytes) = checked.shape.large_shared {
+        if checked.shape.allowed_shared > self.kernel.shared_without_opt_in {
             // The attribute goes straight to its most, since a lower value would break another thread's larger launch.
             let most = self.kernel.gpu.limits.shared_per_block_optin.saturating_sub(self.kernel.facts.static_shared);
-            self.raise(FunctionAttribute::MaxDynamicShared, bytes, most)?;
+            self.raise(FunctionAttribute::MaxDynamicShared, checked.shape.allowed_shared, most)?;
         }
         if checked.shape.has_large_cluster {
             self.raise(FunctionAttribute::NonPortableCluster, 1, 1)?;

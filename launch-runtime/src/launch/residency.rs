@@ -15,7 +15,7 @@ pub(super) fn needs_residency(request: &Request) -> bool {
 }
 
 impl Attempt<'_> {
-    /// The cluster to tell the driver of. A cluster of one block is legal on a GPU that has none, and is left out there.
+    /// The cluster for the driver. A cluster of one block is legal on a GPU that has none, and is left out there.
     pub(super) fn cluster(&self, plan: &Plan) -> Option<Dim3> {
         match &plan.cluster {
             Some(cluster) if self.kernel.gpu.limits.max_cluster > 0 => cluster.dim3(),

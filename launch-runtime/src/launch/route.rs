@@ -13,10 +13,10 @@ use crate::driver::proxy::Proxy;
 use crate::error::failure::{Outcome, StreamFault};
 use crate::kernel::loaded::KernelContext;
 
-/// Where a launch goes.
+/// The stream that a launch goes to.
 #[derive(Clone, Copy)]
 pub(crate) struct Route<'a> {
-    /// `None` is the default stream of the kernel's context, for no arguments.
+    /// `None` for a launch with no `stream` and no arguments, which goes to the default stream of the kernel's context.
     pub(crate) stream: Option<&'a CudaStream>,
 }
 
@@ -51,19 +51,19 @@ impl<'a> Route<'a> {
         if shared.is_some() { Ok(Self { stream: shared }) } else { Err(StreamFault::NoBuffer) }
     }
 
-    /// The driver's handle. That of a default stream means the current context's.
+    /// The driver's handle of the stream. Null is the default stream of whichever context is current.
     #[inline]
     pub(super) fn handle(self) -> CUstream {
         self.stream.map_or(null_mut(), CudaStream::cu_stream)
     }
 
-    /// A number that tells it from other live streams. A default stream goes by its context.
+    /// A number that tells the stream from other live ones. Default streams share a handle, and differ by context.
     pub(super) fn id(self) -> usize {
         self.stream
             .map_or(0, |stream| stream.cu_stream() as usize ^ (stream.context().cu_ctx() as usize).rotate_left(32))
     }
 
-    /// Makes its context current, and reports any error that cudarc has stored there.
+    /// Makes the stream's context current, and reports any error that cudarc has stored there.
     #[inline(always)]
     pub(super) fn bind(self, function: &CudaFunction) -> Result<(), DriverError> {
         match self.stream {
@@ -73,7 +73,7 @@ impl<'a> Route<'a> {
         }
     }
 
-    /// The SMs of its context, if that is a green one.
+    /// The SMs of the stream's context, if it is a green context.
     pub(super) fn green_sms(self, driver: &Driver, function: &CudaFunction) -> Result<Option<u32>, DriverError> {
         self.bind(function)?;
         // SAFETY: the stream is borrowed, and its context is current.

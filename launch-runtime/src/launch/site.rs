@@ -12,16 +12,16 @@ use crate::kernel::typed::Declaration;
 #[derive(Clone, Copy, Debug)]
 pub struct Callee<'a> {
     pub(crate) function: &'a CudaFunction,
-    /// If the site names it by its type from `kernels!`.
+    /// `None` unless the site passes a typed kernel from `kernels!`.
     pub(crate) declaration: Option<&'static Declaration>,
 }
 
 /// Whether a site asks for the dry run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DryRun {
-    /// By `dry_run`.
+    /// The value of the key `dry_run`.
     ByKey(bool),
-    /// By the `debug_assertions` of its crate, unless the environment says otherwise.
+    /// With no key: the `debug_assertions` of the site's crate, which the environment may override.
     ByProfile(bool),
 }
 
@@ -45,7 +45,7 @@ pub struct Site<'a> {
     pub stream: Option<&'a CudaStream>,
     /// `dry_run`.
     pub dry_run: DryRun,
-    /// The rest.
+    /// The keys that few launches have.
     pub extras: Option<&'a Extras<'a>>,
     /// `args`.
     pub args: &'a [Arg],

@@ -29,7 +29,6 @@ struct Powers([u8; 3]);
 
 impl Powers {
     /// `None` for a size that launches nothing.
-    #[inline]
     fn of(size: &Extent) -> Option<Self> {
         let power = |axis: u64| Some((u64::BITS - axis.checked_sub(1)?.leading_zeros()) as u8);
         let [x, y, z] = size.axes();
@@ -43,7 +42,6 @@ impl Powers {
 
 impl SizeClass {
     /// `None` for a launch that is empty, or has no sizes to go by.
-    #[inline]
     pub(super) fn of(site: &Site<'_>) -> Option<Self> {
         let Request { grid, elements, shared, cluster, cooperative, .. } = &site.request;
         Some(Self {
@@ -66,14 +64,14 @@ impl SizeClass {
         })
     }
 
-    /// Whether `block` is within the elements on each axis. With none, a block is a row, as that of `auto` is.
+    /// Whether `block` is within the elements on each axis. With no `elements`, a block must be one row.
     pub(super) fn admits(&self, block: &Extent) -> bool {
         let most = self.elements.map_or([u128::MAX, 1, 1], Powers::axes);
         block.axes().into_iter().zip(most).all(|(axis, most)| u128::from(axis) <= most)
     }
 }
 
-/// As the store has it, so these words are part of its format.
+/// The tuning file stores this text, so it must never change.
 impl fmt::Display for SizeClass {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let up_to =

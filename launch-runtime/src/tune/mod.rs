@@ -105,13 +105,19 @@ impl<'a> Tuned<'a> {
         dry_run: DryRun,
         stopwatch: Option<&Stopwatch>,
     ) -> Result<Launched, LaunchError> {
-        let extras = Extras { block: Some(block), stopwatch, ..*self.site.extras() };
+        let (mut site, extras) = (*self.site, Extras { block: Some(block), stopwatch, ..*self.site.extras() });
+        match (stopwatch, site.request.cluster, self.kernel.facts.required_cluster) {
+            // A launch with no extras can skip the checks that a like one has passed.
+            (None, None, None) => site.request.block = Choice::Sized(Extent::of(block)),
+            // Only for `auto` is a grid rounded up to whole clusters.
+            _ => site.extras = Some(&extras),
+        }
         // SAFETY: by the caller's promise.
-        unsafe { launch(&Site { extras: Some(&extras), dry_run, ..*self.site }) }
+        unsafe { launch(&Site { dry_run, ..site }) }
     }
 
-    /// Whether `block` has no thread that the launch would lack without `tune`, which is all that the sizes can
-    /// change of its dry run.
+    /// Whether `block` adds no thread to those that the launch has without `tune`. Only such an extra thread could
+    /// make a block that passed the dry run for one size fail it for another.
     fn adds_no_threads(&self, block: Dim3) -> bool {
         let request = &self.site.request;
         let fills = |elements: Extent| {
@@ -121,14 +127,14 @@ impl<'a> Tuned<'a> {
             || preview(self.driver, self.site, &self.kernel).plan().block.dim3() == Some(block)
     }
 
-    /// For a launch that no candidate is legal for, whose error is then about the block of `auto`.
+    /// Launches with the block of `auto`. When no candidate is legal, the error is then about that block.
     #[track_caller]
     unsafe fn untuned(&self) -> Result<Launched, LaunchError> {
         // SAFETY: by the caller's promise.
         unsafe { launch(&Site { dry_run: self.site.dry_run.in_any_profile(), ..*self.site }) }
     }
 
-    /// Tries blocks until one launches. Those that were refused are to blame only if one does.
+    /// Tries blocks until one launches. A refused block leaves the search only if another one then launches.
     #[track_caller]
     unsafe fn search(&self) -> Result<Launched, LaunchError> {
         let (is_capturing, mut refused) = (self.driver.is_capturing(self.stream), Vec::new());

@@ -7,14 +7,14 @@ use std::collections::VecDeque;
 
 use launch_core::Dim3;
 
-/// The launches that are timed. The rounds take 89 at most.
+/// The most launches that are timed. The planned rounds take 89 at most.
 const MOST_LAUNCHES: usize = 90;
-/// The most blocks that are each tried once. Two axes have 51.
+/// With up to this many candidates, each is tried. Work of two axes has 51.
 const WHOLE_SURVEY: usize = 52;
-/// Of more, this many are tried, and then [`NEIGHBOURS`] of the best.
+/// With more candidates, this many are tried, and then the [`NEIGHBOURS`] nearest to the best of them.
 const PARTIAL_SURVEY: usize = 40;
 const NEIGHBOURS: usize = 12;
-/// The share of the time, and the microseconds, that are no gain.
+/// A block is faster only if it saves this share of the time, and [`RESOLUTION`] microseconds more.
 const NOISE: f64 = 0.02;
 const RESOLUTION: f64 = 0.5;
 /// A block that takes this many times the best is not repeated.
@@ -22,12 +22,12 @@ const HOPELESS: f64 = 1.5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Round {
-    /// A kernel's first launch may load it.
+    /// The time of a kernel's first launch is ignored, since the driver may load its code then.
     WarmUp,
     Survey,
     Neighbours,
-    Heats,
-    Final,
+    BestSix,
+    BestTwo,
 }
 
 /// A launch to time. Each goes back to [`Search::report`] or [`Search::cancel`].
@@ -35,7 +35,7 @@ enum Round {
 pub(super) struct Trial {
     pub(super) block: Dim3,
     round: Round,
-    /// Whether its round waits for it.
+    /// Whether the round cannot end without its time. A trial that only repeats a block is not needed.
     is_needed: bool,
 }
 
@@ -49,7 +49,7 @@ pub(super) struct Time {
 
 struct Candidate {
     block: Dim3,
-    /// For each element, in ascending order.
+    /// Microseconds for each element of work, in ascending order.
     times: Vec<f64>,
 }
 
@@ -67,17 +67,17 @@ impl Candidate {
 pub(super) struct Search {
     /// The block of `auto`.
     first: Dim3,
-    /// From the nearest to `first` on.
+    /// Sorted by their distance from `first`.
     candidates: Vec<Candidate>,
     round: Round,
     /// The blocks of this round, and the trials of it that are still to be made.
-    field: Vec<Dim3>,
+    round_blocks: Vec<Dim3>,
     queue: VecDeque<Trial>,
-    /// The trials that have not come back, and those of them that are needed.
+    /// How many trials have not come back, and how many of those are needed.
     open: usize,
     awaited: usize,
     launches: usize,
-    /// [`RESOLUTION`] for each element.
+    /// [`RESOLUTION`], divided by the elements of work.
     resolution: f64,
     is_settled: bool,
 }
@@ -96,7 +96,7 @@ impl Search {
             is_settled: blocks.len() == 1,
             candidates: blocks.into_iter().map(|block| Candidate { block, times: Vec::new() }).collect(),
             round: Round::WarmUp,
-            field: vec![first],
+            round_blocks: vec![first],
             queue: [Trial { block: first, round: Round::WarmUp, is_needed: true }].into(),
             open: 0,
             awaited: 0,
@@ -110,7 +110,7 @@ impl Search {
         self.is_settled.then(|| self.best(&[]).unwrap_or(self.first))
     }
 
-    /// The best block so far that is not among `refused`. It leaves the first only for a gain beyond the noise.
+    /// The best block so far that is not among `refused`. Another beats `first` only by more than noise.
     pub(super) fn best(&self, refused: &[Dim3]) -> Option<Dim3> {
         let mut legal = self.candidates.iter().filter(|candidate| !refused.contains(&candidate.block));
         let fastest = legal.clone().min_by(|a, b| a.median().total_cmp(&b.median()))?;
@@ -144,9 +144,9 @@ impl Search {
             !refused.contains(block)
                 && self.candidates.iter().any(|candidate| candidate.block == *block && is_close(candidate))
         };
-        let at = self.field.iter().position(is_open)?;
-        let block = self.field[at];
-        self.field.rotate_left(at + 1);
+        let at = self.round_blocks.iter().position(is_open)?;
+        let block = self.round_blocks[at];
+        self.round_blocks.rotate_left(at + 1);
         Some(Trial { block, round: self.round, is_needed: false })
     }
 
@@ -199,9 +199,9 @@ impl Search {
                     blocks.sort_by_key(|&block| distance(block, best));
                     (Round::Neighbours, NEIGHBOURS, 1)
                 }
-                Round::Survey | Round::Neighbours => (Round::Heats, 6, 3),
-                Round::Heats => (Round::Final, 2, 5),
-                Round::Final => return self.is_settled = true,
+                Round::Survey | Round::Neighbours => (Round::BestSix, 6, 3),
+                Round::BestSix => (Round::BestTwo, 2, 5),
+                Round::BestTwo => return self.is_settled = true,
             };
             blocks.truncate(count);
             if repeats > 1
@@ -212,7 +212,7 @@ impl Search {
             }
             self.queue =
                 blocks.repeat(repeats).into_iter().map(|block| Trial { block, round, is_needed: true }).collect();
-            (self.round, self.field) = (round, blocks);
+            (self.round, self.round_blocks) = (round, blocks);
         }
     }
 }

@@ -19,9 +19,9 @@ use crate::kernel::table::KernelTable;
 use crate::launch::preview;
 use crate::launch::site::Site;
 
-/// A smaller block leaves lanes idle.
+/// The threads of the smallest candidate. A smaller block would leave lanes of its warp idle.
 const LEAST_THREADS: u128 = 32;
-/// The most sizes of launches whose block is kept.
+/// The most rows of [`Settled::passed`].
 const MOST_PASSED: usize = 4096;
 
 pub(super) enum Tuning {
@@ -32,7 +32,7 @@ pub(super) enum Tuning {
 pub(super) struct Settled {
     /// The winner, then the other candidates from the nearest on.
     pub(super) blocks: Arc<[Dim3]>,
-    /// The block that has passed the checks.
+    /// For each launch that has been seen, the block that passed its checks.
     pub(super) passed: HashMap<Fingerprint, Dim3>,
     pub(super) winner_has_passed: bool,
 }
@@ -40,7 +40,7 @@ pub(super) struct Settled {
 pub(super) struct Searching {
     pub(super) search: Search,
     pub(super) running: Vec<Running>,
-    /// With those that the search has dropped, which may suit other sizes.
+    /// All candidate blocks, even those that the search has dropped: they may suit other sizes.
     candidates: Vec<Dim3>,
     /// `None` for a plain function, which has no name that lasts.
     result_key: Option<ResultKey>,
@@ -80,7 +80,7 @@ impl SharedTuning {
         if let Some(found) = table().get(function).filter(is_current).and_then(find) {
             return Some(found);
         }
-        // This calls the program's closure, and so holds no lock.
+        // `Tuning::new` calls the program's closure for `shared`, so no lock is held for it.
         let (tuning, mut table) = (Tuning::new(driver, site, kernel, class)?, table());
         if table.get(function).filter(is_current).is_none() {
             table.insert(function, KernelTunings { identity: kernel.identity.clone(), classes: Vec::new() });
@@ -125,7 +125,7 @@ impl Tuning {
         let others = case.powers_of_two().filter(|block| block.volume() >= LEAST_THREADS && class.admits(block));
         let candidates: Vec<_> =
             others.filter_map(|block| block.dim3()).filter(|&block| block != auto).chain([auto]).collect();
-        // A file can be edited, and another shape than these could make a kernel do its work twice.
+        // A file can be edited, and a block that is no candidate could make a kernel do its work twice.
         let tuning = match result_key.as_ref().and_then(store::get).filter(|stored| candidates.contains(stored)) {
             Some(stored) => Self::settled(stored, candidates),
             None => {

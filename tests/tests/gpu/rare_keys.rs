@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use launch_runtime::cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut, sys};
 use launch_runtime::{ArgRef, LaunchAttribute, launch};
-use launch_tests::{CARVEOUT, attribute, violation};
+use launch_tests::{CARVEOUT, attribute};
 
 use crate::capture::capture;
 use crate::{chain, gpu, shapes, work};
@@ -151,26 +151,25 @@ fn a_carveout_of_the_launch_limits_what_is_resident_as_that_of_the_kernel_does()
     for (percent, cluster) in [0, 10, 25, 50, 100].into_iter().flat_map(|percent| [1, 2, 8].map(|c| (percent, c))) {
         let [k, twin] = [0; 2].map(|_| work::load(&gpu.context).unwrap());
         let preference = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
-        twin.broadcast_sum.function().set_attribute(preference, percent as i32).unwrap();
+        twin.nothing.function().set_attribute(preference, percent as i32).unwrap();
         let (mut values, mut total) =
             (stream.clone_htod(&vec![3u32; n]).unwrap(), stream.alloc_zeros::<u32>(1).unwrap());
         let attributes = [attribute(CARVEOUT, percent)];
-        macro_rules! sum {
-            ($k:ident, $($keys:tt)+) => {
-                unsafe {
-                    match cluster {
-                        1 => launch!($k.broadcast_sum, block = 256, shared = 16384, cooperative = true, args = (&mut values, &mut total, n), $($keys)+),
-                        _ => launch!($k.broadcast_sum, block = 256, shared = 16384, cooperative = true, args = (&mut values, &mut total, n), cluster = cluster, $($keys)+),
-                    }
-                }
-            };
+        macro_rules! blocks {
+            ($kernel:expr, $($keys:tt)+) => {{
+                let launched = match cluster {
+                    1 => unsafe { launch!($kernel, stream = stream, grid = auto, block = 256, shared = 16384, $($keys)+) },
+                    _ => unsafe { launch!($kernel, stream = stream, grid = auto, block = 256, shared = 16384, cluster = cluster, $($keys)+) },
+                };
+                launched.unwrap().grid().x
+            }};
         }
-        // The limit comes from a launch that is refused. Only one that fits is made.
-        let expected = violation(sum!(twin, grid = 1 << 20)).limit();
-        let found = violation(sum!(k, grid = 1 << 20, attributes = attributes)).limit();
+        let expected = blocks!(twin.nothing, args = (None, None, None, 0f32, n));
+        let found = blocks!(k.nothing, attributes = attributes, args = (None, None, None, 0f32, n));
         rows.push((percent, cluster, found, expected));
+        // A grid that syncs and is not all resident would cost the process its context.
         if found <= expected {
-            assert_eq!(u64::from(sum!(k, grid = auto, attributes = attributes).unwrap().grid().x), found);
+            blocks!(k.broadcast_sum, attributes = attributes, cooperative = true, args = (&mut values, &mut total, n));
             assert!(stream.clone_dtoh(&values).unwrap() == vec![300_000; n]);
         }
     }

@@ -167,18 +167,22 @@ fn warm_launches_with_changing_blocks_equal_cold_ones() {
                 0 => launch!(f, elements = work, block = block),
                 1 => launch!(f, grid = work, block = block),
                 2 => launch!(f, elements = work, block = block, cooperative = true),
-                _ => launch!(f, elements = work, block = block, target = sm_13),
+                3 => launch!(f, elements = work, block = block, target = sm_13),
+                4 => launch!(f, elements = work[0], block = auto),
+                _ => launch!(f, grid = auto, elements = work, block = block),
             }
         })
     };
     for directives in ["", ".maxntid 256", ".reqntid 128"] {
-        for form in (0..4).cycle().take(24) {
+        for form in (0..6).cycle().take(30) {
             let warm = known_kernel(&context, "", directives, "");
             for _ in 0..40 {
                 let mut axes = |edges: &[i64]| {
                     [1, 3, 6].map(|rarity| if rng.u8(..rarity) == 0 { edges[rng.usize(..edges.len())] } else { 1 })
                 };
-                let work = axes(&[0, 1, 1000, 65_535, 65_536, 270_000, 1 << 31, 1 << 38]).map(|axis| axis as u64);
+                let work =
+                    axes(&[0, 1, 1000, 16_768, 16_769, 33_536, 33_537, 65_535, 65_536, 270_000, 1 << 31, 1 << 38])
+                        .map(|axis| axis as u64);
                 let block = axes(&[-1, 0, 1, 2, 32, 64, 128, 128, 257, 1024]).map(|axis| axis as i32);
                 let cold = run(&known_kernel(&context, "", directives, ""), form, work, block);
                 assert_eq!(run(&warm, form, work, block), cold, "{directives}, form {form}, {work:?}, {block:?}");

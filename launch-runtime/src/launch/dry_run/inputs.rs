@@ -29,7 +29,6 @@ const UNKNOWN: u8 = 3;
 
 const WORD: usize = size_of::<u64>();
 
-#[inline(always)]
 fn pair(low: u32, high: u32) -> u64 {
     low as u64 | (high as u64) << u32::BITS
 }
@@ -41,7 +40,6 @@ fn halves(word: u64) -> [u32; 2] {
 impl Inputs {
     /// Reads a launch, with no effect on any stream. Of each argument it keeps what its filter needs. `unit` is
     /// the blocks that one unit of the grid stands for.
-    #[inline]
     pub(super) fn read(
         &mut self,
         site: &Site<'_>,
@@ -74,7 +72,6 @@ impl Inputs {
     }
 
     /// Appends one argument to the key, and gives its bytes if it is a buffer.
-    #[inline(always)]
     fn push(&mut self, arg: &Arg, filter: &mut ArgumentFilter, stream: &CudaStream) -> Result<u64, DriverError> {
         let (size, start, words) = (arg.ty.size, self.key.len(), filter.words());
         self.key.push(UNKNOWN as u64);

@@ -34,7 +34,6 @@ struct Memo {
 thread_local!(static MEMO: RefCell<Memo> = RefCell::default());
 
 /// Checks a launch of the kernel `entry` of `image`. `read` writes its inputs, given [`History::filters`].
-#[inline]
 pub(super) fn check(
     entry: EntryId,
     image: impl Fn() -> Option<Arc<Image>>,
@@ -68,7 +67,6 @@ pub(super) fn check(
 }
 
 impl Memo {
-    #[inline]
     fn make_room(&mut self) {
         if self.histories.len() > MOST_KERNELS {
             *self = Self::default();

@@ -24,7 +24,7 @@ impl Attempt<'_> {
         let Self { driver, site, kernel } = *self;
         // `__CUDA_ARCH__` may give a cubin other accesses than the PTX of another target has.
         let is_due = is_on(site.dry_run)? && (!kernel.has_other_ptx || site.dry_run == DryRun::ByKey(true));
-        let (true, 1.., Some(entry)) = (is_due, shape.dispatch.shape.grid.x, kernel.entry) else { return Ok(()) };
+        let (true, Some(entry)) = (is_due && !shape.is_empty(), kernel.entry) else { return Ok(()) };
         let image = || entry.image(driver, site.callee.function);
         memo::check(entry, image, |inputs, filters| inputs.read(site, route, shape.unit, &shape.dispatch, filters))
     }
