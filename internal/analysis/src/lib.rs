@@ -8,6 +8,8 @@
 #![forbid(unsafe_code)]
 
 // Each group of modules imports only from those above it.
+pub mod alignment;
+pub mod assignments;
 pub mod calls;
 pub mod constants;
 pub mod dominators;
@@ -19,6 +21,7 @@ pub mod used_bits;
 pub mod values;
 
 pub mod origins;
+pub mod provenance;
 
 mod signature;
 

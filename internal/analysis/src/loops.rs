@@ -13,6 +13,20 @@ pub fn latches(graph: &FlowGraph, entries: impl IntoIterator<Item = usize>) -> V
     latches
 }
 
+/// For each node, a number that it shares with just the nodes that it can both reach and be reached from.
+///
+/// These are the strongly connected components, so a nest of loops has one number. The method is Kosaraju's.
+pub fn components(graph: &FlowGraph) -> Vec<usize> {
+    let (mut forward, mut backward) = (DepthFirst::new(&graph.successors), DepthFirst::new(&graph.predecessors));
+    (0..=graph.exit()).for_each(|node| forward.run(node, |_, _| {}));
+    let mut components = vec![0; graph.exit() + 1];
+    for &root in forward.postorder.iter().rev() {
+        backward.run(root, |_, _| {});
+        backward.postorder.drain(..).for_each(|node| components[node] = root);
+    }
+    components
+}
+
 /// A depth-first search that takes no recursion.
 pub(crate) struct DepthFirst<'g> {
     edges: &'g [Vec<usize>],

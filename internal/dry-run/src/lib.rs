@@ -11,7 +11,6 @@
 // Each group of modules imports only from those above it.
 mod launch;
 mod report;
-mod symbol;
 
 mod value;
 

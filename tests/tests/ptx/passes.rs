@@ -1,9 +1,10 @@
 //! The passes of `launch-analysis`, each against its definition.
 
+use launch_analysis::assignments::Assignments;
 use launch_analysis::calls::{CallGraph, MOST_NESTED};
 use launch_analysis::constants::pruned_blocks;
-use launch_analysis::dominators::post_dominators;
-use launch_analysis::loops::latches;
+use launch_analysis::dominators::{DominatorTree, post_dominators};
+use launch_analysis::loops::{components, latches};
 use launch_analysis::reaching::Reaching;
 use launch_ptx::ir::{BasicBlocks, FlowGraph};
 
@@ -43,6 +44,52 @@ fn the_post_dominators_of_a_node_are_those_that_cut_it_off_from_the_exit() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn the_dominators_of_a_node_are_those_that_cut_it_off_from_the_entry() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    for _ in 0..500 {
+        let graph = random_graph(&mut rng);
+        let (tree, is_reached) = (DominatorTree::of(&graph), graph.reached_from(0));
+        for cut in 1..graph.exit() {
+            let is_still_reached = filtered(&graph, |_, to| to != cut).reached_from(0);
+            for node in (0..graph.exit()).filter(|&node| is_reached[node]) {
+                assert_eq!(tree.dominates(cut, node), !is_still_reached[node], "{node}, {cut}: {graph:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn two_nodes_share_a_component_if_each_reaches_the_other() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    for _ in 0..200 {
+        let graph = random_graph(&mut rng);
+        let components = components(&graph);
+        for (one, other) in (0..graph.exit()).flat_map(|one| (0..one).map(move |other| (one, other))) {
+            let are_mutual = graph.reached_from(one)[other] && graph.reached_from(other)[one];
+            assert_eq!(components[one] == components[other], are_mutual, "{one}, {other}: {graph:?}");
+        }
+    }
+}
+
+#[test]
+fn a_register_has_a_single_assignment_only_if_no_path_reads_it_first() {
+    for (body, is_single) in [
+        ("mov.b32 %r1, 0; @%p1 bra L; exit; L: neg.s32 %r2, %r1;", true),
+        ("L: mov.b32 %r1, 0; neg.s32 %r2, %r1; @%p1 bra L;", true),
+        ("@%p1 bra L; mov.b32 %r1, 0; L: neg.s32 %r2, %r1;", false),
+        ("@%p1 mov.b32 %r1, 0; neg.s32 %r2, %r1;", false),
+        ("mov.b32 %r1, 0; mov.b32 %r1, 1; neg.s32 %r2, %r1;", false),
+        ("L: neg.s32 %r2, %r1; mov.b32 %r1, 0; @%p1 bra L;", false),
+    ] {
+        let code = code("", body);
+        let assignments =
+            Assignments::of(&code, &code.functions[0], &BasicBlocks::of(&code, &code.functions[0], |_| None));
+        let reader = code.instructions.iter().find(|own| code.mnemonics[own.mnemonic] == "neg.s32").unwrap();
+        assert_eq!(assignments.single(reader.operands[0].register().unwrap()).is_some(), is_single, "{body}");
     }
 }
 

@@ -16,8 +16,8 @@ use self::edges::Direction;
 use crate::launch::Launch;
 use crate::program::Program;
 use crate::report::{Fault, Gap, Report, SourceLine};
-use crate::symbol::source_name;
 use crate::thread::machine::{Found, Machine, Position, reaches_past};
+use launch_ptx::ir::source_name;
 
 /// The instructions that one search may take.
 struct Budget {

@@ -10,6 +10,8 @@ use super::{Access, Arithmetic, Comparison, Line, Register, Span, Transfer, Type
 pub struct Instruction {
     /// Its text, from the predicate or the mnemonic to the `;`. It is empty for the return that ends a function.
     pub span: Span,
+    /// The part of that text between the mnemonic and the `;`.
+    pub operand_text: Span,
     /// `@p` or `@!p`.
     pub predicate: Option<Operand>,
     /// What it does.

@@ -9,6 +9,7 @@ mod decode;
 mod flow;
 mod instruction;
 mod span;
+mod symbol;
 mod table;
 mod text;
 
@@ -20,6 +21,7 @@ pub use decode::Outline;
 pub use flow::{BasicBlocks, FlowGraph};
 pub use instruction::{Instruction, Op, Operand, Shuffle, Special, Sync, System, Unknown, Vote};
 pub use span::{Span, Splice};
+pub use symbol::source_name;
 pub use text::without_comments;
 
 /// The code of one kernel.

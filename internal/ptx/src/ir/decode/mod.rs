@@ -230,6 +230,7 @@ impl<'a> Decoder<'a> {
         let (Token::Name(mnemonic) | Token::Dotted(mnemonic)) = token else {
             return Err(self.lexer.fault(Cause::Expected("an instruction")));
         };
+        let after_mnemonic = reader.lexer.offset();
         // In `ld .global .f32`, the modifiers stand apart from the name. The table is not asked about that form.
         let is_spaced = reader.lexer.directive()?.is_some();
         let written = if is_spaced { Vec::new() } else { reader.operands()? };
@@ -240,6 +241,7 @@ impl<'a> Decoder<'a> {
 
         let span = Span { start, end: self.lexer.offset() };
         let mut instruction = self.instruction(mnemonic, predicate, span, first_mention);
+        instruction.operand_text = Span { start: after_mnemonic, end: span.end - 1 };
         let text = &self.code.mnemonics[instruction.mnemonic];
         match (text.split('.').next(), &written[..]) {
             (Some("call"), [_, ..]) => self.fill_call(&mut instruction, &written),
@@ -276,6 +278,7 @@ impl<'a> Decoder<'a> {
         });
         Instruction {
             span,
+            operand_text: span,
             predicate,
             op: Op::Unmodelled,
             sync: Sync::None,

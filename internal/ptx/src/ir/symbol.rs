@@ -4,7 +4,7 @@
 ///
 /// Only that identifier is wanted, and it stands last, after its length. A full demangling would add the enclosing
 /// function with all its template arguments.
-pub(crate) fn source_name(symbol: &str) -> &str {
+pub fn source_name(symbol: &str) -> &str {
     if !symbol.starts_with("_Z") && !symbol.starts_with("_R") {
         return symbol;
     }
