@@ -1,13 +1,11 @@
-//! On a real GPU of sm_90 or later: the blocks of `auto` and of `tune` against the best power of two, and the
-//! host's time for a settled launch.
+//! On a real GPU of sm_90 or later: the blocks of `auto` and of `tune` against the best power of two.
 
 use std::error::Error;
-use std::sync::Arc;
 
 use launch_runtime::cudarc::driver::sys::CUevent_flags;
 use launch_runtime::cudarc::driver::{CudaContext, CudaStream};
 use launch_runtime::{Dim3, LaunchError, Launched, gpu, kernels, launch};
-use launch_tests::race::{Spread, nanoseconds_each, race};
+use launch_tests::race::{Spread, race};
 
 kernels!(mod work = "kernels/work.ptx");
 kernels!(mod shapes = "kernels/shapes.ptx");
@@ -98,20 +96,5 @@ fn main() -> Result<(), Box<dyn Error>> {
     contest!(work.escape_time, 1, elements = N, args = (&mut out, N));
     contest!(work.stencil, 2, elements = (SIDE, SIDE), args = (&mut out, &x, SIDE, SIDE));
     contest!(work.many_registers, 1, elements = N / 16, args = (&mut out, &x, 16u32, N / 16));
-    host_time(&shapes, &stream)
-}
-
-/// The kernel does nothing with a side of 0, in the class whose search has left `auto`.
-fn host_time(k: &shapes::Kernels, stream: &Arc<CudaStream>) -> Result<(), Box<dyn Error>> {
-    let (mut out, x) = (stream.alloc_zeros::<f32>(1)?, stream.alloc_zeros::<f32>(1)?);
-    let mut run = |tune| unsafe {
-        launch!(k.transpose, elements = (4097, 4097), block = auto, tune = tune, args = (&mut out, &x, 0u32))
-    };
-    assert!(run(true)?.is_settled() && run(true)?.block() != run(false)?.block());
-    let [auto, settled] = race(2001, |contender| {
-        stream.synchronize().unwrap();
-        nanoseconds_each(100, |_| _ = run(contender == 1).unwrap())
-    });
-    println!("a launch with auto takes the host {:.0} ns, and a settled one {}", auto.median(), settled.over(&auto));
     Ok(())
 }
