@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use launch_core::__private::{
-    ArgumentCheck, Bounds, Case, Choice, Extent, ImageBounds, KernelFacts, Key, Plan, Request, size_missing_shared,
+    ArgumentCheck, Asked, Bounds, Case, Choice, Extent, ImageBounds, KernelFacts, Key, Plan, Request, Selection,
+    size_missing_shared,
 };
-use launch_core::{Gpu, Violation};
+use launch_core::{Checks, Gpu, Violation};
 
 use crate::arguments::{Arguments, ParsedArgument};
 use crate::assumptions::assumptions;
+use crate::checks::select;
 use crate::described::DescribedGpu;
 use crate::dry_run::DryRun;
 use crate::flags::Flags;
@@ -36,6 +38,7 @@ pub(crate) struct Analysis {
     pub(crate) dry_run: Option<DryRun>,
     /// The facts of the kernel's build that has the least shared memory to spare.
     pub(crate) facts: KernelFacts,
+    pub(crate) selection: Selection,
     request: Request,
 }
 
@@ -47,7 +50,8 @@ impl Analysis {
             demands.unwrap_or(ImageBounds { bounds: Bounds::ANY_GPU, facts: KernelFacts::UNKNOWN });
         let settle = |request| Case::new(request, bounds, kernel).with_auto_block(&gpus, None);
 
-        let asked = request(flags, &kernel);
+        let selection = select(flags);
+        let asked = request(flags, &kernel, &selection);
         let case = settle(asked).with_resident_on(&gpus);
         // With no `--elements`, the recommendation is for data that fills any GPU, on the axes of the given block.
         let like_block = asked.size(Key::Block).filter(|block| block.axes().iter().any(|&axis| axis > 1));
@@ -84,12 +88,17 @@ impl Analysis {
             assumptions,
             dry_run: None,
             facts: kernel,
+            selection,
             request: case.request,
         };
         if let Some(Arguments(arguments)) = &flags.args {
             analysis.check_arguments(arguments, &bounds);
-            analysis.make_dry_run(arguments);
-            analysis.size_missing_shared(&case, arguments);
+            if selection.due.contains(Checks::DRY_RUN) {
+                analysis.make_dry_run(arguments);
+                analysis.size_missing_shared(&case, arguments);
+            } else {
+                analysis.assumptions.push("there was no dry run, since --allow leaves it out".into());
+            }
         }
         analysis
     }
@@ -98,12 +107,12 @@ impl Analysis {
     /// GPUs together, and against each GPU's own.
     fn check_arguments(&mut self, arguments: &[ParsedArgument], bounds: &Bounds) {
         let given: Vec<_> = arguments.iter().map(ParsedArgument::argument).collect();
-        let is_strict = self.request.is_strict(false);
+        let allowed = self.selection.allowed;
         let check = |build: Option<&Build>, bounds: &Bounds| -> Vec<Violation> {
-            let ptx = build.and_then(|build| build.ptx.as_ref()).filter(|_| is_strict);
+            let ptx = build.and_then(|build| build.ptx.as_ref());
             let parameters = build.and_then(Build::parameters);
             ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds))
-                .strict(ptx.map_or(&[], |ptx| &ptx.signature.roles))
+                .strict(ptx.map_or(&[], |ptx| &ptx.signature.roles), allowed)
                 .collect()
         };
         let of_all = self.gpus.iter().map(|on| check(on.build.as_deref(), bounds)).find(|found| !found.is_empty());
@@ -146,7 +155,7 @@ impl Analysis {
     fn size_missing_shared(&mut self, case: &Case, arguments: &[ParsedArgument]) {
         let given: Vec<_> = arguments.iter().map(ParsedArgument::argument).collect();
         let mut lenient = *case;
-        lenient.request.strict = Some(false);
+        lenient.request.checks = lenient.request.checks.strict(false);
         let dry_run = |on: &OnGpu| {
             let build = on.build.as_deref()?;
             let is_legal = lenient.on(&on.gpu, &on.facts).is_legal()
@@ -161,13 +170,14 @@ impl Analysis {
     pub(crate) fn with_threads(&self, threads: u64) -> Option<OnGpu> {
         let is_required = self.facts.required_block.filter(|block| block.volume() == threads.into());
         let block = Choice::Sized(is_required.map_or(Extent::new([threads, 1, 1]), Extent::of));
-        let request = Request { block, shared: self.request.shared, strict: Some(false), ..Request::NONE };
+        let request =
+            Request { block, shared: self.request.shared, checks: Asked::NONE.strict(false), ..Request::NONE };
         let case = Case::new(request, Bounds::ANY_GPU, self.facts);
         self.gpus.iter().map(|on| OnGpu::new(on.gpu, on.facts, &case)).min_by_key(OnGpu::percent)
     }
 }
 
-fn request(flags: &Flags, kernel: &KernelFacts) -> Request {
+fn request(flags: &Flags, kernel: &KernelFacts, selection: &Selection) -> Request {
     let mut request = Request {
         grid: flags.grid.unwrap_or(Choice::Omitted),
         elements: flags.elements,
@@ -178,7 +188,7 @@ fn request(flags: &Flags, kernel: &KernelFacts) -> Request {
         non_portable_cluster: flags.non_portable_cluster,
         cooperative: flags.cooperative,
         dependent: flags.dependent,
-        strict: Some(flags.strict),
+        checks: selection.for_request(),
     };
     if flags.grid.is_none() && flags.elements.is_none() {
         // The default grid is one cluster. A zero in the cluster becomes 1 here, so that it is reported only once.

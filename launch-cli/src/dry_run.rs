@@ -62,12 +62,15 @@ fn run(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgumen
     let grid = Dim3::new(blocks(shape.grid.x, unit.x)?, blocks(shape.grid.y, unit.y)?, blocks(shape.grid.z, unit.z)?);
     let decoded = Outline::read(&ptx.text).and_then(|outline| outline.decode(&ptx.text, &build.entry.name));
     let program = Program::new(decoded.map_err(|error| format!("the PTX cannot be decoded: {error}"))?);
-    Ok(program.run(&Launch {
-        grid,
-        block: shape.block,
-        cooperative: request.cooperative,
-        cluster: plan.cluster.and_then(|cluster| cluster.dim3()),
-        shared: shape.shared,
-        arguments: &arguments.iter().map(ParsedArgument::passed).collect::<Vec<_>>(),
-    }))
+    Ok(program.run_allowing(
+        &Launch {
+            grid,
+            block: shape.block,
+            cooperative: request.cooperative,
+            cluster: plan.cluster.and_then(|cluster| cluster.dim3()),
+            shared: shape.shared,
+            arguments: &arguments.iter().map(ParsedArgument::passed).collect::<Vec<_>>(),
+        },
+        request.checks.allowed(),
+    ))
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Parser};
-use launch_core::__private::{Choice, Extent};
-use launch_core::Targets;
+use launch_core::__private::{Allowed, Choice, Extent};
+use launch_core::{Checks, Targets};
 
 use crate::arguments::{self, Arguments};
 use crate::values;
@@ -74,11 +74,17 @@ pub(crate) struct Flags {
     /// The launch may start before the one ahead of it has ended
     #[arg(long, help_heading = "The launch")]
     pub(crate) dependent: bool,
-    /// Also check element types, `&mut`, unused axes and a missing --shared against the kernel's signature
+    /// Further checks, separated by commas: dry_run, strict, threads, guard or all
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = values::checks, requires = "ptx", help_heading = "The launch")]
+    pub(crate) checks: Vec<Checks>,
+    /// Checks or single rules to leave out, separated by commas, such as written_borrow
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = values::allowed, help_heading = "The launch")]
+    pub(crate) allow: Vec<Allowed>,
+    /// As --checks strict: element types, `&mut`, unused axes and a missing --shared against the kernel's signature
     #[arg(long, requires = "ptx", help_heading = "The launch")]
     pub(crate) strict: bool,
-    /// The kernel's arguments as in Rust, to be checked and dry-run: buffers, views, numbers with a suffix, arrays, None
-    #[arg(long, value_name = "LIST", value_parser = arguments::list, requires = "ptx", allow_hyphen_values = true, help_heading = "The launch")]
+    /// The kernel's arguments as in Rust, to be checked and dry-run: buffers, views, numbers with a suffix, arrays, None; @FILE reads them from a file
+    #[arg(long, value_name = "LIST", value_parser = arguments::list_or_file, requires = "ptx", allow_hyphen_values = true, help_heading = "The launch")]
     pub(crate) args: Option<Arguments>,
 
     /// Registers of a thread, as `nvcc -Xptxas -v` prints them; it replaces the figure of a cubin

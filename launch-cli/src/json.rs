@@ -26,6 +26,7 @@ pub(crate) fn object(analysis: &Analysis) -> Value {
         "block": size(&plan.block),
         "recommended_block": size(&analysis.recommended),
         "kernel": gpus.iter().filter(|on| on.build.is_some()).max_by_key(|on| on.facts.registers).and_then(kernel),
+        "checks": analysis.checks().iter().map(|check| check.to_string()).collect::<Value>(),
         "dry_run": analysis.dry_run.as_ref().map(dry_run),
         "assumptions": analysis.assumptions,
         "gpus": gpus.iter().map(|on| gpu(on, analysis)).collect::<Value>(),

@@ -31,6 +31,8 @@ pub(crate) struct PtxSource {
     pub(crate) text: Rc<[u8]>,
     target: Option<PtxTarget>,
     pub(crate) signature: Signature,
+    /// Why the kernel cannot be decoded, if it cannot.
+    pub(crate) decode_error: Option<String>,
 }
 
 impl KernelBuilds {
@@ -108,7 +110,17 @@ fn read_builds(path: &Path, name: Option<&str>) -> Result<Vec<Build>, BadInput> 
     let ptx = |member: usize, name: &str| {
         let source = image.source(member, name)?;
         let signature = Signature::read(source.entry, source.text, outlines[source.member].as_ref());
-        Some(PtxSource { text: texts[source.member].clone()?, target: source.entry.facts.built_for, signature })
+        let decode = || match &outlines[source.member] {
+            Some(outline) => outline.decode(source.text, name).err(),
+            None => Outline::read(source.text).err(),
+        };
+        let decode_error = (signature == Signature::unknown(source.entry)).then(decode).flatten();
+        Some(PtxSource {
+            text: texts[source.member].clone()?,
+            target: source.entry.facts.built_for,
+            signature,
+            decode_error: decode_error.map(|error| error.to_string()),
+        })
     };
     let at = match name {
         Some(name) => launch_image::find_kernel(&kernels, name)?,

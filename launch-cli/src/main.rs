@@ -6,6 +6,7 @@ mod analysis;
 mod arguments;
 mod assumptions;
 mod chart;
+mod checks;
 mod described;
 mod dry_run;
 mod flags;
@@ -44,6 +45,9 @@ fn main() -> ExitCode {
 fn run(flags: &Flags) -> Result<ExitCode, BadInput> {
     let (gpus, kernel) = (gpus::gather(flags)?, kernel::gather(flags)?);
     let analysis = Analysis::new(flags, gpus, kernel);
+    for sentence in analysis.unable_checks() {
+        _ = writeln!(anstream::stderr(), "warning: {sentence}");
+    }
     let written = match flags.json {
         true => writeln!(std::io::stdout(), "{:#}", json::object(&analysis)),
         false => write!(anstream::stdout(), "{}", report::Report(&analysis)),

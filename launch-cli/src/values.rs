@@ -2,7 +2,8 @@
 
 use std::num::IntErrorKind;
 
-use launch_core::__private::{Choice, Extent};
+use launch_core::__private::{Allowed, Choice, Extent, allowed_named, checks_named};
+use launch_core::Checks;
 use launch_core::{ParseTargetError, Targets};
 
 use crate::BadInput;
@@ -56,4 +57,14 @@ fn number(text: &str) -> Result<u64, String> {
         _ if text.starts_with('-') => format!("{text} is negative"),
         _ => format!("`{text}` is no whole number"),
     })
+}
+
+/// Parses one name of `--checks`.
+pub(crate) fn checks(name: &str) -> Result<Checks, String> {
+    checks_named(name.trim()).map_err(|wrong| wrong.to_string())
+}
+
+/// Parses one name of `--allow`.
+pub(crate) fn allowed(name: &str) -> Result<Allowed, String> {
+    allowed_named(name.trim()).map_err(|wrong| wrong.to_string())
 }

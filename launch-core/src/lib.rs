@@ -37,6 +37,7 @@ pub use gpu::limits::{Limits, RegisterAllocation};
 pub use gpu::occupancy::{Occupancy, Resource, Usage, occupancy};
 pub use gpu::owner::Owner;
 pub use gpu::target::Target;
+pub use model::checks::Checks;
 pub use model::names::ParseTargetError;
 pub use model::targets::Targets;
 pub use size::number::Number;
@@ -50,12 +51,15 @@ pub mod __private {
     pub use crate::check::arguments::ArgumentCheck;
     pub use crate::check::case::Case;
     pub use crate::check::legal_range::LegalRange;
+    pub use crate::check::names::{WrongName, allowed_named, checks_named};
+    pub use crate::check::selection::{Environment, IMPLEMENTED, Selection};
     pub use crate::choose::auto::PerBlock;
     pub use crate::choose::fix::{Fix, Remedy};
     pub use crate::gpu::capability::{Portability, PtxTarget};
     pub use crate::gpu::device::device;
     pub use crate::model::argument::{Argument, Kind, Parameter, Passing, Type};
     pub use crate::model::bounds::{Bound, Bounds};
+    pub use crate::model::checks::{Allowed, Asked};
     pub use crate::model::image_bounds::ImageBounds;
     pub use crate::model::kernel::KernelFacts;
     pub use crate::model::key::{Key, Place, ValueKind};
@@ -67,9 +71,11 @@ pub mod __private {
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;
     pub use crate::violation::{
-        Violations, access_violation, attribute_violation, message, place, size_missing_shared,
+        Violations, access_violation, attribute_violation, is_wider_integer, lifting_help, message, place,
+        size_missing_shared,
     };
     pub use crate::wording::access::AccessContext;
     pub use crate::wording::line::{Line, SourceName};
+    pub use crate::wording::obstacle::Obstacle;
     pub use crate::wording::text::Text;
 }

@@ -128,6 +128,24 @@ pub const fn attribute_violation(id: u32) -> Option<Violation> {
     Some(Violation { finding, evidence: Evidence::Attribute(key) })
 }
 
+/// Whether `violation` is of an integer that is wider than its parameter, such as a `u64` for an `int`. The driver copies
+/// its low bytes, so the launch works while the value is small. Under `warn` this is printed and not returned.
+pub const fn is_wider_integer(violation: &Violation) -> bool {
+    matches!(&violation.evidence, Evidence::Argument(mismatch) if mismatch.is_wider_integer())
+}
+
+/// The `help:` line with the `allow` that lifts a `violation` of the strict checks, if its message has none. That is so
+/// for an integer in place of a declared float, since a typed kernel has that rule whatever is allowed.
+pub const fn lifting_help(violation: &Violation) -> Text {
+    let mut text = Text::new();
+    if let (Rule::ArgumentType, Evidence::Argument(mismatch)) = (violation.rule(), &violation.evidence)
+        && mismatch.is_shown_by_declaration()
+    {
+        wording::strict::offer_exemption(&mut text, Rule::ArgumentType);
+    }
+    text
+}
+
 /// The message of `violation`.
 pub const fn message(violation: &Violation) -> Text {
     let mut text = Text::new();

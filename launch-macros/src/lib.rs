@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod checks;
 mod errors;
 mod kernels;
 mod launch;

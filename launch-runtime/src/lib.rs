@@ -18,7 +18,8 @@
 //! | check a shape for cudarc's own builder | [`launch_config!`] |
 //! | check arguments and launch bounds at compile time, from PTX, a cubin or a fatbin | [`kernels!`] |
 //! | check kernels that are found by name against their PTX | [`load_module`] |
-//! | check element types, `&mut` and axes too | `#[strict]` in [`kernels!`], [`load_module_strict`] |
+//! | check element types, `&mut` and axes too, or allow a rule | `#[checks(..)]` in [`kernels!`], [`Loader`], [`Checks`] |
+//! | see what was checked | [`Launched::checks`], `LAUNCH_CHECKS=all,warn` |
 //! | name the GPUs that a program supports | [`targets!`] |
 //! | push arguments in a loop | [`Args`] |
 //! | pass an enum, or any `DevicePtr` | [`AsKernelArg`], [`ArgRef`] |
@@ -40,6 +41,7 @@
 // Each group of modules imports only from those above it.
 mod driver;
 mod size;
+mod stderr;
 
 mod args;
 mod error;
@@ -66,11 +68,12 @@ pub use error::{ErrorKind, LaunchError};
 pub use gpu::gpu;
 pub use kernel::cache::clear_cache;
 pub use kernel::load::{load_module, load_module_strict};
+pub use kernel::loader::{Loader, PtxSource};
 pub use kernel::typed::Kernel;
 pub use launch::launched::Launched;
 pub use launch_core::{
-    Axis, Capability, Dim3, Gpu, Limits, Number, Occupancy, Owner, ParseTargetError, RegisterAllocation, Resource,
-    Rule, Target, Targets, Usage, Violation, Witness, occupancy,
+    Axis, Capability, Checks, Dim3, Gpu, Limits, Number, Occupancy, Owner, ParseTargetError, RegisterAllocation,
+    Resource, Rule, Target, Targets, Usage, Violation, Witness, occupancy,
 };
 pub use size::{Integer, Size};
 pub use tune::file::TuningError;
@@ -83,7 +86,7 @@ pub mod __private {
 
     pub use launch_core::__private::Choice::{Auto, Sized};
     pub use launch_core::__private::{
-        Access, AxesRead, Element, Extent, KernelFacts, Kind, LaunchUsage, Parameter, Portability, Primitive,
+        Access, Asked, AxesRead, Element, Extent, KernelFacts, Kind, LaunchUsage, Parameter, Portability, Primitive,
         PtxTarget, Request, Role,
     };
     pub use launch_core::{Axis, Capability, Dim3, Number};

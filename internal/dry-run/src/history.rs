@@ -4,6 +4,7 @@
 //! two histories. A fault always comes from following the launch at hand, so a history can never cause a refusal.
 
 use foldhash::{HashMap, HashSet};
+use launch_core::__private::Allowed;
 
 use crate::key::{self, ArgumentFilter};
 use crate::launch::{Launch, Passed};
@@ -21,6 +22,7 @@ const FULL_SEARCHES: u32 = 100;
 /// value as its [`ArgumentFilter`] reduces it. The lengths of the buffers are no part of the key.
 pub struct History {
     filters: Vec<ArgumentFilter>,
+    allowed: Allowed,
     launches: HashMap<Box<[u64]>, Outcome>,
     /// The memory that `launches` takes.
     bytes: usize,
@@ -66,6 +68,7 @@ impl History {
     pub fn new(program: &Program) -> Self {
         Self {
             filters: key::filters(program),
+            allowed: Allowed::NONE,
             launches: HashMap::default(),
             bytes: 0,
             passed: 0,
@@ -73,6 +76,11 @@ impl History {
             is_covered: vec![false; program.thinned().all.steps.len()],
             hints: Vec::new(),
         }
+    }
+
+    /// For launches that leave out the `allowed` rules.
+    pub fn allowing(self, allowed: Allowed) -> Self {
+        Self { allowed, ..self }
     }
 
     /// One for each argument. No argument past the end of the list can decide an access.
@@ -99,7 +107,7 @@ impl History {
             Some(outcome) => outcome.refusal.is_none() && covers(&lengths, &outcome.reach),
             None => self.passed >= FULL_SEARCHES && self.layouts.contains(&Layout::of(launch)),
         };
-        let findings = match is_familiar.then(|| program.search_quickly(launch, &self.hints)) {
+        let findings = match is_familiar.then(|| program.search_quickly(launch, &self.hints, self.allowed)) {
             Some(quick) if quick.report.fault.is_none() && quick.accesses.iter().all(|&at| self.is_covered[at]) => {
                 quick
             }
@@ -111,7 +119,7 @@ impl History {
 
     /// Runs the full search, and adds what a `quick` one has found.
     fn search_fully(&mut self, program: &Program, launch: &Launch<'_>, quick: Findings) -> Findings {
-        let mut full = program.search_fully(launch);
+        let mut full = program.search_fully(launch, self.allowed);
         full.report.fault = full.report.fault.or(quick.report.fault);
         full.report.threads += quick.report.threads;
         full.report.instructions += quick.report.instructions;

@@ -3,6 +3,9 @@
 mod scalar;
 mod syntax;
 
+use std::fs::File;
+use std::io::Read;
+
 use launch_core::__private::{Argument, Passing, Primitive, Type};
 use launch_dry_run::Passed;
 
@@ -13,6 +16,8 @@ use crate::BadInput;
 /// The largest argument that is read. It is far more than any kernel takes, so that a value which is merely too large
 /// for the GPU gets the violation `argument_bytes`.
 const MAX_VALUE_BYTES: usize = 1 << 20;
+/// The largest file of arguments that is read.
+const MAX_FILE_BYTES: usize = 16 << 20;
 /// How deep arrays may nest.
 const MAX_DEPTH: usize = 16;
 /// The alignment of every CUDA allocation.
@@ -72,13 +77,25 @@ impl ParsedArgument {
     }
 }
 
+/// Parses the value of `--args`: a list, or `@` and the path of a file that has one.
+pub(crate) fn list_or_file(text: &str) -> Result<Arguments, BadInput> {
+    let Some(path) = text.strip_prefix('@') else { return list(text) };
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20).into());
+    }
+    let text = String::from_utf8(bytes).map_err(|_| "the file is not UTF-8 text; save it as that")?;
+    list(text.trim_start_matches('\u{feff}').trim())
+}
+
 /// Parses arguments that are separated by commas, with or without parentheses around them.
-pub(crate) fn list(text: &str) -> Result<Arguments, BadInput> {
+fn list(text: &str) -> Result<Arguments, BadInput> {
     let text = inside(text, '(', ')').unwrap_or(text);
     let read = |(number, item)| {
         given(item).map_err(|cause| match item {
             "" => format!("argument {number} is missing between its commas"),
-            _ => format!("argument {number}, `{item}`: {cause}"),
+            _ => format!("argument {number}, `{}`: {cause}", launch_ptx::Shortened(item)),
         })
     };
     Ok(Arguments((1..).zip(split(text, ',')).map(read).collect::<Result<_, _>>()?))

@@ -214,7 +214,7 @@ fn a_malformed_item_exits_2_and_is_named() {
         (&deep, "brackets nest at most 16 deep"),
     ] {
         let Outcome { status, stdout, stderr } = with_args(&saxpy(), &format!("None, {item}"));
-        let is_named = stderr.contains(&format!("argument 2, `{item}`: "));
+        let is_named = stderr.contains(&format!("argument 2, `{}`: ", launch_ptx::Shortened(item)));
         assert!(status == 2 && stdout.is_empty() && is_named && stderr.contains(cause), "{item}: {stderr}");
     }
     assert!(with_args(&saxpy(), "None,, None").stderr.contains("argument 2 is missing"));

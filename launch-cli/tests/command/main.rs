@@ -4,6 +4,7 @@
 
 mod advice;
 mod arguments;
+mod checks;
 mod images;
 mod printouts;
 mod reader;

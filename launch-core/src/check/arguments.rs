@@ -6,6 +6,7 @@ use super::strict;
 use crate::gpu::owner::Owner;
 use crate::model::argument::{Argument, Kind, Parameter, Passing, Type};
 use crate::model::bounds::Bounds;
+use crate::model::checks::{Allowed, Checks};
 use crate::model::key::Key;
 use crate::model::signature::Role;
 
@@ -36,6 +37,7 @@ pub struct ArgumentCheck<'a> {
     bounds: Option<&'a Bounds>,
     /// What the kernel does with each parameter. It is empty unless the strict checks apply.
     roles: &'a [Role],
+    allowed: Allowed,
     /// The next step. Argument `i` has two: `2 * i` checks its size and type, and `2 * i + 1` its borrow.
     next: usize,
 }
@@ -44,12 +46,12 @@ impl<'a> ArgumentCheck<'a> {
     /// Checks `given` against the kernel's `parameters`, and their total bytes against `bounds`. Either check is
     /// skipped for `None`.
     pub const fn new(given: &'a [Argument], parameters: Option<&'a [Parameter]>, bounds: Option<&'a Bounds>) -> Self {
-        Self { given, parameters, bounds, roles: &[], next: 0 }
+        Self { given, parameters, bounds, roles: &[], allowed: Allowed::NONE, next: 0 }
     }
 
-    /// Adds the strict checks, which compare each argument with the role of its parameter.
-    pub const fn strict(self, roles: &'a [Role]) -> Self {
-        Self { roles, ..self }
+    /// Adds the strict checks, which compare each argument with the role of its parameter, but for what is `allowed`.
+    pub const fn strict(self, roles: &'a [Role], allowed: Allowed) -> Self {
+        Self { roles, allowed, ..self }
     }
 
     /// Whether no rule is broken.
@@ -74,8 +76,10 @@ impl<'a> ArgumentCheck<'a> {
             let (given, parameter) = (&self.given[index], &parameters[index]);
             let role = if index < self.roles.len() { self.roles[index] } else { Role::Unknown };
             self.next += if matches!(role, Role::Pointer(..)) || is_of_borrow { 1 } else { 2 };
-            let rule =
-                if is_of_borrow { strict::written_borrow(given, role) } else { broken_rule(given, parameter, role) };
+            let rule = match is_of_borrow {
+                true => unless_allowed(strict::written_borrow(given, role), self.allowed),
+                false => broken_rule(given, parameter, role, self.allowed),
+            };
             if let Some(rule) = rule {
                 let swapped_with =
                     if is_of_borrow { strict::swapped_with(self.given, self.roles, index) } else { None };
@@ -92,13 +96,20 @@ impl<'a> ArgumentCheck<'a> {
 }
 
 #[inline(always)]
-const fn broken_rule(given: &Argument, parameter: &Parameter, role: Role) -> Option<Rule> {
+const fn broken_rule(given: &Argument, parameter: &Parameter, role: Role, allowed: Allowed) -> Option<Rule> {
     match role {
         _ if matches!(given.passing, Passing::Unknown) => None,
         _ if given.size != parameter.size as usize => Some(Rule::ArgumentSize),
         _ if kinds_differ(given, parameter) => Some(Rule::ArgumentType),
         Role::Unknown => None,
-        role => strict::argument_type(given, role),
+        role => unless_allowed(strict::argument_type(given, role), allowed),
+    }
+}
+
+const fn unless_allowed(strict_rule: Option<Rule>, allowed: Allowed) -> Option<Rule> {
+    match strict_rule {
+        Some(rule) if allowed.lifts(Checks::STRICT, rule) => None,
+        rule => rule,
     }
 }
 
@@ -116,6 +127,12 @@ impl Mismatch {
     /// Whether the parameter's declared type already shows the mismatch.
     pub(crate) const fn is_shown_by_declaration(&self) -> bool {
         kinds_differ(&self.given, &self.parameter)
+    }
+
+    /// Whether an integer is passed for a smaller parameter that is not known to be a float.
+    pub(crate) const fn is_wider_integer(&self) -> bool {
+        let is_integer = matches!(self.given.passing, Passing::Value(Type::Primitive(given)) if !given.is_float());
+        is_integer && self.given.size > self.parameter.size as usize && !matches!(self.parameter.kind, Kind::Float)
     }
 
     const fn finding(&self, rule: Rule) -> Finding {

@@ -6,6 +6,7 @@ use crate::gpu::carveout;
 use crate::gpu::device::Gpu;
 use crate::gpu::occupancy::{Occupancy, Usage, occupancy, saturate_u32};
 use crate::model::bounds::{Bound, Bounds};
+use crate::model::checks::Checks;
 use crate::model::kernel::KernelFacts;
 use crate::model::key::Key;
 use crate::model::plan::{AutoSizes, Plan};
@@ -163,17 +164,25 @@ impl Case {
         if found.add(rules::static_shared(&self.kernel, &self.bounds)) {
             found.add(rules::shared(plan.shared, self.kernel.static_shared, &self.bounds));
         }
-        if let (Some(launch_usage), true) = (&self.kernel.launch_usage, request.is_strict(true) && !plan.is_empty) {
+        if let (Some(launch_usage), false) = (&self.kernel.launch_usage, plan.is_empty) {
             if found.len == 0 {
-                found.add(strict::unused_axis(plan, &self.kernel, launch_usage));
+                found.add(self.unless_allowed(strict::unused_axis(plan, &self.kernel, launch_usage)));
             }
-            found.add(strict::missing_shared(request, launch_usage));
-            found.add(strict::missing_wait(request, launch_usage));
+            found.add(self.unless_allowed(strict::missing_shared(request, launch_usage)));
+            found.add(self.unless_allowed(strict::missing_wait(request, launch_usage)));
         }
         if request.cooperative && found.add(rules::cooperative_supported(request, &self.bounds)) && found.len == 0 {
             found.add(rules::cooperative_fits(plan, self.resident));
         }
         found.kept
+    }
+
+    /// The `outcome` of a strict rule, unless the launch allows that rule.
+    const fn unless_allowed(&self, outcome: Option<Finding>) -> Option<Finding> {
+        match &outcome {
+            Some(finding) if self.request.checks.allowed.lifts(Checks::STRICT, finding.rule) => None,
+            _ => outcome,
+        }
     }
 
     #[inline(always)]

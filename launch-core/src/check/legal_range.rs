@@ -137,7 +137,8 @@ impl LegalRange {
             non_portable_cluster,
             cooperative,
             dependent,
-            strict,
+            // A range is only asked about launches that have the same checks.
+            checks: _,
             grid,
             elements,
             block,
@@ -154,7 +155,6 @@ impl LegalRange {
             && same_option(cluster, &ours.cluster, 0)
             && (*skip_empty == ours.skip_empty) & (*non_portable_cluster == ours.non_portable_cluster)
             && (*cooperative == ours.cooperative) & (*dependent == ours.dependent)
-            && *strict == ours.strict
     }
 }
 

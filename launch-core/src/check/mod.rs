@@ -5,6 +5,8 @@ pub(crate) mod arguments;
 pub(crate) mod case;
 mod image;
 pub(crate) mod legal_range;
+pub(crate) mod names;
 pub(crate) mod rule;
+pub(crate) mod selection;
 pub(crate) mod shape;
 pub(crate) mod strict;

@@ -1,12 +1,13 @@
 //! The list of rules, and the data that a broken rule yields.
 
 use crate::gpu::owner::Owner;
+use crate::model::checks::Checks;
 use crate::model::key::Key;
 use crate::size::number::Number;
 use crate::size::shape::Axis;
 
 macro_rules! rules {
-    ($($(#[$doc:meta])+ $rule:ident = $name:literal,)+) => {
+    ($($(#[$doc:meta])+ $rule:ident = $name:literal $(in $($check:ident)|+)?,)+) => {
         /// A rule of launching. Each variant says what a [`Violation`](crate::Violation)'s value and limit are.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -23,6 +24,15 @@ macro_rules! rules {
             pub const fn name(self) -> &'static str {
                 match self {
                     $(Self::$rule => $name,)+
+                }
+            }
+
+            /// The checks that have this rule, in which `allow` can lift it. It is empty for a rule of the shape or
+            /// the arguments, which every launch must keep.
+            #[must_use]
+            pub const fn checks(self) -> Checks {
+                match self {
+                    $(Self::$rule => Checks::NONE$($(.union(Checks::$check))+)?,)+
                 }
             }
         }
@@ -74,7 +84,8 @@ rules! {
     /// The bytes of an argument differ from its parameter's, which are the limit.
     ArgumentSize = "argument_size",
     /// An integer or a buffer is passed for a float of the same size, or the reverse. Value and limit are that size.
-    ArgumentType = "argument_type",
+    /// Where `kernels!` declares the parameter so, this is always checked.
+    ArgumentType = "argument_type" in STRICT,
     /// The bytes of all arguments are past the limit.
     ArgumentBytes = "argument_bytes",
     /// The GPU can run none of the image's code. The value is the `sm_` number of that code, and the limit is the
@@ -82,27 +93,27 @@ rules! {
     PtxTarget = "ptx_target",
     /// A thread goes outside a buffer, or through `None`. The value is the byte at which its access ends, or
     /// starts if that is negative, and the limit is the buffer's bytes.
-    BufferOverrun = "buffer_overrun",
+    BufferOverrun = "buffer_overrun" in DRY_RUN | GUARD,
     /// A thread goes outside a shared array. Value and limit are as for a buffer.
-    SharedOverrun = "shared_overrun",
+    SharedOverrun = "shared_overrun" in DRY_RUN | GUARD,
     /// An address is no multiple of its access's size, which is the limit. The value is the remainder.
-    Misaligned = "misaligned",
+    Misaligned = "misaligned" in DRY_RUN | GUARD,
     /// One of `attributes` has a key of its own. The value is its `CUlaunchAttributeID`, and the limit 0.
     AttributeHasKey = "attribute_has_key",
     /// Strict: a `&` buffer is passed for a parameter that the kernel writes through. Value and limit are the bytes of
     /// a pointer.
-    WrittenBorrow = "written_borrow",
+    WrittenBorrow = "written_borrow" in STRICT,
     /// Strict: a buffer has other elements than the kernel computes on. Value and limit are the bytes of each.
-    ElementType = "element_type",
+    ElementType = "element_type" in STRICT,
     /// Strict: a value that is not an address is passed for a parameter that the kernel dereferences. Value and limit
     /// are the bytes of a pointer.
-    PointerExpected = "pointer_expected",
+    PointerExpected = "pointer_expected" in STRICT,
     /// Strict: an axis of the block or of the grid that the kernel never reads is past the limit, which is 1.
-    UnusedAxis = "unused_axis",
+    UnusedAxis = "unused_axis" in STRICT,
     /// Strict: the kernel uses dynamic shared memory, and the launch has no `shared`. The value is 0, the limit 1.
-    MissingShared = "missing_shared",
+    MissingShared = "missing_shared" in STRICT,
     /// Strict: a dependent launch of a kernel that never waits. The value is 1, and the limit 0.
-    MissingWait = "missing_wait",
+    MissingWait = "missing_wait" in STRICT,
 }
 
 /// A broken rule, with its value and limit. A `Violation` is a finding plus what its message needs.

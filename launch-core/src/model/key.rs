@@ -22,6 +22,8 @@ pub enum ValueKind {
     Override,
     /// A `bool` that no rule of the shape depends on, so it is not part of a `Request`.
     Switch,
+    /// A list of names of checks or rules.
+    Names,
     /// A set of targets.
     Targets,
     /// A stream.
@@ -84,6 +86,8 @@ keys! {
     Tune = "tune": ValueKind::Switch, in_config: false;
     Strict = "strict": ValueKind::Override, in_config: false;
     DryRun = "dry_run": ValueKind::Switch, in_config: false;
+    Checks = "checks": ValueKind::Names, in_config: false;
+    Allow = "allow": ValueKind::Names, in_config: false;
 }
 
 impl Key {

@@ -2,6 +2,7 @@
 
 pub(crate) mod argument;
 pub(crate) mod bounds;
+pub(crate) mod checks;
 pub(crate) mod image_bounds;
 pub(crate) mod kernel;
 pub(crate) mod key;

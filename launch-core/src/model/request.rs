@@ -1,5 +1,6 @@
 //! A launch as the program asks for it, with as much of it as is known so far.
 
+use super::checks::Asked;
 use super::key::Key;
 use crate::size::extent::Extent;
 
@@ -27,8 +28,8 @@ pub struct Request {
     pub cooperative: bool,
     /// `dependent`.
     pub dependent: bool,
-    /// `strict`.
-    pub strict: Option<bool>,
+    /// `checks`, `allow` and `strict`.
+    pub checks: Asked,
     /// `grid`.
     pub grid: Choice,
     /// `elements`.
@@ -53,7 +54,7 @@ impl Request {
         non_portable_cluster: false,
         cooperative: false,
         dependent: false,
-        strict: None,
+        checks: Asked::NONE,
     };
 
     /// With this `grid`.
@@ -69,15 +70,6 @@ impl Request {
     /// With this `block`.
     pub const fn block(self, size: Extent) -> Self {
         Self { block: Choice::Sized(size), ..self }
-    }
-
-    /// Whether the strict checks apply. The key `strict` decides, and without it, whether the module has `asked` for
-    /// them.
-    pub const fn is_strict(&self, asked: bool) -> bool {
-        match self.strict {
-            Some(is_strict) => is_strict,
-            None => asked,
-        }
     }
 
     /// The size that was given for `key`.

@@ -5,6 +5,7 @@ mod advice;
 pub(crate) mod arguments;
 mod fix;
 pub(crate) mod line;
+pub(crate) mod obstacle;
 mod shape;
 pub(crate) mod strict;
 pub(crate) mod text;

@@ -14,8 +14,8 @@ use crate::size::extent::Extent;
 use crate::size::number::saturate;
 use crate::size::shape::Axis;
 
-const fn offer_exemption(text: &mut Text) {
-    text.help().str("if this launch means it, add `strict = false`");
+pub(crate) const fn offer_exemption(text: &mut Text, rule: Rule) {
+    text.help().str("if this launch means it, add `allow = [").str(rule.name()).str("]`");
 }
 
 /// Writes the message for `mismatch` if it comes from a strict check, and returns whether it did.
@@ -55,7 +55,7 @@ pub(super) const fn argument(text: &mut Text, rule: Rule, mismatch: &Mismatch) -
         }
         _ => return false,
     }
-    offer_exemption(text);
+    offer_exemption(text, rule);
     true
 }
 
@@ -93,7 +93,7 @@ pub(super) const fn shape(text: &mut Text, finding: &Finding, case: &Case) -> bo
         }
         _ => return false,
     }
-    offer_exemption(text);
+    offer_exemption(text, finding.rule);
     true
 }
 
@@ -102,7 +102,7 @@ pub(crate) const fn missing_shared(text: &mut Text, needed: Option<u128>) {
     text.str("the launch has no `shared`, but the kernel uses dynamic shared memory").help();
     let Some(needed) = needed else {
         text.str("add `shared = BYTES` for its `extern __shared__` array, or `shared = 0` if that goes unused");
-        return offer_exemption(text);
+        return offer_exemption(text, Rule::MissingShared);
     };
     // No exemption is offered, since the launch would overrun the array.
     text.str("this launch needs at least shared = ").wide(needed).str(" for its `extern __shared__` array");

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Debug;
 
+use launch_analysis::Signature;
 use launch_core::__private::{AxesRead, Element, KernelFacts, LaunchUsage, PtxTarget, Role};
 use launch_core::Dim3;
 use launch_ptx::Param;
@@ -29,7 +30,9 @@ impl ToTokens for Constants {
 impl Constants {
     /// The `Declaration` of `kernel`.
     pub(super) fn declaration(&mut self, kernel: &Kernel, is_strict: bool) -> TokenStream {
-        let signature = kernel.signature.as_ref().filter(|_| is_strict);
+        // A signature that tells nothing may be of PTX that cannot be decoded. The launch then finds out, and says so.
+        let tells = |signature: &&Signature| **signature != Signature::unknown(&kernel.builds[0]);
+        let signature = kernel.signature.as_ref().filter(|_| is_strict).filter(tells);
         let launch_usage = signature.map(|signature| signature.launch_usage);
         let builds: Vec<_> = kernel.builds.iter().map(|code| KernelFacts { launch_usage, ..code.facts }).collect();
         let builds = self.named(&builds, || {
@@ -50,7 +53,7 @@ impl Constants {
             let list = list.iter().map(parameter);
             quote!(&[#(#list),*])
         });
-        quote!(__launch::Declaration { builds: #builds, parameters: &[#(#lists),*], roles: #roles })
+        quote!(__launch::Declaration { builds: #builds, parameters: &[#(#lists),*], roles: #roles, asked: ASKED })
     }
 
     /// The name of the constant that holds `value`. If there is none yet, `write` gives its type and its expression.

@@ -7,11 +7,12 @@ use super::constants::Constants;
 use super::docs::{code, docs};
 use super::parse::Syntax;
 use super::source::{LOADED, Source};
+use crate::checks;
 use crate::errors::Errors;
 use crate::syntax::Crate;
 
 pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenStream {
-    let Syntax { attributes, visibility, name, path, is_strict, .. } = syntax;
+    let Syntax { attributes, visibility, name, path, asked, .. } = syntax;
     let Source { given, absolute, text_start, targets, kernels, fields: field_names, hashed_fields, .. } = source;
     // Raw identifiers let a kernel be named like a keyword of any edition.
     let raw = |name: &String| Ident::new_raw(name, Span::call_site());
@@ -23,7 +24,8 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
     let (ptx_names, field_names): (Vec<_>, Vec<_>) =
         names.map(|(at, name)| (&kernels[at].builds[0].name, name)).unzip();
     let (docs, mut constants) = (kernels.iter().map(docs), Constants::default());
-    let declarations: Vec<_> = kernels.iter().map(|kernel| constants.declaration(kernel, *is_strict)).collect();
+    let declarations: Vec<_> = kernels.iter().map(|kernel| constants.declaration(kernel, syntax.is_strict())).collect();
+    let asked = checks::write(*asked);
     let about = format!("The kernels of {}, {targets}.", code(given));
     let loaded = Ident::new(LOADED, Span::call_site());
     quote! {
@@ -39,10 +41,12 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             const _: &str = #path;
             static IMAGE: &[u8] = ::core::include_bytes!(#absolute);
 
+            const ASKED: __launch::Asked = #asked;
+
             static MODULE: __launch::Embedded = __launch::Embedded {
                 path: #given,
                 image: IMAGE.split_at(#text_start).1,
-                is_strict: #is_strict,
+                asked: ASKED,
                 kernels: &[#(__launch::Names { ptx: #ptx_names, field: #field_names }),*],
             };
 

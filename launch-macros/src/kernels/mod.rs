@@ -15,8 +15,8 @@ use crate::syntax::Crate;
 
 pub(crate) fn expand(krate: &Crate, input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let written: TokenStream = input.fork().parse()?;
-    let syntax: parse::Syntax = input.parse()?;
     let mut errors = Errors::default();
+    let syntax = parse::Syntax::parse(input, &mut errors)?;
     let source = source::Source::read(&syntax, &mut errors);
     Ok(match errors.keep(source) {
         Some(source) if errors.len() == 0 && source.has_signatures => expand::module(krate, &syntax, &source),

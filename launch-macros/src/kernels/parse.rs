@@ -1,16 +1,21 @@
 //! Parses the input of `kernels!`, such as `pub mod blas = "blas.ptx" { alias = "kernel" }`.
 
+use launch_core::__private::{Asked, Key};
+use launch_core::Checks;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Ident, LitStr, Token, Visibility, braced, token};
+
+use crate::checks;
+use crate::errors::Errors;
 
 /// The attribute that `kernels!` adds when it calls itself again for rustdoc.
 pub(super) const FOR_DOCS: &str = "__launch_for_docs";
 
 pub(super) struct Syntax {
     pub(super) attributes: Vec<Attribute>,
-    /// Whether the module has `#[strict]`, which is removed from `attributes`.
-    pub(super) is_strict: bool,
+    /// What `#[checks(..)]` and `#[strict]` say. They are removed from `attributes`.
+    pub(super) asked: Asked,
     /// Whether this expansion is for rustdoc, which gets signatures however large the file is.
     pub(super) is_for_docs: bool,
     pub(super) visibility: Visibility,
@@ -24,10 +29,20 @@ pub(super) struct Alias {
     pub(super) kernel: LitStr,
 }
 
-impl Parse for Syntax {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+impl Syntax {
+    /// Whether the compiler makes the strict checks.
+    pub(super) fn is_strict(&self) -> bool {
+        self.asked.wanted().contains(Checks::STRICT)
+    }
+
+    /// A wrong name of a check goes to `errors`, and the module can still be written.
+    pub(super) fn parse(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Self> {
         let (mut attributes, visibility) = (Attribute::parse_outer(input)?, input.parse()?);
         let (is_strict, is_for_docs) = (take(&mut attributes, "strict")?, take(&mut attributes, FOR_DOCS)?);
+        let asked = attributes
+            .extract_if(.., |attribute| attribute.path().is_ident(Key::Checks.name()))
+            .map(|attribute| checks::read_attribute(&attribute, errors))
+            .fold(if is_strict { Asked::NONE.strict(true) } else { Asked::NONE }, Asked::union);
         if !input.peek(Token![mod]) {
             return Err(input.error("expected `mod`, as in `kernels!(mod blas = \"kernels/blas.ptx\")`"));
         }
@@ -43,7 +58,7 @@ impl Parse for Syntax {
         }
         input.parse::<Option<Token![;]>>()?;
         input.parse::<Option<Token![,]>>()?;
-        Ok(Self { attributes, is_strict, is_for_docs, visibility, name, path, aliases })
+        Ok(Self { attributes, asked, is_for_docs, visibility, name, path, aliases })
     }
 }
 

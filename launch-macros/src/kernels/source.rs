@@ -20,7 +20,7 @@ pub(super) const LOADED: &str = "__loaded";
 /// Names that no field can have, even as a raw identifier.
 const RESERVED: &[&str] = &["self", "Self", "super", "crate", "_", LOADED];
 
-/// Signatures are always read from PTX up to this size. For more, they are read only under `#[strict]` or rustdoc.
+/// Signatures are always read from PTX up to this size. For more, they are read only for the strict checks or rustdoc.
 const MAX_BYTES_FOR_SIGNATURES: usize = 512 << 10;
 
 pub(super) struct Source {
@@ -80,7 +80,7 @@ impl Source {
         let hashed_fields = drop_hashes(&mut fields, &full, &entries);
 
         let text: usize = image.members.iter().filter_map(|member| Some(member.ptx.as_ref()?.text.len())).sum();
-        let has_signatures = syntax.is_strict || syntax.is_for_docs || text <= MAX_BYTES_FOR_SIGNATURES;
+        let has_signatures = syntax.is_strict() || syntax.is_for_docs || text <= MAX_BYTES_FOR_SIGNATURES;
         let signatures = if has_signatures { image.signatures(&entries) } else { vec![None; entries.len()] };
         let (members, contents) = (0..image.members.len(), image.contents());
         let kernel = |(entry, signature): (&Entry, _)| {

@@ -9,7 +9,7 @@ use super::Macro;
 use super::arguments::{tuple, zeros};
 use super::deferred_error::raise_if_plain;
 use super::model::{Setting, Site, Value};
-use super::request::{Stage, request};
+use super::request::{Stage, asked, request};
 use super::term::Level;
 use crate::syntax::SpanRange;
 
@@ -67,8 +67,8 @@ pub(super) fn check(site: &Site, types: &Ident, targets: &TokenStream) -> TokenS
         let check_result = quote!(__launch::check_shape(#inferred, #request, #targets, #has_consts));
         checked = evaluate(check_result, blames, kernel, Inferred::Kernel(types));
         if checks_arguments {
-            let strict = site.get(Key::Strict).map_or_else(|| quote!(__launch::None), |key| key.field(Stage::Const));
-            let check_result = quote!(__launch::check_arguments(#inferred, #zeros, #strict, #targets));
+            let asked = asked(site, site.get(Key::Strict).map(|key| key.field(Stage::Const)));
+            let check_result = quote!(__launch::check_arguments(#inferred, #zeros, #asked, #targets));
             checked.extend([evaluate(check_result, argument_blames, kernel, Inferred::Both(types))]);
         }
     }
@@ -144,7 +144,7 @@ fn blame_shape(setting: &Setting, has_deferred_errors: bool) -> Vec<Blame> {
             let each = [Key::Grid, Key::Block, Key::Shared];
             return each.map(|key| Blame::new(&setting.written, "blame", &[key as usize])).into();
         }
-        Value::Auto | Value::Expression | Value::Invalid => return blames,
+        Value::Auto | Value::Names(_) | Value::Expression | Value::Invalid => return blames,
         _ => {}
     }
     blames.push(Blame::new(&setting.written, "blame", &[key]));

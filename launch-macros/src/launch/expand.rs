@@ -66,7 +66,7 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
                 extras.extend(quote!(.shared(&#closure)));
                 setting.field(Stage::Runtime)
             }
-            (Key::Stream | Key::Args | Key::Target | Key::Attributes, _) => continue,
+            (Key::Stream | Key::Args | Key::Target | Key::Attributes | Key::Checks | Key::Allow, _) => continue,
             (key, _) if setting.needs_evaluating() => early.bind(key.name(), setting.field(Stage::Runtime)),
             _ => setting.field(Stage::Runtime),
         };

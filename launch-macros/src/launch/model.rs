@@ -1,6 +1,6 @@
 //! A call with its keys resolved and its values classified.
 
-use launch_core::__private::{Key, ValueKind};
+use launch_core::__private::{Asked, Key, ValueKind};
 use launch_core::Number;
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
@@ -9,6 +9,7 @@ use syn::Expr;
 use super::Macro;
 use super::parse::{Pair, Syntax};
 use super::term::{Level, Term};
+use crate::checks;
 use crate::errors::Errors;
 use crate::syntax::{as_ident, strip_parens, ungroup};
 use crate::target::Target;
@@ -55,6 +56,8 @@ pub(super) enum Value {
     Whole(Term<Number>),
     Flag(Term<bool>),
     Target(Target),
+    /// `checks` or `allow`.
+    Names(Asked),
     /// A value that only rustc checks: `stream`, `args`, `attributes`, or a closure for `shared`.
     Expression,
     /// The macro has reported an error for the value.
@@ -120,6 +123,14 @@ impl Site {
         }
     }
 
+    /// What `checks` and `allow` say.
+    pub(super) fn asked(&self) -> Asked {
+        self.settings.iter().fold(Asked::NONE, |all, setting| match setting.value {
+            Value::Names(asked) => all.union(asked),
+            _ => all,
+        })
+    }
+
     /// The keys that this macro accepts.
     fn keys(&self) -> impl Iterator<Item = Key> + use<> {
         let takes_all = self.kind == Macro::Launch;
@@ -130,7 +141,7 @@ impl Site {
     fn reject(&mut self, key: Key, written: &Expr) {
         let is_macro_syntax =
             |token| matches!(token, proc_macro2::TokenTree::Ident(word) if word == "auto" || word == "runtime");
-        if key != Key::Target
+        if !matches!(key.value_kind(), ValueKind::Targets | ValueKind::Names)
             && !matches!(strip_parens(written), Expr::Closure(_))
             && !written.to_token_stream().into_iter().any(is_macro_syntax)
         {
@@ -203,6 +214,7 @@ fn read(kind: Macro, key: Key, written: &Expr, errors: &mut Errors) -> Value {
     match key.value_kind() {
         ValueKind::Stream | ValueKind::Arguments | ValueKind::Attributes => Value::Expression,
         ValueKind::Bytes if matches!(strip_parens(written), Expr::Closure(_)) => Value::Expression,
+        ValueKind::Names => Value::Names(checks::read_key(key, written, errors)),
         ValueKind::Targets => Value::Target(Target::read(written, errors)),
         ValueKind::Flag { .. } | ValueKind::Override | ValueKind::Switch => Value::Flag(Term::flag(written, errors)),
         ValueKind::SizeOrAuto if is_auto && kind == Macro::Launch => Value::Auto,

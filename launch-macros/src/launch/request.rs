@@ -1,12 +1,13 @@
 //! Writes a call's values as the types of `launch-core`, for const evaluation or for run time.
 
-use launch_core::__private::{Key, Rows, ValueKind};
+use launch_core::__private::{Asked, Key, Rows, ValueKind};
 use launch_core::Number;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::model::{Setting, Site, Value};
 use super::term::{Level, Term};
+use crate::checks;
 use crate::syntax::SpanRange;
 use crate::target::Target;
 
@@ -31,7 +32,7 @@ impl Setting {
             Value::Whole(size) => is(size, stage),
             Value::Flag(flag) => is(flag, stage),
             Value::Target(target) => stage == Stage::Const && matches!(target, Target::Const(_)),
-            Value::Auto | Value::Expression | Value::Invalid => false,
+            Value::Auto | Value::Names(_) | Value::Expression | Value::Invalid => false,
         }
     }
 
@@ -70,7 +71,6 @@ impl Setting {
                 self.value(stage).map_or_else(|| quote!(__launch::SOME_UNKNOWN), |size| wrapped("Some", Some(size)))
             }
             (ValueKind::Flag { unknown }, _) => self.value(stage).unwrap_or_else(|| unknown.into_token_stream()),
-            (ValueKind::Override, _) => wrapped("Some", self.value(stage).or_else(|| Some(quote!(false)))),
             _ => self.value(stage).unwrap_or_else(|| quote!(false)),
         }
     }
@@ -158,9 +158,17 @@ pub(super) fn is_field(key: Key) -> bool {
 pub(super) fn request(site: &Site, mut value: impl FnMut(&Setting) -> TokenStream) -> TokenStream {
     let (mut fields, mut omitted) = (TokenStream::new(), Key::ALL.iter().filter(|&&key| is_field(key)).count());
     for setting in site.settings.iter().filter(|setting| is_field(setting.key)) {
-        let name = Ident::new(setting.key.name(), Span::mixed_site());
-        let value = value(setting);
+        let (name, value) = match setting.key {
+            Key::Strict => (Key::Checks.name(), asked(site, Some(value(setting)))),
+            key => (key.name(), value(setting)),
+        };
+        let name = Ident::new(name, Span::mixed_site());
         fields.extend([quote!(#name: #value,)]);
+        omitted -= 1;
+    }
+    if site.get(Key::Strict).is_none() && site.asked() != Asked::NONE {
+        let asked = asked(site, None);
+        fields.extend([quote!(checks: #asked,)]);
         omitted -= 1;
     }
     // Clippy warns of a `..base` that supplies no field.
@@ -169,6 +177,12 @@ pub(super) fn request(site: &Site, mut value: impl FnMut(&Setting) -> TokenStrea
         (_, Some(config)) => quote!(__launch::Request { #fields ..#config }),
         (_, None) => quote!(__launch::Request { #fields ..__launch::NO_KEYS }),
     }
+}
+
+/// The field `checks` of the `Request`, which holds the keys `checks`, `allow` and `strict`. The last has this value.
+pub(super) fn asked(site: &Site, strict: Option<TokenStream>) -> TokenStream {
+    let (listed, strict) = (checks::write(site.asked()), strict.into_iter());
+    quote!(#listed #(.strict(#strict))*)
 }
 
 /// The `Option<&Targets>` of `site`.

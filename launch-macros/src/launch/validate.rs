@@ -64,7 +64,7 @@ fn request(site: &Site) -> Request {
         non_portable_cluster: flag(Key::NonPortableCluster),
         cooperative: flag(Key::Cooperative),
         dependent: flag(Key::Dependent),
-        strict: site.get(Key::Strict).map(|_| flag(Key::Strict)),
+        checks: site.asked(),
     }
 }
 

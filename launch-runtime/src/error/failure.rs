@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 
 use cudarc::driver::DriverError;
+use launch_core::__private::WrongName;
 use launch_core::Violation;
 use launch_image::ImageError;
 use launch_ptx::Version;
@@ -33,6 +34,10 @@ pub(crate) enum Failure {
         name: &'static str,
         value: &'static OsStr,
     },
+    /// `LAUNCH_CHECKS` has a word that is no check.
+    ChecksVariable(WrongName<'static>),
+    /// What `Loader::source` was given is not PTX, for this reason.
+    Source(String),
     NoDriver,
     NoSuchGpu {
         count: i32,

@@ -44,6 +44,10 @@ impl fmt::Display for Failure {
             Self::Variable { name, value } => {
                 write!(f, "`{name}` is `{}`, but must be `1` or `0`\nhelp: or leave it unset", value.display())
             }
+            Self::ChecksVariable(wrong) => write!(f, "in `LAUNCH_CHECKS`, {wrong}"),
+            Self::Source(why) => {
+                write!(f, "its `source` is not PTX: {why}\nhelp: pass the PTX that the cubin was compiled from")
+            }
             Self::NoDriver => f.write_str("no CUDA driver is installed (libcuda was not found)"),
             Self::NoSuchGpu { count: 0 } => f.write_str("the CUDA driver sees no GPU"),
             Self::NoSuchGpu { count } => write!(f, "the last GPU that the CUDA driver sees is number {}", count - 1),

@@ -59,9 +59,9 @@ pub enum ErrorKind {
     Driver,
     /// There is no driver, or no such GPU.
     NoGpu,
-    /// A variable of the environment, such as `LAUNCH_DRY_RUN`, has a value that means nothing.
+    /// A variable of the environment, such as `LAUNCH_CHECKS`, has a value that means nothing.
     Environment,
-    /// A cubin or a fatbin is cut off or otherwise damaged. The driver has not seen it.
+    /// A cubin or a fatbin is cut off or otherwise damaged, or the PTX given for one is not PTX. The driver has not seen it.
     Image,
 }
 
@@ -81,14 +81,7 @@ impl LaunchError {
 
     /// Adds a line that says whose PTX was read, if a violation was found by reading the kernel's code.
     pub(crate) fn with_other_ptx(mut self, other_ptx: Option<OtherPtx>) -> Self {
-        let is_of_code = |found: &Violation| {
-            use Rule::{ElementType, MissingShared, MissingWait, PointerExpected, UnusedAxis, WrittenBorrow};
-            found.witness().is_some()
-                || matches!(
-                    found.rule(),
-                    WrittenBorrow | ElementType | PointerExpected | UnusedAxis | MissingShared | MissingWait
-                )
-        };
+        let is_of_code = |found: &Violation| !found.rule().checks().is_empty() && found.rule() != Rule::ArgumentType;
         self.0.other_ptx = other_ptx.filter(|_| self.violations().iter().any(is_of_code));
         self
     }
@@ -118,8 +111,8 @@ impl LaunchError {
                 ErrorKind::Driver
             }
             Failure::NoDriver | Failure::NoSuchGpu { .. } => ErrorKind::NoGpu,
-            Failure::Variable { .. } => ErrorKind::Environment,
-            Failure::Damaged(_) => ErrorKind::Image,
+            Failure::Variable { .. } | Failure::ChecksVariable(_) => ErrorKind::Environment,
+            Failure::Damaged(_) | Failure::Source(_) => ErrorKind::Image,
         }
     }
 
@@ -169,8 +162,10 @@ impl LaunchError {
             Failure::Stream(StreamFault::ForeignBuffer | StreamFault::UnreachableBuffer) => {
                 CUresult::CUDA_ERROR_INVALID_CONTEXT
             }
-            Failure::Stream(_) | Failure::Variable { .. } => CUresult::CUDA_ERROR_INVALID_VALUE,
-            Failure::Damaged(_) => CUresult::CUDA_ERROR_INVALID_IMAGE,
+            Failure::Stream(_) | Failure::Variable { .. } | Failure::ChecksVariable(_) => {
+                CUresult::CUDA_ERROR_INVALID_VALUE
+            }
+            Failure::Damaged(_) | Failure::Source(_) => CUresult::CUDA_ERROR_INVALID_IMAGE,
             Failure::NoDriver | Failure::NoSuchGpu { .. } => CUresult::CUDA_ERROR_NO_DEVICE,
         })
     }

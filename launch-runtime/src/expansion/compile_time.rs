@@ -9,9 +9,10 @@ use std::marker::PhantomData;
 
 use cudarc::driver::CudaFunction;
 use launch_core::__private::{
-    ArgumentCheck, Bounds, Case, Choice, KernelFacts, Key, Place, Request, Rows, Text, message, place,
+    ArgumentCheck, Asked, Bounds, Case, Choice, Environment, KernelFacts, Key, Place, Request, Rows, Selection, Text,
+    message, place,
 };
-use launch_core::{Targets, Violation};
+use launch_core::{Checks, Targets, Violation};
 
 use crate::args::tuple::{ArgList, Classified, described};
 use crate::kernel::typed::{Declaration, Declared, Kernel};
@@ -85,7 +86,8 @@ pub trait Takes<A: ArgList, Marks>: Declared {
 impl<A: ArgList, Marks> Takes<A, Marks> for CudaFunction {
     const ARGUMENTS: Option<A::Described> = A::DESCRIBED;
 
-    const ARE_PLAIN: bool = Diagnosis(None).with_arguments::<Self, A, Marks>(None, Some(&EVERY_TARGET)).0.is_none();
+    const ARE_PLAIN: bool =
+        Diagnosis(None).with_arguments::<Self, A, Marks>(Asked::NONE, Some(&EVERY_TARGET)).0.is_none();
 }
 
 impl<K: Declared, A: Classified<Marks>, Marks> Takes<A, Marks> for Kernel<K> {
@@ -130,11 +132,7 @@ impl Diagnosis {
         }
     }
 
-    const fn with_arguments<K: Takes<A, M>, A: ArgList, M>(
-        mut self,
-        strict: Option<bool>,
-        targets: Option<&Targets>,
-    ) -> Self {
+    const fn with_arguments<K: Takes<A, M>, A: ArgList, M>(mut self, asked: Asked, targets: Option<&Targets>) -> Self {
         let Some(arguments) = &K::ARGUMENTS else { return self };
         let given = described::<A>(arguments);
         let parameters = match K::DECLARATION {
@@ -144,12 +142,10 @@ impl Diagnosis {
                 ArgumentCheck::parameters_to_check(given, parameters, builds, targets)
             }
         };
-        let roles = match (K::DECLARATION, strict) {
-            (None, _) | (_, Some(false)) => &[],
-            (Some(declaration), _) => declaration.roles,
-        };
-        let bounds = Some(Bounds::of_targets(targets));
-        let mut check = ArgumentCheck::new(given, parameters, bounds).strict(roles);
+        let mut check = ArgumentCheck::new(given, parameters, Some(Bounds::of_targets(targets)));
+        if let Some(declaration @ Declaration { roles: [_, ..], .. }) = K::DECLARATION {
+            check = check.strict(declaration.roles, select(asked, declaration).allowed);
+        }
         while let Some(violation) = check.pop() {
             self.add(Some(violation));
         }
@@ -171,6 +167,11 @@ impl Report {
     const fn blames(&self, key: usize, item: usize) -> bool {
         self.place.key as usize == key && matches!(self.place.item, Some(blamed) if blamed == item)
     }
+}
+
+/// The checks of a launch as far as its code tells. The environment is that of the run, which the compiler cannot know.
+const fn select(launch: Asked, declaration: &Declaration) -> Selection {
+    Selection::of(launch, declaration.asked, Environment::UNSET, Checks::NONE)
 }
 
 /// Raises the error here if it blames the value of the key with this discriminant.
@@ -211,7 +212,7 @@ pub const fn raise(diagnosis: Diagnosis) {
 /// Checks the shape of a `launch!`. For a plain function, the macro has checked all unless it `has_consts`.
 pub const fn check_shape<K: Declared>(
     _: Token<K>,
-    request: Request,
+    mut request: Request,
     targets: Option<&Targets>,
     has_consts: bool,
 ) -> Diagnosis {
@@ -226,7 +227,10 @@ pub const fn check_shape<K: Declared>(
             Place { key: Key::Block, item: None },
         );
     }
-    if K::DECLARATION.is_some() {
+    if let Some(declaration) = K::DECLARATION {
+        if builds[0].launch_usage.is_some() {
+            request.checks = select(request.checks, declaration).for_request();
+        }
         diagnosis.add_all(&Case::of_image(request, builds, targets));
     } else if has_consts {
         diagnosis.add_all(&Case::new(request, *Bounds::of_targets(targets), KernelFacts::UNKNOWN));
@@ -245,11 +249,11 @@ pub const fn check_config(_: Token<()>, request: Request, targets: Option<&Targe
 pub const fn check_arguments<K: Takes<A, M>, A: ArgList, M>(
     _: Types<K, A>,
     marks: M,
-    strict: Option<bool>,
+    asked: Asked,
     targets: Option<&Targets>,
 ) -> Diagnosis {
     std::mem::forget(marks);
-    if K::ARE_PLAIN { Diagnosis(None) } else { Diagnosis(None).with_arguments::<K, A, M>(strict, targets) }
+    if K::ARE_PLAIN { Diagnosis(None) } else { Diagnosis(None).with_arguments::<K, A, M>(asked, targets) }
 }
 
 /// Checks both, for a `launch!` that has no consts.
@@ -263,5 +267,5 @@ pub const fn check_launch<K: Takes<A, M>, A: ArgList, M>(
     if K::ARE_PLAIN {
         return Diagnosis(None);
     }
-    check_shape(types.kernel, request, targets, false).with_arguments::<K, A, M>(request.strict, targets)
+    check_shape(types.kernel, request, targets, false).with_arguments::<K, A, M>(request.checks, targets)
 }

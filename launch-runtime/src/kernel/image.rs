@@ -8,7 +8,7 @@ use launch_core::__private::Parameter;
 use launch_core::Capability;
 use launch_dry_run::Program;
 use launch_image::{Format, ImageError, Member, Source};
-use launch_ptx::{Outline, Param};
+use launch_ptx::{Code, Outline, Param, ScanError};
 use twox_hash::XxHash64;
 
 use crate::error::OtherPtx;
@@ -35,21 +35,28 @@ pub(crate) struct Strict {
     /// The parameters with their kinds, which the driver does not tell.
     pub(crate) parameters: Option<Vec<Parameter>>,
     pub(crate) signature: Signature,
+    /// Whether the kernel could be decoded. If not, the signature tells nothing.
+    pub(crate) is_decoded: bool,
 }
 
 impl Image {
     /// Reads `bytes`, and keeps only the PTX in them. If `bytes` are `embedded` in the program, they are not copied.
+    /// If the GPU runs a cubin, `source` takes the place of that PTX.
     pub(super) fn read(
         bytes: &[u8],
         embedded: Option<&'static [u8]>,
+        source: Option<Member<'static>>,
         capability: Capability,
     ) -> Result<Arc<Self>, ImageError> {
         static IMAGES: AtomicU64 = AtomicU64::new(0);
-        let read = match embedded {
+        let mut read = match embedded {
             Some(embedded) => launch_image::Image::read_for(&embedded[..bytes.len()], capability)?,
             None => launch_image::Image::read_for(bytes, capability)?.with_texts(|text| text.into_owned().into()),
         };
-        let code = read.pick(capability).unwrap_or(0);
+        let mut code = read.pick(capability).unwrap_or(0);
+        if let Some(source) = source.filter(|_| read.members[code].ptx.is_none()) {
+            (read.members, code) = (vec![read.members.swap_remove(code), source], 0);
+        }
         Ok(Arc::new(Self {
             number: IMAGES.fetch_add(1, Ordering::Relaxed),
             hash: if read.format == Format::Text { OnceLock::new() } else { XxHash64::oneshot(0, bytes).into() },
@@ -97,18 +104,26 @@ impl Image {
     fn read_strict(&self, position: usize) -> Option<Strict> {
         let (Source { entry, text, .. }, outline) = self.source(position)?;
         let unnamed = |param: &Param| Parameter { size: param.size, kind: param.kind, name: "" };
+        let signature = Signature::read(entry, text, outline);
         Some(Strict {
+            is_decoded: signature != Signature::unknown(entry) || self.decode(position)?.is_ok(),
             parameters: entry.params.as_ref().map(|params| params.iter().map(unnamed).collect()),
-            signature: Signature::read(entry, text, outline),
+            signature,
         })
     }
 
     /// The kernel at `position`, which is decoded when it is first needed.
     pub(crate) fn program(&self, position: usize) -> Option<&Program> {
-        let decode = || {
-            let (Source { entry, text, .. }, outline) = self.source(position)?;
-            Some(Box::new(Program::new(outline?.decode(text, &entry.name).ok()?)))
-        };
-        self.programs[position].get_or_init(decode).as_deref()
+        self.programs[position].get_or_init(|| Some(Box::new(Program::new(self.decode(position)?.ok()?)))).as_deref()
+    }
+
+    /// Decodes the kernel at `position` afresh. `None` if it has no PTX.
+    pub(crate) fn decode(&self, position: usize) -> Option<Result<Code, ScanError>> {
+        let (Source { entry, text, .. }, outline) = self.source(position)?;
+        Some(match outline {
+            Some(outline) => outline.decode(text, &entry.name),
+            // This fails again, and tells why.
+            None => Outline::read(text).and_then(|outline| outline.decode(text, &entry.name)),
+        })
     }
 }

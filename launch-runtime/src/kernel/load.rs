@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaModule};
 use cudarc::nvrtc::Ptx;
-use launch_core::__private::{Case, ImageBounds, Request};
-use launch_image::Format;
+use launch_core::__private::{Asked, Case, ImageBounds, Obstacle, Request};
+use launch_image::{Format, Member};
 
 use super::image::Image;
 use super::registry;
@@ -15,6 +15,7 @@ use crate::driver::device;
 use crate::driver::entry_points::Driver;
 use crate::error::failure::Failure;
 use crate::error::{LaunchError, Operation};
+use crate::stderr::{Topic, is_new, print};
 
 /// Loads a module as cudarc's `load_module` does, and remembers its image.
 ///
@@ -43,13 +44,15 @@ use crate::error::{LaunchError, Operation};
 #[track_caller]
 pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
     let location = Location::caller();
-    load(context, image.as_ref(), None, false)
+    Loading::new(image.as_ref(), Asked::NONE, location)
+        .load(context)
         .map_err(|failure| LaunchError::new(failure, Operation::Load(None), location))
 }
 
 /// [`load_module`], with the [strict checks](crate::launch#strict-checks) on each launch of its kernels.
 ///
 /// A kernel's signature is read from its PTX at its first launch. `strict = false` exempts one launch.
+/// [`Loader`](crate::Loader) takes any checks, and can allow single rules.
 ///
 /// # Errors
 ///
@@ -57,43 +60,75 @@ pub fn load_module(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Resul
 #[track_caller]
 pub fn load_module_strict(context: &Arc<CudaContext>, image: impl AsRef<[u8]>) -> Result<Arc<CudaModule>, LaunchError> {
     let location = Location::caller();
-    load(context, image.as_ref(), None, true)
+    Loading::new(image.as_ref(), Asked::NONE.strict(true), location)
+        .load(context)
         .map_err(|failure| LaunchError::new(failure, Operation::Load(None), location))
 }
 
-/// Loads `bytes`. If they are `embedded` in the program, no copy of them is kept.
-pub(super) fn load(
-    context: &Arc<CudaContext>,
-    bytes: &[u8],
-    embedded: Option<&'static [u8]>,
-    is_strict: bool,
-) -> Result<Arc<CudaModule>, Failure> {
-    let driver = Driver::get().ok_or(Failure::NoDriver)?;
-    let gpu = device::limits(driver, context.cu_device())?;
-    let to_load = &bytes[launch_ptx::text_start(bytes)..];
-    launch_image::check_layout(to_load).map_err(Failure::Damaged)?;
-    // The driver reads text up to a NUL.
-    let text =
-        (Format::of(bytes) == Format::Text).then(|| CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes));
-    let read = || Image::read(text.unwrap_or(bytes), embedded, gpu.capability);
-    let image = match text.and_then(registry::image_of_text).map_or_else(read, Ok) {
-        Err(error) if error.is_damage() => return Err(Failure::Damaged(error)),
-        image => image.ok(),
-    };
-    // `Ptx::from_src` would panic on the NUL that NVRTC leaves.
-    let module = match context.load_module(Ptx::from_binary([to_load, &[0]].concat())) {
-        Ok(module) => module,
-        Err(error) => {
-            if let Some(image) = &image {
-                let ImageBounds { bounds, facts } = ImageBounds::of_gpu(&gpu, &image.read.targets());
-                Failure::unless_legal(Case::new(Request::NONE, bounds, facts).violations())?;
-            }
-            let version = image.and_then(|image| Some(image.member().ptx.as_ref()?.version));
-            return Err(Failure::Load { error: error.into(), version });
-        }
-    };
-    if let Some(image) = image {
-        registry::register(driver, &module, image, is_strict);
+/// A module that is about to be loaded.
+pub(super) struct Loading<'a> {
+    pub(super) bytes: &'a [u8],
+    /// The same bytes, if they are embedded in the program. No copy of them is then kept.
+    pub(super) embedded: Option<&'static [u8]>,
+    /// The PTX that a cubin was compiled from.
+    pub(super) source: Option<&'a [u8]>,
+    pub(super) asked: Asked,
+    pub(super) location: &'static Location<'static>,
+}
+
+impl<'a> Loading<'a> {
+    pub(super) fn new(bytes: &'a [u8], asked: Asked, location: &'static Location<'static>) -> Self {
+        Self { bytes, embedded: None, source: None, asked, location }
     }
-    Ok(module)
+
+    pub(super) fn load(self, context: &Arc<CudaContext>) -> Result<Arc<CudaModule>, Failure> {
+        let Self { bytes, embedded, source, asked, location } = self;
+        let driver = Driver::get().ok_or(Failure::NoDriver)?;
+        let gpu = device::limits(driver, context.cu_device())?;
+        let to_load = &bytes[launch_ptx::text_start(bytes)..];
+        launch_image::check_layout(to_load).map_err(Failure::Damaged)?;
+        let (text, source) = (text_of(bytes), source.map(read_source).transpose()?);
+        let read = || Image::read(text.unwrap_or(bytes), embedded, source, gpu.capability);
+        let image = match text.and_then(registry::image_of_text).map_or_else(read, Ok) {
+            Err(error) if error.is_damage() => return Err(Failure::Damaged(error)),
+            image => image,
+        };
+        // `Ptx::from_src` would panic on the NUL that NVRTC leaves.
+        let module = match context.load_module(Ptx::from_binary([to_load, &[0]].concat())) {
+            Ok(module) => module,
+            Err(error) => {
+                if let Ok(image) = &image {
+                    let ImageBounds { bounds, facts } = ImageBounds::of_gpu(&gpu, &image.read.targets());
+                    Failure::unless_legal(Case::new(Request::NONE, bounds, facts).violations())?;
+                }
+                let version = image.ok().and_then(|image| Some(image.member().ptx.as_ref()?.version));
+                return Err(Failure::Load { error: error.into(), version });
+            }
+        };
+        match image {
+            Ok(image) => registry::register(driver, &module, image, asked),
+            Err(error) => tell_unchecked(asked, location, Obstacle::UnreadableImage(&error.to_string())),
+        }
+        Ok(module)
+    }
+}
+
+/// The text in `bytes`, unless they are a cubin or a fatbin. The driver reads text up to a NUL.
+fn text_of(bytes: &[u8]) -> Option<&[u8]> {
+    (Format::of(bytes) == Format::Text).then(|| CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes))
+}
+
+fn read_source(bytes: &[u8]) -> Result<Member<'static>, Failure> {
+    let text = text_of(bytes).ok_or_else(|| Failure::Source("it is a cubin or a fatbin".into()))?;
+    let mut read = launch_image::Image::read(text).map_err(|error| Failure::Source(error.to_string()))?;
+    Ok(read.members.swap_remove(0).with_text(|text| text.into_owned().into()))
+}
+
+/// Says that the checks which a module has `asked` for cannot run. Its kernels are plain functions, so their launches
+/// will not know that it asked.
+pub(super) fn tell_unchecked(asked: Asked, location: &'static Location<'static>, obstacle: Obstacle<'_>) {
+    let checks = asked.wanted();
+    if !checks.is_empty() && is_new(Topic::Module(location, checks)) {
+        print(format_args!("warning: module at {location}: cannot run {checks}: {obstacle}"));
+    }
 }

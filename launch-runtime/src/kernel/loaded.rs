@@ -6,8 +6,9 @@ use std::sync::{Arc, Weak};
 
 use cudarc::driver::sys::{self, CUcontext, CUdevice};
 use cudarc::driver::{CudaFunction, CudaModule, result};
-use launch_core::__private::{Bound, Bounds, ImageBounds, KernelFacts, Kind, Parameter};
-use launch_core::{Dim3, Gpu, Owner, Target, Targets};
+use launch_core::__private::{Asked, Bound, Bounds, ImageBounds, KernelFacts, Kind, Parameter};
+use launch_core::{Checks, Dim3, Gpu, Owner, Target, Targets};
+use launch_dry_run::Gap;
 
 use super::image::Strict;
 use super::passed::Passed;
@@ -72,8 +73,12 @@ pub(crate) struct LoadedKernel {
     pub(crate) shared_without_opt_in: u32,
     /// Whether it runs from a cubin, and its image has only the PTX of another target.
     pub(crate) has_other_ptx: bool,
-    /// Whether its module asks for the strict checks.
-    pub(crate) is_strict: bool,
+    /// What its module says about the checks.
+    pub(crate) asked: Asked,
+    /// The checks that are known to have been reported as unable to run. `None` until a launch has had a line to print.
+    pub(crate) told: Cell<Option<Checks>>,
+    /// What its latest dry run could not follow.
+    pub(crate) gaps: RefCell<Vec<Gap>>,
     strict: OnceCell<Option<Arc<Strict>>>,
     /// The blocks of the largest cluster that the driver has accepted.
     accepted_cluster: Cell<u32>,
@@ -152,7 +157,9 @@ impl LoadedKernel {
                 None => get(FunctionAttribute::MaxDynamicShared)?.min(by_default),
             },
             has_other_ptx: known.as_ref().is_some_and(|known| known.image.other_ptx().is_some()),
-            is_strict: known.as_ref().is_some_and(|known| known.is_strict),
+            asked: known.as_ref().map_or(Asked::NONE, |known| known.asked),
+            told: Cell::new(None),
+            gaps: RefCell::default(),
             strict: OnceCell::new(),
             accepted_cluster: Cell::new(1),
             passed: RefCell::new(Passed::new(bounds)),

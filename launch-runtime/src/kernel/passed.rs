@@ -12,6 +12,8 @@ pub(crate) struct Criteria {
     pub(crate) targets: Rows,
     pub(crate) is_typed: bool,
     pub(crate) is_strict: bool,
+    /// The rules that are allowed, as `Allowed::rule_bits` gives them.
+    pub(crate) allowed_rules: u64,
 }
 
 /// A shape that is legal, and what the kernel must opt in to for it.
@@ -47,7 +49,7 @@ pub(crate) struct Passed {
 impl Passed {
     /// For a plain launch with no targets, which has these `bounds`.
     pub(super) fn new(bounds: Bounds) -> Self {
-        let criteria = Criteria { targets: Rows(0), is_typed: false, is_strict: false };
+        let criteria = Criteria { targets: Rows(0), is_typed: false, is_strict: false, allowed_rules: 0 };
         Self { criteria, bounds, arguments: Vec::new(), shapes: None }
     }
 

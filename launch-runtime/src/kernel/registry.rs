@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 
 use cudarc::driver::{CudaFunction, CudaModule};
 use foldhash::HashMap;
+use launch_core::__private::Asked;
 use launch_ptx::Entry;
 
 use super::image::Image;
@@ -22,14 +23,14 @@ pub(crate) struct KnownKernel {
     pub(crate) image: Arc<Image>,
     pub(crate) position: usize,
     pub(crate) module: Weak<CudaModule>,
-    /// Whether its module asks for the strict checks.
-    pub(crate) is_strict: bool,
+    /// What its module says about the checks.
+    pub(crate) asked: Asked,
 }
 
 struct Registered {
     module: Weak<CudaModule>,
     image: Arc<Image>,
-    is_strict: bool,
+    asked: Asked,
 }
 
 #[derive(Default)]
@@ -54,12 +55,12 @@ fn registry() -> MutexGuard<'static, Registry> {
 }
 
 /// Notes that `module` was loaded from `image`.
-pub(super) fn register(driver: &Driver, module: &Arc<CudaModule>, image: Arc<Image>, is_strict: bool) {
+pub(super) fn register(driver: &Driver, module: &Arc<CudaModule>, image: Arc<Image>, asked: Asked) {
     // A `CudaModule` does not give its handle, but the driver gives that of a function.
     if let Ok(first) = module.load_function(&image.member().entries[0].name)
         && let Some(handle) = driver.module(&first)
     {
-        registry().insert(handle, Registered { module: Arc::downgrade(module), image, is_strict });
+        registry().insert(handle, Registered { module: Arc::downgrade(module), image, asked });
         LOADS.fetch_add(1, Ordering::Relaxed);
     }
 }
@@ -106,11 +107,11 @@ impl EntryId {
 
 impl KnownKernel {
     pub(crate) fn of(driver: &Driver, function: &CudaFunction) -> Option<Self> {
-        let (module, image, is_strict) = {
+        let (module, image, asked) = {
             let (handle, registry) = (driver.module(function)?, registry());
             let registered = registry.modules.get(&handle)?;
             // A module that is alive is that of `function`, so dropping this reference never unloads it.
-            (registered.module.upgrade()?, Arc::clone(&registered.image), registered.is_strict)
+            (registered.module.upgrade()?, Arc::clone(&registered.image), registered.asked)
         };
         let position = match driver.name(function) {
             Some(name) => image.member().position(&name)?,
@@ -119,7 +120,7 @@ impl KnownKernel {
                 module.load_function(&entry.name).is_ok_and(|named| named.cu_function() == function.cu_function())
             })?,
         };
-        Some(Self { image, position, module: Arc::downgrade(&module), is_strict })
+        Some(Self { image, position, module: Arc::downgrade(&module), asked })
     }
 
     pub(crate) fn id(&self) -> EntryId {

@@ -7,9 +7,9 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
-use launch_core::__private::{KernelFacts, Parameter, Role};
+use launch_core::__private::{Asked, KernelFacts, Parameter, Role};
 
-use super::load::load;
+use super::load::Loading;
 use crate::error::failure::Failure;
 use crate::error::{LaunchError, Operation};
 
@@ -71,6 +71,8 @@ pub struct Declaration {
     pub parameters: &'static [&'static [Parameter]],
     /// What the kernel does with each parameter. Empty unless its module is strict.
     pub roles: &'static [Role],
+    /// What its module says about the checks.
+    pub asked: Asked,
 }
 
 /// A type that stands for a kernel.
@@ -111,8 +113,8 @@ pub struct Embedded {
     pub path: &'static str,
     /// The file's bytes.
     pub image: &'static [u8],
-    /// Whether it has `#[strict]`.
-    pub is_strict: bool,
+    /// What its attributes say about the checks.
+    pub asked: Asked,
     /// The names of each kernel that has a field.
     pub kernels: &'static [Names],
 }
@@ -141,7 +143,8 @@ impl LoadedModule {
     pub fn new(context: &Arc<CudaContext>, source: &'static Embedded) -> Result<Self, LaunchError> {
         let location = Location::caller();
         let open = || -> Result<Self, Failure> {
-            let module = load(context, source.image, Some(source.image), source.is_strict)?;
+            let module = Loading { embedded: Some(source.image), ..Loading::new(source.image, source.asked, location) }
+                .load(context)?;
             let functions =
                 source.kernels.iter().map(|names| module.load_function(names.ptx)).collect::<Result<_, _>>()?;
             Ok(Self { source, module, functions })

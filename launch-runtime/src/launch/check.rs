@@ -4,9 +4,10 @@
 use std::cell::RefMut;
 
 use launch_core::__private::{
-    ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Role, Rows, attribute_violation,
+    ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Request, Role, Rows, Selection,
+    attribute_violation, is_wider_integer,
 };
-use launch_core::{Gpu, Violation};
+use launch_core::{Checks, Gpu, Rule, Violation};
 use smallvec::SmallVec;
 
 use super::Attempt;
@@ -25,6 +26,8 @@ pub(super) struct Checked<'a> {
     pub(super) shape: LegalShape,
     pub(super) route: Route<'a>,
     pub(super) waiter: Waiter,
+    /// The checks that have run.
+    pub(super) ran: Checks,
 }
 
 /// What a kernel expects of a launch. `roles` and `usage` are empty unless the strict checks are on.
@@ -38,7 +41,7 @@ impl<'a> Attempt<'a> {
     /// Runs every check, but for those that a like launch has just passed. Until
     /// the kernel `has_opted_in`, arithmetic stands in for what the driver cannot yet answer.
     pub(super) fn check(&self, has_opted_in: bool) -> Outcome<Checked<'a>> {
-        let (Self { driver, site, kernel }, route) = (*self, Route::of(self.site));
+        let (Self { driver, site, kernel, .. }, route) = (*self, Route::of(self.site));
         let stream = match route {
             Ok(route) if needs_residency(&site.request) => route.id(),
             _ => 0,
@@ -59,40 +62,95 @@ impl<'a> Attempt<'a> {
         let route = route?;
         route.check_kernel(driver, site, &kernel.context)?;
         let waiter = if shape.is_empty() { Waiter::Nobody } else { route.check_buffers(driver, site.args)? };
-        if !shape.is_provisional || !matches!(site.request.grid, Choice::Auto) {
-            self.dry_run(route, &shape)?;
+        let is_final = !shape.is_provisional || !matches!(site.request.grid, Choice::Auto);
+        let mut ran = if is_final && !shape.is_empty() { self.run_engines(route, &shape)? } else { Checks::NONE };
+        if self.selection.due.contains(Checks::STRICT) && self.has_signature() {
+            ran |= Checks::STRICT;
         }
-        Ok(Checked { shape, route, waiter })
+        Ok(Checked { shape, route, waiter, ran })
+    }
+
+    /// Runs each check that is due and follows the kernel's code, on a launch that has passed all others. Returns those
+    /// that could run.
+    ///
+    /// A new check's engine is called here, and its name joins `IMPLEMENTED`. It leaves out each rule that
+    /// `selection.allowed` lifts, and hands its findings to [`Self::warn`] unless the selection `enforces` it.
+    #[inline]
+    fn run_engines(&self, route: Route<'_>, shape: &LegalShape) -> Outcome<Checks> {
+        let (due, mut ran) = (self.selection.due, Checks::NONE);
+        if due.contains(Checks::DRY_RUN) && self.dry_run(route, shape)? {
+            ran |= Checks::DRY_RUN;
+        }
+        Ok(ran)
+    }
+
+    /// Under `warn`, prints what the strict checks find. [`Self::check`] then goes without them, so that their findings
+    /// hide no other.
+    #[cold]
+    pub(super) fn warn_of_strict_findings(&self) {
+        if !self.selection.warned.contains(Checks::STRICT) {
+            return;
+        }
+        let strict = Self { selection: Selection { warned: Checks::NONE, ..self.selection }, ..*self };
+        let is_strict = |found: &Violation| found.rule().checks().contains(Checks::STRICT);
+        let mut findings = Vec::from_iter(strict.case(&self.kernel.gpu).violations().filter(is_strict));
+        // `argument_type` is also a rule of every launch of a typed kernel. Such a finding is left to `check`.
+        let of_any_launch = self.argument_violations();
+        findings.extend(strict.argument_violations().into_iter().filter(|found| {
+            is_strict(found)
+                && !of_any_launch
+                    .iter()
+                    .any(|other| (other.rule(), other.argument()) == (found.rule(), found.argument()))
+        }));
+        if !findings.is_empty() {
+            self.warn(&findings);
+        }
+    }
+
+    /// Whether the strict checks have the kernel's signature to go by.
+    fn has_signature(&self) -> bool {
+        let callee = self.site.callee;
+        callee.declaration.is_some_and(|declaration| declaration.builds[0].launch_usage.is_some())
+            || self.kernel.strict(self.driver, callee.function).is_some_and(|strict| strict.is_decoded)
     }
 
     /// What has lately passed for this kernel. It starts anew if this launch has other criteria.
     #[inline(always)]
     fn passed(&self) -> RefMut<'a, Passed> {
         let Self { site, kernel, .. } = *self;
-        let (is_typed, is_strict) = (site.callee.declaration.is_some(), site.request.is_strict(kernel.is_strict));
-        let (criteria, mut passed) =
-            (Criteria { targets: Rows::of_targets(site.targets), is_typed, is_strict }, kernel.passed.borrow_mut());
+        let (is_typed, is_strict) = (site.callee.declaration.is_some(), self.selection.enforces(Checks::STRICT));
+        let allowed_rules = self.selection.allowed.rule_bits();
+        let (criteria, mut passed) = (
+            Criteria { targets: Rows::of_targets(site.targets), is_typed, is_strict, allowed_rules },
+            kernel.passed.borrow_mut(),
+        );
         if passed.criteria != criteria {
             passed.restart(criteria, kernel.bounds_with(site.targets, site.callee.declaration));
         }
         passed
     }
 
-    /// The rules that the arguments break.
+    /// The mistakes in the arguments that refuse the launch.
     fn check_arguments(&self) -> Vec<Violation> {
-        let (site, expected) = (self.site, self.expected());
-        let given: SmallVec<[_; 32]> = site.args.iter().map(Arg::argument).collect();
-        let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
-        let mistakes = Vec::from_iter(ArgumentCheck::new(&given, expected.parameters, bounds).strict(expected.roles));
+        let mut mistakes = self.argument_violations();
         if mistakes.is_empty() {
-            self.passed().add_arguments(site.args);
+            self.passed().add_arguments(self.site.args);
+        } else if self.selection.warns {
+            self.warn(&Vec::from_iter(mistakes.extract_if(.., |found| is_wider_integer(found))));
         }
         mistakes
     }
 
+    fn argument_violations(&self) -> Vec<Violation> {
+        let (site, expected) = (self.site, self.expected());
+        let given: SmallVec<[_; 32]> = site.args.iter().map(Arg::argument).collect();
+        let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
+        ArgumentCheck::new(&given, expected.parameters, bounds).strict(expected.roles, self.selection.allowed).collect()
+    }
+
     /// Checks the shape, and reports the `mistakes` of the arguments after its own.
     fn check_shape(&self, mistakes: Vec<Violation>, stream: usize, has_opted_in: bool) -> Outcome<LegalShape> {
-        let Self { driver, site, kernel } = *self;
+        let Self { driver, site, kernel, .. } = *self;
         let (function, needs_residency) = (site.callee.function, needs_residency(&site.request));
         let green = if needs_residency { self.green_gpu()? } else { None };
         let gpu = green.as_ref().unwrap_or(&kernel.gpu);
@@ -143,20 +201,21 @@ impl<'a> Attempt<'a> {
     /// The parameters come from the best source there is. `kernels!` tells their names and kinds, the PTX their kinds,
     /// and the driver only their sizes.
     fn expected(&self) -> Expected<'a> {
-        let Self { driver, site, kernel } = *self;
+        let Self { driver, site, kernel, .. } = *self;
         let (declaration, by_driver) = (site.callee.declaration, kernel.parameters.as_deref());
         let declared = declaration.and_then(|declaration| match declaration.parameters {
             [only] => Some(*only),
             each => each.get(KernelFacts::pick(declaration.builds, kernel.gpu.capability)?).copied(),
         });
         let lenient = Expected { parameters: declared.or(by_driver), roles: &[], usage: None };
+        let checks_kinds = !self.selection.allowed.lifts(Checks::STRICT, Rule::ArgumentType);
         match declaration {
-            _ if !site.request.is_strict(kernel.is_strict) => lenient,
+            _ if !self.selection.enforces(Checks::STRICT) => lenient,
             Some(declaration) if declaration.builds[0].launch_usage.is_some() => {
                 Expected { roles: declaration.roles, usage: declaration.builds[0].launch_usage, ..lenient }
             }
             _ => kernel.strict(driver, site.callee.function).map_or(lenient, |strict| Expected {
-                parameters: declared.or(strict.parameters.as_deref()).or(by_driver),
+                parameters: declared.or(strict.parameters.as_deref().filter(|_| checks_kinds)).or(by_driver),
                 roles: &strict.signature.roles,
                 usage: Some(strict.signature.launch_usage),
             }),
@@ -165,14 +224,15 @@ impl<'a> Attempt<'a> {
 
     /// The launch's shape with its block chosen, and the limits that it must keep to on `gpu`.
     pub(super) fn case(&self, gpu: &Gpu) -> Case {
-        let Self { driver, site, kernel } = *self;
+        let Self { driver, site, kernel, .. } = *self;
         let (bounds, launch_usage) = (self.passed().bounds, self.expected().usage);
         let (mut facts, extras) = (KernelFacts { launch_usage, ..kernel.facts }, site.extras());
         let SharedAttributes { carveout, mode } = SharedAttributes::among(extras.attributes);
         if let Some(mode) = mode {
             facts.shared_by_mode = shared_by_mode(driver, mode, kernel.context.device, gpu);
         }
-        let (mut case, gpus) = (Case::new(site.request, bounds, facts), std::slice::from_ref(gpu));
+        let request = Request { checks: self.selection.for_request(), ..site.request };
+        let (mut case, gpus) = (Case::new(request, bounds, facts), std::slice::from_ref(gpu));
         if let Some(percent) = carveout {
             case = case.with_carveout(percent);
         }

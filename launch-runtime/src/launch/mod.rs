@@ -3,18 +3,22 @@
 mod check;
 mod dry_run;
 pub(crate) mod launched;
+mod notices;
 mod prepare;
 mod residency;
 pub(crate) mod route;
+mod selection;
 pub(crate) mod site;
 mod submit;
 
 use std::panic::Location;
 
-use launch_core::__private::Case;
+use cudarc::driver::CudaFunction;
+use launch_core::__private::{Case, Selection};
 
 use self::launched::Launched;
 use self::residency::needs_residency;
+use self::selection::select;
 use self::site::Site;
 use self::submit::Submission;
 use crate::driver::entry_points::Driver;
@@ -30,21 +34,37 @@ struct Attempt<'a> {
     driver: &'a Driver,
     site: &'a Site<'a>,
     kernel: &'a LoadedKernel,
+    location: &'static Location<'static>,
+    selection: Selection,
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    #[inline]
+    fn new(
+        driver: &'a Driver,
+        site: &'a Site<'a>,
+        kernel: &'a LoadedKernel,
+        location: &'static Location<'static>,
+    ) -> Outcome<Self> {
+        Ok(Self { driver, site, kernel, location, selection: select(site, kernel)? })
+    }
+
     /// # Safety
     ///
     /// As for `launch!`.
     unsafe fn run(&self) -> Outcome<Launched> {
+        if self.selection.warns {
+            self.warn_of_strict_findings();
+        }
         let mut checked = self.check(false)?;
         if !checked.shape.is_empty() {
             self.prepare(&mut checked)?;
+            self.tell_what_ran(checked.ran);
             let (function, args, extras) = (self.site.callee.function, self.site.args, self.site.extras());
             // SAFETY: by the caller's promise.
             unsafe { Submission { driver: self.driver, function, args, extras, checked: &checked }.submit() }?;
         }
-        Ok(Launched::of(&checked.shape.dispatch))
+        Ok(Launched::of(&checked.shape.dispatch, checked.ran))
     }
 }
 
@@ -57,7 +77,7 @@ impl Attempt<'_> {
 pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
     let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver)) };
     // SAFETY: by the caller's promise.
-    match unsafe { attempt_twice(driver, site) } {
+    match unsafe { attempt_twice(driver, site, Location::caller()) } {
         Ok(launched) => Ok(launched),
         Err(failure) => Err(error(site, *failure)),
     }
@@ -69,9 +89,9 @@ pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
 /// # Safety
 ///
 /// As for `launch!`.
-unsafe fn attempt_twice(driver: &Driver, site: &Site<'_>) -> Outcome<Launched> {
+unsafe fn attempt_twice(driver: &Driver, site: &Site<'_>, location: &'static Location<'static>) -> Outcome<Launched> {
     // SAFETY: by the caller's promise.
-    let attempt = |kernel: &LoadedKernel| unsafe { Attempt { driver, site, kernel }.run() };
+    let attempt = |kernel: &LoadedKernel| unsafe { Attempt::new(driver, site, kernel, location)?.run() };
     let cached = cache::get(driver, site.callee.function)?;
     let first = match attempt(&cached) {
         Err(failure) if failure.may_be_from_stale_facts() => failure,
@@ -87,8 +107,10 @@ unsafe fn attempt_twice(driver: &Driver, site: &Site<'_>) -> Outcome<Launched> {
         _ => return Err(first),
     };
     attempt(&fresh).map_err(|mut second| {
-        if let Failure::Illegal(violations) = &mut *second {
-            Attempt { driver, site, kernel: &fresh }.size_missing_shared(violations);
+        if let Failure::Illegal(violations) = &mut *second
+            && let Ok(attempt) = Attempt::new(driver, site, &fresh, location)
+        {
+            attempt.size_missing_shared(violations);
         }
         // A refusal ends a graph capture, after which the driver reports only that.
         if first.is_refusal_by_driver() && second.is_refusal_by_driver() { first } else { second }
@@ -97,7 +119,11 @@ unsafe fn attempt_twice(driver: &Driver, site: &Site<'_>) -> Outcome<Launched> {
 
 /// The launch of `site` with its block chosen, for tuning to start from. Nothing is checked.
 pub(crate) fn preview(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel) -> Case {
-    Attempt { driver, site, kernel }.case(&kernel.gpu)
+    Attempt { driver, site, kernel, location: Location::caller(), selection: Selection::NONE }.case(&kernel.gpu)
+}
+
+fn kernel_name(driver: &Driver, function: &CudaFunction, known: Option<&KnownKernel>) -> Option<String> {
+    driver.name(function).or_else(|| Some(known?.entry().name.clone()))
 }
 
 #[cold]
@@ -105,8 +131,7 @@ pub(crate) fn preview(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel) -
 fn error(site: &Site<'_>, failure: Failure) -> LaunchError {
     let function = site.callee.function;
     let known = Driver::get().and_then(|driver| KnownKernel::of(driver, function));
-    let name =
-        Driver::get().and_then(|driver| driver.name(function)).or_else(|| Some(known.as_ref()?.entry().name.clone()));
+    let name = Driver::get().and_then(|driver| kernel_name(driver, function, known.as_ref()));
     LaunchError::new(failure, Operation::Launch(name), Location::caller())
         .with_other_ptx(known.and_then(|known| known.image.other_ptx()))
 }

@@ -32,7 +32,7 @@ impl Attempt<'_> {
 
     /// Asks the driver about blocks with `shared` bytes, since only it knows the kernel's barriers and cache settings.
     pub(super) fn resident_blocks(&self, case: &Case, plan: &Plan, shared: u32) -> Outcome<Bound> {
-        let (Self { driver, site, kernel }, route) = (*self, Route::of(self.site)?);
+        let (Self { driver, site, kernel, .. }, route) = (*self, Route::of(self.site)?);
         let (function, block, sms) =
             (site.callee.function, plan.block.dim3().ok_or(Code::INVALID_VALUE)?, case.sms().unwrap_or(1));
         let count = |size: Dim3| u32::try_from(size.volume()).unwrap_or(u32::MAX);

@@ -14,9 +14,18 @@ static FREE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 const INVALID_PTX: Code = 218;
 const UNSUPPORTED_PTX_VERSION: Code = 222;
 
-/// The text at `image`, or the PTX of a fatbin that is not compressed.
+/// The text at `image`, the PTX of a fatbin that is not compressed, or the text that a test has appended to a cubin.
 unsafe fn ptx_within<'a>(image: *const c_char) -> &'a CStr {
     let text = unsafe { CStr::from_ptr(image) };
+    if text.to_bytes().starts_with(b"\x7fELF") {
+        // A cubin ends with its program headers or its section headers. The ELF header has the start of each table,
+        // then the size and the number of its entries.
+        let end_of_table = |start: usize, entries: usize| unsafe {
+            let [size, count] = image.add(entries).cast::<[u16; 2]>().read_unaligned().map(usize::from);
+            image.add(start).cast::<usize>().read_unaligned() + size * count
+        };
+        return unsafe { CStr::from_ptr(image.add(end_of_table(32, 54).max(end_of_table(40, 58)))) };
+    }
     if !text.to_bytes().starts_with(&[0x50, 0xed, 0x55, 0xba]) {
         return text;
     }

@@ -4,12 +4,15 @@
 mod advice;
 mod arguments;
 mod cached;
+mod checks;
 mod cudarc;
 mod custom;
 mod dry_run;
 mod forms;
 mod images;
 mod keys;
+mod loader;
+mod notices;
 mod ordering;
 mod public_names;
 mod rare_keys;

@@ -216,3 +216,28 @@ fn strict_checks_arguments_and_tuning_keep_their_names() {
         "written_borrow element_type pointer_expected unused_axis missing_shared missing_wait attribute_has_key"
     );
 }
+
+#[test]
+fn the_names_of_the_checks() {
+    use launch_runtime::cudarc::driver::{CudaContext, CudaModule};
+    use launch_runtime::cudarc::nvrtc::Ptx;
+    use launch_runtime::{Checks, LaunchError, Launched, Loader, PtxSource, Rule};
+
+    const HOST: Checks = Checks::DRY_RUN.union(Checks::STRICT).union(Checks::THREADS);
+    let mut checks = Checks::default();
+    assert!(checks.is_empty() && checks == Checks::NONE && checks.to_string() == "none");
+    checks |= HOST | Checks::GUARD;
+    assert!(Checks::ALL.contains(checks) && checks.difference(HOST) == Checks::GUARD);
+    let names = Vec::from_iter(checks.iter().map(|check| check.to_string()));
+    assert_eq!(names, ["dry_run", "strict", "threads", "guard"]);
+    assert!(Rule::WrittenBorrow.checks().contains(Checks::STRICT) && Rule::GridAxis.checks().is_empty());
+
+    fn with_source(ptx: impl PtxSource) -> Loader {
+        Loader::new([0u8]).source(ptx).checks(Checks::STRICT).allow(Rule::WrittenBorrow).allow(Checks::DRY_RUN).clone()
+    }
+    let _ = [with_source(""), with_source(String::new()), with_source(b""), with_source(vec![0u8])];
+    assert!(format!("{:?}", with_source(Ptx::from_src(""))).contains("strict"));
+    let _: fn(Ptx) -> Loader = Loader::from;
+    let _: fn(&Loader, &std::sync::Arc<CudaContext>) -> Result<std::sync::Arc<CudaModule>, LaunchError> = Loader::load;
+    let _: fn(&Launched) -> Checks = Launched::checks;
+}

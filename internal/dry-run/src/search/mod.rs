@@ -10,7 +10,7 @@ mod aim;
 mod edges;
 
 use foldhash::{HashMap, HashSet};
-use launch_core::__private::Origin;
+use launch_core::__private::{Allowed, Origin};
 
 use self::edges::Direction;
 use crate::launch::Launch;
@@ -114,11 +114,16 @@ struct Search<'a> {
 impl Program {
     /// Looks for a thread of `launch` that certainly makes a bad access.
     pub fn run(&self, launch: &Launch<'_>) -> Report {
-        self.search_fully(launch).report
+        self.run_allowing(launch, Allowed::NONE)
     }
 
-    pub(crate) fn search_fully(&self, launch: &Launch<'_>) -> Findings {
-        let Some(mut search) = Search::new(self, launch, &BISECTING) else { return Findings::default() };
+    /// [`Self::run`], without the `allowed` rules.
+    pub fn run_allowing(&self, launch: &Launch<'_>, allowed: Allowed) -> Report {
+        self.search_fully(launch, allowed).report
+    }
+
+    pub(crate) fn search_fully(&self, launch: &Launch<'_>, allowed: Allowed) -> Findings {
+        let Some(mut search) = Search::new(self, launch, &BISECTING, allowed) else { return Findings::default() };
         if search.bisect().is_none() {
             search.machine.note_gap(&Gap::Budget);
         }
@@ -130,7 +135,7 @@ impl Program {
             findings.accesses.clear();
         }
         if is_thinned || !findings.is_conclusive {
-            let quick = self.search_quickly(launch, &[]);
+            let quick = self.search_quickly(launch, &[], allowed);
             findings.report.fault = match (findings.report.fault, quick.report.fault) {
                 (Some(own), Some(other)) if reaches_past(&other.access, &own.access) => Some(other),
                 (own, other) => own.or(other),
@@ -144,8 +149,10 @@ impl Program {
     }
 
     /// Follows the threads that are most likely to overrun. `hints` are threads that reached far in other launches.
-    pub(crate) fn search_quickly(&self, launch: &Launch<'_>, hints: &[Position]) -> Findings {
-        let Some(mut search) = Search::new(self.thinned(), launch, &AIMING) else { return Findings::default() };
+    pub(crate) fn search_quickly(&self, launch: &Launch<'_>, hints: &[Position], allowed: Allowed) -> Findings {
+        let Some(mut search) = Search::new(self.thinned(), launch, &AIMING, allowed) else {
+            return Findings::default();
+        };
         search.machine.skips_early = true;
         if search.aim().is_some() {
             // Once the launch is refused, more time only improves the length that the message asks for.
@@ -164,12 +171,13 @@ impl Program {
 
 impl<'a> Search<'a> {
     /// `None` if the launch runs nothing.
-    fn new(program: &'a Program, launch: &'a Launch<'a>, budget: &Budget) -> Option<Self> {
+    fn new(program: &'a Program, launch: &'a Launch<'a>, budget: &Budget, allowed: Allowed) -> Option<Self> {
         if launch.grid.volume() == 0 || launch.block.volume() == 0 || program.all.steps.is_empty() {
             return None;
         }
         let mut machine = Machine::new(program, launch);
         machine.set_lane_budget(budget.lanes);
+        machine.allowed = allowed;
         Some(Self {
             program,
             extents: machine.extents(),

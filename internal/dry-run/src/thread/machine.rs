@@ -1,6 +1,6 @@
 //! The state of a thread that is being followed, and of the launch around it.
 
-use launch_core::__private::{BadAccess, Memory, Origin};
+use launch_core::__private::{Allowed, BadAccess, Memory, Origin};
 use launch_core::{Dim3, Rule};
 use launch_ptx::ir::{Line, Special, Storage};
 
@@ -91,6 +91,8 @@ pub(crate) struct Machine<'a> {
     pub(super) forks: u32,
     /// The accesses of the latest thread.
     pub(crate) touches: Vec<Touch>,
+    /// The rules that are left out.
+    pub(crate) allowed: Allowed,
     /// The worst certain fault of the latest thread.
     pub(crate) found: Option<Found>,
     /// What could not be followed, in any thread so far.
@@ -144,6 +146,7 @@ impl<'a> Machine<'a> {
             values: initial.clone(),
             initial,
             varying,
+            allowed: Allowed::NONE,
             stack: Stack::default(),
             loops: vec![LoopState::default(); program.loop_count()],
             warp: Warp::default(),

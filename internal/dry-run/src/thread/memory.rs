@@ -43,6 +43,7 @@ impl Machine<'_> {
         });
         if let Some(rule) = memory.broken_rule(offset, size, access.aligned)
             && !(access.may_touch_word && memory.is_enclosing_word(offset, size))
+            && let Some(rule) = self.allowed.rule_of_access(rule, memory, offset, size, access.aligned)
         {
             let [x, y, z, block @ ..] = self.position;
             let bad = BadAccess {

@@ -1,0 +1,102 @@
+//! What a launch prints: the checks that cannot run, and under `warn` its findings and what was checked.
+
+use std::fmt::Write;
+
+use launch_core::__private::{IMPLEMENTED, Obstacle, lifting_help};
+use launch_core::{Checks, Violation};
+use launch_dry_run::Gap;
+
+use super::{Attempt, kernel_name};
+use crate::error::OtherPtx;
+use crate::kernel::registry::KnownKernel;
+use crate::stderr::{KernelKey, Topic, is_new, print};
+
+impl Attempt<'_> {
+    /// Prints one line if a check that was asked for is not among those that `ran`. Under `warn`, a kernel's first launch
+    /// always has such a line.
+    #[inline]
+    pub(super) fn tell_what_ran(&self, ran: Checks) {
+        let missed = self.selection.asked.difference(ran);
+        let is_told = match self.kernel.told.get() {
+            Some(told) => told.contains(missed),
+            None => missed.is_empty() && !self.selection.warns,
+        };
+        if !is_told {
+            self.print_what_ran(ran, missed);
+        }
+    }
+
+    #[cold]
+    fn print_what_ran(&self, ran: Checks, missed: Checks) {
+        self.kernel.told.set(Some(self.kernel.told.get().unwrap_or_default() | missed));
+        let (known, mut parts) = (KnownKernel::of(self.driver, self.site.callee.function), Vec::new());
+        let kernel = self.key(known.as_ref());
+        if self.selection.warns && is_new(Topic::Summary(kernel.clone())) {
+            parts.push(summary(ran, &self.kernel.gaps.borrow()));
+        }
+        // Checks that have the same obstacle share a sentence.
+        let mut obstacles = Vec::<(Checks, String)>::new();
+        for check in missed.iter().filter(|&check| is_new(Topic::CannotRun(kernel.clone(), check))) {
+            let why = obstacle(check, known.as_ref());
+            match obstacles.iter_mut().find(|(_, other)| *other == why) {
+                Some((checks, _)) => *checks |= check,
+                None => obstacles.push((check, why)),
+            }
+        }
+        parts.extend(obstacles.iter().map(|(checks, why)| format!("cannot run {checks}: {why}")));
+        if !parts.is_empty() {
+            let level = if obstacles.is_empty() { "note" } else { "warning" };
+            print(format_args!("{level}: {kernel}: {}", parts.join(". ")));
+        }
+    }
+
+    /// Prints `findings` that refuse no launch under `warn`, unless this site has printed their rule for this kernel.
+    #[cold]
+    pub(super) fn warn(&self, findings: &[Violation]) {
+        let known = KnownKernel::of(self.driver, self.site.callee.function);
+        let (kernel, location) = (self.key(known.as_ref()), self.location);
+        for rule in findings.iter().map(Violation::rule) {
+            if is_new(Topic::Finding(kernel.clone(), location, rule)) {
+                let each = findings.iter().filter(|found| found.rule() == rule);
+                let each = Vec::from_iter(each.map(|found| format!("{found}{}", lifting_help(found).as_str())));
+                print(format_args!("warning: {kernel} at {location}: {}", each.join("\nalso: ")));
+            }
+        }
+    }
+
+    fn key(&self, known: Option<&KnownKernel>) -> KernelKey {
+        let function = self.site.callee.function;
+        match kernel_name(self.driver, function, known) {
+            Some(name) => KernelKey::Named { name, image: known.map(|known| known.image.hash()) },
+            None => KernelKey::Unnamed { address: function.cu_function().addr() },
+        }
+    }
+}
+
+/// What was checked, and the `gaps` of the dry run in few words.
+fn summary(ran: Checks, gaps: &[Gap]) -> String {
+    let mut line = String::from("checked shape, arguments");
+    ran.iter().for_each(|check| _ = write!(line, ", {check}"));
+    for (at, gap) in gaps.iter().enumerate() {
+        line += if at == 0 { "; could not follow " } else { ", " };
+        match gap {
+            Gap::Address => line += "some addresses",
+            Gap::Branch => line += "some branches",
+            Gap::Budget => line += "all threads within its budget",
+            other => _ = write!(line, "{other}"),
+        }
+    }
+    line
+}
+
+/// Why `check` did not run on a kernel, which is `known` unless it is a plain function.
+fn obstacle(check: Checks, known: Option<&KnownKernel>) -> String {
+    let Some(KnownKernel { image, position, .. }) = known else { return Obstacle::PlainFunction.to_string() };
+    match (image.decode(*position), image.other_ptx()) {
+        (None, _) => Obstacle::NoPtx.to_string(),
+        (Some(Err(error)), _) => Obstacle::Undecodable(&error.to_string()).to_string(),
+        _ if !IMPLEMENTED.contains(check) => Obstacle::NotImplemented.to_string(),
+        (_, Some(OtherPtx { ptx, cubin })) => Obstacle::OtherPtx { ptx, cubin }.to_string(),
+        (_, None) => Obstacle::HugeGrid.to_string(),
+    }
+}
