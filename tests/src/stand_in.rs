@@ -52,7 +52,13 @@ pub fn set_attribute(function: &CudaFunction, attribute: i32, value: i32) {
 }
 
 /// The calls that `work` makes on this thread: launches, waits, records, attributes, unloads and releases.
+///
+/// Reads of a kernel's attributes are left out. A plain function is read again whenever another test loads a module.
 pub fn calls(work: impl FnOnce()) -> Vec<String> {
+    all_calls(work).into_iter().filter(|line| !line.starts_with("get attribute")).collect()
+}
+
+fn all_calls(work: impl FnOnce()) -> Vec<String> {
     type Each = unsafe extern "C" fn(&mut Vec<String>, *const u8, usize);
     unsafe extern "C" fn push(lines: &mut Vec<String>, line: *const u8, length: usize) {
         // SAFETY: the stand-in passes a live string.
@@ -71,7 +77,7 @@ pub fn calls(work: impl FnOnce()) -> Vec<String> {
 
 /// The [`calls`] whose log lines start with `word`.
 pub fn calls_to(word: &str, work: impl FnOnce()) -> Vec<String> {
-    calls(work).into_iter().filter(|line| line.starts_with(word)).collect()
+    all_calls(work).into_iter().filter(|line| line.starts_with(word)).collect()
 }
 
 /// Runs `work` while the GPU finishes nothing that this thread launches.

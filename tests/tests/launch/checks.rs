@@ -81,7 +81,8 @@ fn an_allowed_rule_hides_no_other_and_vouches_for_no_other_launch() {
 
 #[test]
 fn an_allowed_access_hides_no_other() {
-    let write = |past: u32| format!(".reg .b64 %a; .reg .b32 %v; ld.param.u64 %a, [p0]; st.global.u32 [%a+{past}], %v;");
+    let write =
+        |past: u32| format!(".reg .b64 %a; .reg .b32 %v; ld.param.u64 %a, [p0]; st.global.u32 [%a+{past}], %v;");
     let body = format!("{} .shared .align 4 .b8 tile[8]; st.shared.u32 [tile+8], %v;", write(4096));
     let (context, y) = (context(Device::Sm90), zeros::<f32>());
     let (two_overruns, odd_overrun) =

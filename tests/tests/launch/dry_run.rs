@@ -224,11 +224,6 @@ fn a_buffer_that_is_one_short_is_refused_after_thousands_of_launches() {
     }
 }
 
-/// The calls that change something.
-fn effects(work: impl FnOnce()) -> Vec<String> {
-    calls(work).into_iter().filter(|call| !call.starts_with("get attribute")).collect()
-}
-
 #[test]
 fn a_refusal_has_no_effect_and_a_pass_adds_none() {
     let context = context(Device::Sm90);
@@ -238,13 +233,13 @@ fn a_refusal_has_no_effect_and_a_pass_adds_none() {
         launch!(f, stream = other, grid = 1, block = block, shared = 100_000, dry_run = dry_run, args = (&mut y,))
     };
     for _ in 0..2 {
-        assert_eq!(effects(|| _ = refused(fill(9, true), Rule::BufferOverrun, 36, 32)), [""; 0]);
+        assert_eq!(calls(|| _ = refused(fill(9, true), Rule::BufferOverrun, 36, 32)), [""; 0]);
     }
     fill(8, false).unwrap();
-    let unchecked = effects(|| _ = fill(8, false).unwrap());
+    let unchecked = calls(|| _ = fill(8, false).unwrap());
     assert!(unchecked.iter().any(|call| call.starts_with("wait")));
     for _ in 0..2 {
-        assert_eq!(effects(|| _ = fill(8, true).unwrap()), unchecked);
+        assert_eq!(calls(|| _ = fill(8, true).unwrap()), unchecked);
     }
 }
 
@@ -257,7 +252,7 @@ fn a_remembered_shape_is_followed_in_a_capture_with_each_buffer() {
     stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
     for _ in 0..2 {
         assert_eq!(calls_to("launch", || _ = fill(&mut long).unwrap()).len(), 1);
-        assert_eq!(effects(|| _ = refused(fill(&mut short), Rule::BufferOverrun, 32, 28)), [""; 0]);
+        assert_eq!(calls(|| _ = refused(fill(&mut short), Rule::BufferOverrun, 32, 28)), [""; 0]);
     }
     stream.end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH).unwrap();
 }

@@ -131,7 +131,7 @@ fn a_foreign_buffer_is_refused_before_any_wait_unless_the_kernel_can_use_it() {
             unsafe { launch!(f, stream = second, grid = 1, block = 1, shared = 65536, args = (&mut y, &foreign)) };
         stream_error(outcome, "a buffer belongs");
     });
-    assert!(made.iter().all(|call| call.starts_with("get attribute")), "{made:?}");
+    assert_eq!(made, [""; 0]);
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn a_refused_launch_touches_no_stream_and_no_buffer() {
             Rule::BlockAxis
         );
     });
-    assert!(made.iter().all(|call| call.starts_with("get attribute")), "{made:?}");
+    assert_eq!(made, [""; 0]);
 }
 
 #[test]
