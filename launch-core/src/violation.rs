@@ -94,13 +94,15 @@ pub const fn access_violation(access: &BadAccess, context: &AccessContext) -> Vi
     let start = access.offset as i128;
     let (value, limit) = match access.rule {
         Rule::Misaligned => (wording::access::remainder(access) as i128, access.aligned as u64),
+        Rule::StrayAddress => (access.offset as u64 as i128, 0),
+        Rule::WrittenBorrow => (size_of::<u64>() as i128, size_of::<u64>() as u64),
         _ if start < 0 => (start, access.memory.bytes),
         _ => (start + access.size as i128, access.memory.bytes),
     };
     let (key, owner) = match (access.rule, access.memory.origin) {
         (Rule::Misaligned, Origin::DynamicShared) | (_, Origin::StaticShared) => (Key::Block, Owner::Kernel),
         (_, Origin::DynamicShared) => (Key::Shared, Owner::Launch),
-        (Rule::Misaligned, _) => (Key::Args, Owner::Kernel),
+        (Rule::Misaligned, _) | (_, Origin::Variable | Origin::Stack) => (Key::Args, Owner::Kernel),
         _ => (Key::Args, Owner::Launch),
     };
     let finding = Finding { rule: access.rule, key, axis: None, value: Number::from_i128(value), limit, owner };

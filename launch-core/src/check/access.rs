@@ -3,7 +3,7 @@
 use super::rule::Rule;
 use crate::size::shape::Dim3;
 
-/// A thread that certainly makes a bad access, whatever the buffers hold.
+/// A thread that makes a bad access. The dry run has found that it certainly would, or a guard has stopped it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Witness {
@@ -11,9 +11,10 @@ pub struct Witness {
     pub thread: Dim3,
     /// Its `blockIdx`.
     pub block: Dim3,
-    /// The position from 0 of the argument that the address came from; `None` for shared memory.
+    /// The position from 0 of the argument that the address came from; `None` for shared memory or a variable.
     pub argument: Option<usize>,
-    /// Where the access starts, in bytes from the start of that buffer, view or shared array.
+    /// Where the access starts, in bytes from the start of that buffer, view, array or variable. For a
+    /// `stray_address`, it is the address itself.
     pub offset: i64,
     /// The bytes of the access.
     pub size: u32,
@@ -32,6 +33,26 @@ pub enum Origin {
     StaticShared,
     /// The `extern __shared__` array.
     DynamicShared,
+    /// A `__device__` or `__constant__` variable.
+    Variable,
+    /// The local arrays of a function, which compilers keep together.
+    Stack,
+    /// The argument at this position, which is a value.
+    Value(usize),
+    /// No buffer and no variable.
+    Stray,
+}
+
+impl Origin {
+    /// The rule that an access outside it breaks.
+    pub const fn overrun(self) -> Rule {
+        match self {
+            Self::Buffer(_) | Self::Null(_) => Rule::BufferOverrun,
+            Self::StaticShared | Self::DynamicShared => Rule::SharedOverrun,
+            Self::Variable | Self::Stack | Self::Value(_) => Rule::VariableOverrun,
+            Self::Stray => Rule::StrayAddress,
+        }
+    }
 }
 
 /// Memory that a launch gives a kernel.
@@ -54,16 +75,20 @@ pub struct Memory {
 const NEAR_NULL: u64 = 1 << 32;
 
 impl Memory {
+    /// Whether any of `size` bytes at `offset` lies outside it.
+    #[inline(always)]
+    pub const fn is_outside(&self, offset: i64, size: u32) -> bool {
+        offset < 0 || offset as u64 + size as u64 > self.bytes
+    }
+
     /// The rule that an access of `size` bytes at `offset` breaks, if any. Its address must be a multiple of `aligned`,
     /// which is a power of two.
     #[inline(always)]
     pub const fn broken_rule(&self, offset: i64, size: u32, aligned: u32) -> Option<Rule> {
-        let is_outside = offset < 0 || offset as u64 + size as u64 > self.bytes;
         let known = if aligned < self.alignment { aligned } else { self.alignment };
         match self.origin {
             Origin::Null(_) if offset.unsigned_abs() >= NEAR_NULL => None,
-            Origin::Buffer(_) | Origin::Null(_) if is_outside => Some(Rule::BufferOverrun),
-            Origin::StaticShared | Origin::DynamicShared if is_outside => Some(Rule::SharedOverrun),
+            origin if self.is_outside(offset, size) => Some(origin.overrun()),
             _ if (offset as u32).wrapping_add(self.phase) & (known - 1) != 0 => Some(Rule::Misaligned),
             _ => None,
         }
@@ -104,8 +129,8 @@ impl BadAccess {
     /// The public part of it, for [`Violation::witness`](crate::Violation::witness).
     pub const fn witness(&self) -> Witness {
         let argument = match self.memory.origin {
-            Origin::Buffer(position) | Origin::Null(position) => Some(position),
-            Origin::StaticShared | Origin::DynamicShared => None,
+            Origin::Buffer(position) | Origin::Null(position) | Origin::Value(position) => Some(position),
+            _ => None,
         };
         let Self { thread, block, offset, size, is_write, .. } = *self;
         Witness { thread, block, argument, offset, size, is_write }

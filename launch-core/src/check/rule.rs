@@ -114,6 +114,12 @@ rules! {
     MissingShared = "missing_shared" in STRICT,
     /// Strict: a dependent launch of a kernel that never waits. The value is 1, and the limit 0.
     MissingWait = "missing_wait" in STRICT,
+    /// A thread goes outside a local array, or a `__device__` or `__constant__` variable. Value and limit are as for a
+    /// buffer.
+    VariableOverrun = "variable_overrun" in GUARD,
+    /// A thread of a safe launch uses an address that is in no buffer and no variable. The value is that address, and
+    /// the limit 0.
+    StrayAddress = "stray_address",
 }
 
 /// A broken rule, with its value and limit. A `Violation` is a finding plus what its message needs.

@@ -11,7 +11,7 @@ use crate::size::shape::Dim3;
 pub struct AccessContext {
     /// Where the access is, if the PTX has line numbers.
     pub line: Option<Line>,
-    /// The name in the source of the static shared array that is accessed.
+    /// The name in the source of the static shared array or the variable that is accessed.
     pub array: Option<SourceName>,
     /// Whether the first thread stays in bounds, and the kernel never compares the index that takes the witness out.
     pub is_unguarded: bool,
@@ -22,6 +22,8 @@ pub(crate) const fn describe(text: &mut Text, access: &BadAccess, context: &Acce
     text.str(if access.is_write { " writes " } else { " reads " });
     match access.memory.origin {
         Origin::Null(position) => through_null(text, access, position),
+        Origin::Stray => stray(text, access),
+        _ if matches!(access.rule, Rule::WrittenBorrow) => read_only(text, access, context),
         _ if matches!(access.rule, Rule::Misaligned) => misaligned(text, access, context),
         _ => overrun(text, access, context),
     }
@@ -68,6 +70,26 @@ const fn through_null(text: &mut Text, access: &BadAccess, position: usize) {
     text.help().str("pass a buffer there, or the values that make the kernel leave it alone");
 }
 
+const fn stray(text: &mut Text, access: &BadAccess) {
+    text.count(access.size as u128, "byte").str(" at address 0x");
+    let mut digits = (access.offset as u64 | 1).ilog2() / 4 + 1;
+    while digits > 0 {
+        digits -= 1;
+        let digit = (access.offset as u64 >> (4 * digits) & 15) as usize;
+        text.str("0123456789abcdef".split_at(digit).1.split_at(1).0);
+    }
+    text.str(", which is in no buffer of this launch and in no variable of its module");
+    text.help().str("a safe launch reaches only its own arguments; pass the buffer that this address belongs to");
+}
+
+const fn read_only(text: &mut Text, access: &BadAccess, context: &AccessContext) {
+    touched(text, access, context);
+    match access.memory.origin {
+        Origin::Buffer(_) => text.str(", which is passed as `&`").help().str("pass it as `&mut`"),
+        _ => text.str(", which is constant").help().str("write to a buffer or a `__device__` variable instead"),
+    };
+}
+
 const fn overrun(text: &mut Text, access: &BadAccess, context: &AccessContext) {
     let unit = Unit::of(access);
     let (start, end) = (access.offset as i128, access.offset as i128 + access.size as i128);
@@ -84,6 +106,8 @@ const fn overrun(text: &mut Text, access: &BadAccess, context: &AccessContext) {
     };
     if matches!(access.memory.origin, Origin::StaticShared) {
         text.help().str("its size is fixed in the kernel; use the block and the sizes that it was written for");
+    } else if matches!(access.rule, Rule::VariableOverrun) {
+        text.help().str("its size is fixed in the kernel; keep the index within it");
     } else if start < access.memory.bytes as i128 {
         text.help().str("the access takes ").count(access.size as u128, "byte");
         text.str(" at once, and only its start is inside");
@@ -127,7 +151,14 @@ const fn touched<'t>(text: &'t mut Text, access: &BadAccess, context: &AccessCon
         signed(text.str(unit.noun).str(" "), first);
     }
     match access.memory.origin {
-        Origin::Buffer(position) | Origin::Null(position) => text.str(" of argument ").wide(position as u128 + 1),
+        Origin::Buffer(position) | Origin::Null(position) | Origin::Value(position) => {
+            text.str(" of argument ").wide(position as u128 + 1)
+        }
+        Origin::Variable | Origin::Stray => match &context.array {
+            Some(name) => name.write(text.str(" of the variable `")).str("`"),
+            None => text.str(" of a variable"),
+        },
+        Origin::Stack => text.str(" of its local memory"),
         Origin::StaticShared => match &context.array {
             Some(name) => name.write(text.str(" of the static shared array `")).str("`"),
             None => text.str(" of a static shared array"),

@@ -112,7 +112,7 @@ pub(super) const fn first_line(text: &mut Text, finding: &Finding, case: &Case) 
         }
         Rule::PtxTarget => ptx_target(text, case, owner),
         Rule::ArgumentCount | Rule::ArgumentSize | Rule::ArgumentType | Rule::ArgumentBytes => {}
-        Rule::BufferOverrun | Rule::SharedOverrun | Rule::Misaligned => {}
+        Rule::BufferOverrun | Rule::SharedOverrun | Rule::Misaligned | Rule::VariableOverrun | Rule::StrayAddress => {}
         Rule::WrittenBorrow | Rule::ElementType | Rule::PointerExpected => {}
         Rule::UnusedAxis | Rule::MissingShared | Rule::MissingWait | Rule::AttributeHasKey => {}
     }

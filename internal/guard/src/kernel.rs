@@ -1,0 +1,54 @@
+//! A kernel's IR, with the text that it was decoded from.
+
+use launch_analysis::provenance::Field;
+use launch_core::__private::{Access, Role};
+use launch_ptx::ir::{Instruction, Operand};
+use launch_ptx::{Code, Outline, text_start};
+
+use crate::error::NotGuardable;
+use crate::options::Buffer;
+
+/// A kernel that may be guarded.
+pub struct Kernel<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) outline: &'a Outline,
+    pub(crate) code: Code,
+}
+
+impl<'a> Kernel<'a> {
+    /// The kernel called `name` in the PTX in `bytes`, whose `outline` this is.
+    pub fn decode(bytes: &'a [u8], outline: &'a Outline, name: &str) -> Result<Self, NotGuardable> {
+        let code = outline.decode(bytes, name).map_err(|error| NotGuardable::Undecoded(error.to_string()))?;
+        Ok(Self { text: &bytes[text_start(bytes)..], outline, code })
+    }
+
+    /// The buffers of a launch that is not at hand: each parameter of 64 bits that `roles` does not show to be a number.
+    pub fn likely_buffers(&self, roles: &[Role]) -> Vec<Buffer> {
+        let buffer = |(parameter, operand): (usize, &Operand)| {
+            let variable = &self.code.variables[operand.variable()?];
+            let (access, element) = match roles.get(parameter) {
+                _ if variable.bytes != Some(8) || variable.element_size != 8 || variable.is_float => return None,
+                Some(Role::Value(_)) => return None,
+                Some(&Role::Pointer(access, element)) => (access, element),
+                Some(Role::Unknown) | None => (Access::Uncertain, None),
+            };
+            let element_size = element.map_or(1, |element| element.primitive.size() as u32);
+            Some(Buffer { field: Field { parameter, offset: 0 }, element_size, is_writable: access != Access::Read })
+        };
+        self.code.functions[0].parameters.iter().enumerate().filter_map(buffer).collect()
+    }
+
+    pub(crate) fn mnemonic(&self, instruction: &Instruction) -> &str {
+        &self.code.mnemonics[instruction.mnemonic]
+    }
+
+    /// Whether `instruction` has this name or this modifier.
+    pub(crate) fn has_word(&self, instruction: &Instruction, word: &str) -> bool {
+        self.mnemonic(instruction).split('.').any(|own| own == word)
+    }
+
+    /// Whether it was compiled with `-G`. The assembler then neither drops nor narrows a load.
+    pub(crate) fn is_debug(&self) -> bool {
+        self.outline.header().iter().any(|span| span.of(self.text).windows(5).any(|word| word == b"debug"))
+    }
+}
