@@ -1,4 +1,4 @@
-//! A kernel that NVRTC compiles at run time. Its launch is checked against what the driver knows of it.
+//! A kernel that NVRTC compiles at run time. `Loader` keeps its PTX, so that launches are checked against that.
 //!
 //! This one needs the toolkit's NVRTC library as well as a GPU.
 
@@ -6,7 +6,7 @@ use std::error::Error;
 
 use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::cudarc::nvrtc::compile_ptx;
-use launch_runtime::{gpu, launch};
+use launch_runtime::{Checks, Loader, gpu, launch};
 
 const SOURCE: &str = r#"
 extern "C" __global__ void scale(float *values, float factor, size_t n) {
@@ -18,20 +18,23 @@ extern "C" __global__ void scale(float *values, float factor, size_t n) {
 fn main() -> Result<(), Box<dyn Error>> {
     gpu(0)?;
     let context = CudaContext::new(0)?;
-    let (stream, scale) =
-        (context.default_stream(), context.load_module(compile_ptx(SOURCE)?)?.load_function("scale")?);
+    let module = Loader::from(compile_ptx(SOURCE)?).checks(Checks::DRY_RUN | Checks::STRICT).load(&context)?;
+    let (stream, scale) = (context.default_stream(), module.load_function("scale")?);
     let host: Vec<f32> = (0..100_003).map(|i| i as f32).collect();
     let (mut values, n) = (stream.clone_htod(&host)?, host.len());
 
     // SAFETY: the buffer has `n` floats.
-    unsafe { launch!(scale, elements = n, block = auto, args = (&mut values, 0.5f32, n)) }?;
+    let launched = unsafe { launch!(scale, elements = n, block = auto, args = (&mut values, 0.5f32, n)) }?;
     assert!(stream.clone_dtoh(&values)?.into_iter().eq(host.iter().map(|value| value * 0.5)));
-    println!("scale: all {n} results equal the CPU's");
+    println!("scale: all {n} results equal the CPU's (checks that ran: {})", launched.checks());
 
-    // SAFETY: as above. The `f64` is the mistake on show: an older driver would compute garbage from it.
-    match unsafe { launch!(scale, elements = n, block = auto, args = (&mut values, 0.5f64, n)) } {
-        Err(error) => println!("with an f64: {error}"),
-        Ok(_) => println!("with an f64: launched, since a driver before CUDA 12.4 cannot tell a parameter's size"),
-    }
+    // SAFETY: the strict checks refuse this launch, since the kernel takes a `float` there.
+    let outcome = unsafe { launch!(scale, elements = n, block = auto, strict = true, args = (&mut values, 2i32, n)) };
+    println!("with an integer: {}", outcome.err().ok_or("an integer passed for a float")?);
+
+    // SAFETY: the dry run refuses this launch, since its last thread would go past the buffer.
+    let outcome =
+        unsafe { launch!(scale, elements = n + 1, block = auto, dry_run = true, args = (&mut values, 0.5f32, n + 1)) };
+    println!("with one element too many: {}", outcome.err().ok_or("an overrun was accepted")?);
     Ok(())
 }

@@ -75,7 +75,7 @@ fn all_calls(work: impl FnOnce()) -> Vec<String> {
     lines
 }
 
-/// The [`calls`] whose log lines start with `word`.
+/// The calls that `work` makes whose log lines start with `word`.
 pub fn calls_to(word: &str, work: impl FnOnce()) -> Vec<String> {
     all_calls(work).into_iter().filter(|line| line.starts_with(word)).collect()
 }

@@ -6,6 +6,7 @@ mod differential;
 mod dry_run;
 mod images;
 mod instructions;
+mod loader;
 mod rare_keys;
 mod results;
 mod scanner;
