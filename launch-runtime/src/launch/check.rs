@@ -4,8 +4,8 @@
 use std::cell::RefMut;
 
 use launch_core::__private::{
-    ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Request, Role, Rows, Selection,
-    attribute_violation, is_wider_integer,
+    ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Request, Role, Rows,
+    attribute_violation,
 };
 use launch_core::{Checks, Gpu, Rule, Violation};
 use smallvec::SmallVec;
@@ -84,29 +84,6 @@ impl<'a> Attempt<'a> {
         Ok(ran)
     }
 
-    /// Under `warn`, prints what the strict checks find. [`Self::check`] then goes without them, so that their findings
-    /// hide no other.
-    #[cold]
-    pub(super) fn warn_of_strict_findings(&self) {
-        if !self.selection.warned.contains(Checks::STRICT) {
-            return;
-        }
-        let strict = Self { selection: Selection { warned: Checks::NONE, ..self.selection }, ..*self };
-        let is_strict = |found: &Violation| found.rule().checks().contains(Checks::STRICT);
-        let mut findings = Vec::from_iter(strict.case(&self.kernel.gpu).violations().filter(is_strict));
-        // `argument_type` is also a rule of every launch of a typed kernel. Such a finding is left to `check`.
-        let of_any_launch = self.argument_violations();
-        findings.extend(strict.argument_violations().into_iter().filter(|found| {
-            is_strict(found)
-                && !of_any_launch
-                    .iter()
-                    .any(|other| (other.rule(), other.argument()) == (found.rule(), found.argument()))
-        }));
-        if !findings.is_empty() {
-            self.warn(&findings);
-        }
-    }
-
     /// Whether the strict checks have the kernel's signature to go by.
     fn has_signature(&self) -> bool {
         let callee = self.site.callee;
@@ -136,12 +113,12 @@ impl<'a> Attempt<'a> {
         if mistakes.is_empty() {
             self.passed().add_arguments(self.site.args);
         } else if self.selection.warns {
-            self.warn(&Vec::from_iter(mistakes.extract_if(.., |found| is_wider_integer(found))));
+            self.warn_of_wider_integers(&mut mistakes);
         }
         mistakes
     }
 
-    fn argument_violations(&self) -> Vec<Violation> {
+    pub(super) fn argument_violations(&self) -> Vec<Violation> {
         let (site, expected) = (self.site, self.expected());
         let given: SmallVec<[_; 32]> = site.args.iter().map(Arg::argument).collect();
         let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));

@@ -10,6 +10,7 @@ pub(crate) mod route;
 mod selection;
 pub(crate) mod site;
 mod submit;
+mod warn;
 
 use std::panic::Location;
 

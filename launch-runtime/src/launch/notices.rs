@@ -1,6 +1,7 @@
 //! What a launch prints: the checks that cannot run, and under `warn` its findings and what was checked.
 
 use std::fmt::Write;
+use std::sync::{Mutex, PoisonError};
 
 use launch_core::__private::{IMPLEMENTED, Obstacle, lifting_help};
 use launch_core::{Checks, Violation};
@@ -28,6 +29,9 @@ impl Attempt<'_> {
 
     #[cold]
     fn print_what_ran(&self, ran: Checks, missed: Checks) {
+        // Two threads that both launch a kernel for the first time would otherwise each print a part of its line.
+        static PRINTING: Mutex<()> = Mutex::new(());
+        let _one_at_a_time = PRINTING.lock().unwrap_or_else(PoisonError::into_inner);
         self.kernel.told.set(Some(self.kernel.told.get().unwrap_or_default() | missed));
         let (known, mut parts) = (KnownKernel::of(self.driver, self.site.callee.function), Vec::new());
         let kernel = self.key(known.as_ref());
@@ -53,6 +57,9 @@ impl Attempt<'_> {
     /// Prints `findings` that refuse no launch under `warn`, unless this site has printed their rule for this kernel.
     #[cold]
     pub(super) fn warn(&self, findings: &[Violation]) {
+        if findings.is_empty() {
+            return;
+        }
         let known = KnownKernel::of(self.driver, self.site.callee.function);
         let (kernel, location) = (self.key(known.as_ref()), self.location);
         for rule in findings.iter().map(Violation::rule) {

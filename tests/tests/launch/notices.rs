@@ -165,11 +165,30 @@ fn warn_prints_each_finding_once_for_its_site_and_launches() {
         "help: if this launch means it, add `allow = [written_borrow]`",
     ];
     let axis = ["warning: kernel `scale` at *`threadIdx.y`*", "help: block = 4 *", "help: * `allow = [unused_axis]`"];
-    let size = ["warning: kernel `scale` at *: argument 4 is an integer of 8 bytes, but * of 4 bytes", "help: pass *"];
+    let size = [
+        "warning: kernel `scale` at *: argument 4 is an integer of 8 bytes, but * an integer of 4 bytes",
+        "help: pass *",
+    ];
     let kind = ["warning: kernel `scale` at *: argument 3 *", "help: pass *", "help: * `allow = [argument_type]`"];
     let scale = ["note: kernel `scale`: checked shape, arguments, dry_run, strict"];
     let gather = ["note: kernel `gather`: checked shape, arguments, dry_run; could not follow some addresses"];
     assert_lines(&lines, &[&axis[..], &borrow, &size, &scale, &kind, &borrow, &gather].concat());
+}
+
+#[test]
+fn under_warn_a_kernel_has_one_line_however_many_threads_launch_it() {
+    let lines = printed(AUDIT, || {
+        let (plain, start) = (kernel(&context(Device::Sm90), "", "", ""), std::sync::Barrier::new(8));
+        let launch = || {
+            start.wait();
+            unsafe { launch!(plain, grid = 1, block = 1) }.unwrap();
+        };
+        std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(launch)));
+    });
+    assert_lines(
+        &lines,
+        &["warning: kernel `k`: checked shape, arguments. cannot run dry_run, strict: it is a plain*"],
+    );
 }
 
 #[test]
@@ -185,6 +204,7 @@ fn warn_still_refuses_what_cannot_work_and_what_a_released_program_refused() {
         assert_eq!(broken!(f, grid = many, block = (2, 2), cooperative = true, args = args), [Rule::CooperativeGrid]);
         assert_eq!(broken!(f, grid = 1, block = 99, args = (&y, &y, 2f32, 99u64)), [Rule::BufferOverrun]);
         assert_eq!(broken!(f, grid = 1, block = 1, args = (&y, &y, 2f64, 1u8)), [Rule::ArgumentSize; 2]);
+        assert_eq!(broken!(f, grid = 1, block = 1, args = (&y, &y, 2u64, 1)), [Rule::ArgumentSize]);
         assert_eq!(broken!(f, grid = 1, block = 1, args = (&y,)), [Rule::ArgumentCount]);
         assert_eq!(broken!(f, grid = 1, block = 1, strict = true, args = args), [Rule::WrittenBorrow]);
         assert_eq!(broken!(strict, grid = 1, block = 1, args = args), [Rule::WrittenBorrow]);

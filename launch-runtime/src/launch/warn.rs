@@ -1,0 +1,41 @@
+//! Under `warn`: finds what is printed and refuses no launch.
+
+use launch_core::__private::{Selection, is_wider_integer};
+use launch_core::{Checks, Violation};
+
+use super::Attempt;
+
+impl Attempt<'_> {
+    /// Prints what the strict checks find. [`Self::check`] then goes without them, so that their findings hide no other.
+    #[cold]
+    pub(super) fn warn_of_strict_findings(&self) {
+        if !self.selection.warned.contains(Checks::STRICT) {
+            return;
+        }
+        let (strict, of_any_launch) = (self.enforcing_all(), self.argument_violations());
+        // `argument_type` is also a rule of every launch of a typed kernel. Such a finding is left to `check`.
+        let is_only_strict = |found: &Violation| {
+            found.rule().checks().contains(Checks::STRICT) && !of_any_launch.iter().any(|other| is_same(found, other))
+        };
+        let case = strict.case(&self.kernel.gpu);
+        self.warn(&Vec::from_iter(case.violations().chain(strict.argument_violations()).filter(is_only_strict)));
+    }
+
+    /// Takes each integer that is wider than its parameter out of `mistakes`, and prints it.
+    #[cold]
+    pub(super) fn warn_of_wider_integers(&self, mistakes: &mut Vec<Violation>) {
+        // The driver tells only the size of a parameter. The strict checks also know whether it is an integer.
+        for detailed in self.enforcing_all().argument_violations() {
+            mistakes.iter_mut().filter(|found| is_same(found, &detailed)).for_each(|found| *found = detailed);
+        }
+        self.warn(&Vec::from_iter(mistakes.extract_if(.., |found| is_wider_integer(found))));
+    }
+
+    fn enforcing_all(&self) -> Self {
+        Self { selection: Selection { warned: Checks::NONE, ..self.selection }, ..*self }
+    }
+}
+
+fn is_same(one: &Violation, other: &Violation) -> bool {
+    (one.rule(), one.argument()) == (other.rule(), other.argument())
+}
