@@ -28,7 +28,7 @@ Exit status: 0 legal, 1 illegal, 2 bad input.";
 /// Tells whether a CUDA launch is legal, how to fix it, and how much of the GPU it fills.
 #[derive(Parser)]
 #[command(name = "launch-check", version, after_help = EXAMPLES, arg_required_else_help = true, allow_negative_numbers = true)]
-#[command(group = ArgGroup::new("which_gpu").required(true).multiple(true).args(["target", "device_query", "gpu"]))]
+#[command(group = ArgGroup::new("which_gpu").required(true).multiple(true).args(["target", "device_query", "gpu", "emit_guarded"]))]
 pub(crate) struct Flags {
     /// Print one JSON object in place of the report
     #[arg(long)]
@@ -99,4 +99,7 @@ pub(crate) struct Flags {
     /// The kernel in that file, if it has several
     #[arg(long, value_name = "NAME", requires = "ptx", help_heading = "The kernel")]
     pub(crate) kernel: Option<String>,
+    /// Write a PTX module with that kernel guarded as for a safe launch; it needs no GPU to be named
+    #[arg(long, value_name = "OUT", requires = "ptx", help_heading = "The kernel")]
+    pub(crate) emit_guarded: Option<PathBuf>,
 }

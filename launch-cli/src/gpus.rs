@@ -13,7 +13,7 @@ use crate::{BadInput, printout};
 /// A printout of 16 GPUs is about 64 KiB.
 const MAX_PRINTOUT: u64 = 1 << 20;
 
-/// The GPUs of `--target`, `--device-query` and `--gpu`. There is at least one.
+/// The GPUs of `--target`, `--device-query` and `--gpu`. There is at least one, unless `--emit-guarded` is given.
 pub(crate) fn gather(flags: &Flags) -> Result<Vec<DescribedGpu>, BadInput> {
     let targets = flags.target.iter().copied().reduce(Targets::union);
     let mut gpus: Vec<_> =

@@ -55,13 +55,14 @@ fn gpu(on: &OnGpu, analysis: &Analysis) -> Value {
 }
 
 fn kernel(on: &OnGpu) -> Option<Value> {
-    let Build { entry, ptx } = on.build.as_deref()?;
+    let build @ Build { entry, ptx } = on.build.as_deref()?;
     Some(json!({
         "name": entry.name,
         "registers": on.registers(),
         "static_shared": on.facts.static_shared,
         "parameters": entry.params.as_ref().map(|params| params.iter().map(parameter).collect::<Value>()),
         "signature": ptx.as_ref().and_then(|ptx| ptx.signature.arguments(entry)),
+        "guardable": crate::guard::guardable(build).map_or_else(Value::from, |()| true.into()),
     }))
 }
 

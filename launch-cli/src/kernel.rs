@@ -45,6 +45,14 @@ impl KernelBuilds {
         let is_lone_ptx = self.facts[0].contents.is_empty();
         self.builds.get(KernelFacts::pick(&self.facts, gpu.capability).or(is_lone_ptx.then_some(0))?).cloned()
     }
+
+    /// The build that `gpu` runs. With no GPU, it is the last that has PTX, or else the first.
+    pub(crate) fn build_to_guard(&self, gpu: Option<&Gpu>) -> Option<Rc<Build>> {
+        match gpu {
+            Some(gpu) => self.build(gpu),
+            None => self.builds.iter().rfind(|build| build.ptx.is_some()).or(self.builds.first()).cloned(),
+        }
+    }
 }
 
 impl Build {

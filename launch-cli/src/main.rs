@@ -11,6 +11,7 @@ mod described;
 mod dry_run;
 mod flags;
 mod gpus;
+mod guard;
 mod json;
 mod kernel;
 mod on_gpu;
@@ -44,6 +45,17 @@ fn main() -> ExitCode {
 
 fn run(flags: &Flags) -> Result<ExitCode, BadInput> {
     let (gpus, kernel) = (gpus::gather(flags)?, kernel::gather(flags)?);
+    if let Some(path) = &flags.emit_guarded {
+        guard::emit(
+            &*kernel
+                .build_to_guard(gpus.first().map(|first| &first.gpu))
+                .ok_or("the GPU can run no build of the kernel")?,
+            path,
+        )?;
+        if gpus.is_empty() {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
     let analysis = Analysis::new(flags, gpus, kernel);
     for sentence in analysis.unable_checks() {
         _ = writeln!(anstream::stderr(), "warning: {sentence}");

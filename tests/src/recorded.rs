@@ -59,6 +59,11 @@ fn is_masked(row: &csv::Row<'_>) -> bool {
         && matches!(&arguments(row.text("args"))[..], [_, Argument::Buffer { length, .. }, _, Argument::Bytes(count)] if mask_covers(*length, count))
 }
 
+/// Whether `launch`, which is faulty when optimised, is right in this `build`. `-G` moves a `float2` as two floats.
+pub fn is_clean_in_debug_build(launch: &Recorded, build: &str) -> bool {
+    (build, launch.kernel, launch.slip) == ("idioms-debug.ptx", "bit_reverse", "view_at_1")
+}
+
 /// The PTX file of this name.
 pub fn ptx(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/kernels/memory/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()

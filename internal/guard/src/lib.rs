@@ -53,7 +53,8 @@ impl Kernel<'_> {
 
     /// Writes the guarded kernel, in time linear in its size.
     pub fn guard(&self, options: &Options<'_>) -> Result<Guarded, NotGuardable> {
-        let plan = plan::Plan::of(self, options)?;
+        let flattened = Self { code: plan::arms::flattened(self), ..*self };
+        let plan = plan::Plan::of(&flattened, options)?;
         let (ptx, table) = emit::module(&plan)?;
         Ok(Guarded { ptx, table, sites: plan.sites(), always_traps: plan.always_traps, gaps: plan.gaps })
     }

@@ -14,7 +14,7 @@ pub(crate) enum Entry {
     /// A position in [`Sites::sites`].
     Site,
     Address,
-    /// The bytes from that address to the end of the access.
+    /// The bytes from that address to the end of the access, or 2³² − 1 if they are more.
     Size,
     /// The bits that had to be aligned: those of the address, and of any stride or size that must be so too.
     Aligned,
@@ -107,8 +107,7 @@ impl Sites {
 
         let spare = 64 - site.address_bits;
         let mut offset = (record.get(Entry::Address).wrapping_sub(start) << spare).cast_signed() >> spare;
-        // A tile or a bulk copy of 4 GiB is outside any shared memory or stride that the GPU can have.
-        let mut size = u32::try_from(record.get(Entry::Size)).unwrap_or(u32::MAX);
+        let mut size = record.get(Entry::Size) as u32;
         memory.phase = record.get(Entry::Aligned).wrapping_sub(offset.cast_unsigned()) as u32 % 256;
         let is_outside = memory.is_outside(offset.saturating_add(site.unused.into()), size.saturating_sub(site.unused))
             && !(site.may_touch_word && memory.is_enclosing_word(offset, size));

@@ -5,6 +5,7 @@
 mod advice;
 mod arguments;
 mod checks;
+mod guard;
 mod images;
 mod printouts;
 mod reader;

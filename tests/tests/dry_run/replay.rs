@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use launch_tests::recorded::{IDIOMS, LAUNCHES, Recorded, launches, programs};
+use launch_tests::recorded::{IDIOMS, LAUNCHES, Recorded, is_clean_in_debug_build, launches, programs};
 
 /// The faults that are refused, and for each kernel those that are not. No other launch may be refused.
 fn replay(launches: &[Recorded], plain: &str, build: &str) -> (usize, BTreeMap<&'static str, usize>) {
@@ -32,10 +32,7 @@ fn other_idioms_are_refused_but_for_an_address_from_two_pointers() {
 #[test]
 fn other_idioms_are_refused_in_a_debug_build() {
     let mut launches = launches(IDIOMS);
-    // This build moves a `float2` as two floats.
-    launches
-        .iter_mut()
-        .for_each(|launch| launch.is_clean |= (launch.kernel, launch.slip) == ("bit_reverse", "view_at_1"));
+    launches.iter_mut().for_each(|launch| launch.is_clean |= is_clean_in_debug_build(launch, "idioms-debug.ptx"));
     assert_eq!(replay(&launches, "idioms.ptx", "idioms-debug.ptx"), (524, [("copy_by_distance", 5)].into()));
 }
 

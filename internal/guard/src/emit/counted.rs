@@ -1,6 +1,6 @@
 //! Writes the test before a [counted loop](crate::plan::counted).
 //!
-//! It computes the loop's values for iterations 0 and 1, whose difference is the step. From the counter it guesses the
+//! A step that is no literal is the difference of the values of iterations 0 and 1. From the counter it guesses the
 //! last iteration, and then makes sure that the loop does end there, so a wrong guess only fails the test.
 
 use launch_ptx::ir::{Class, Operand};
@@ -12,7 +12,10 @@ use crate::plan::counted::Counted;
 use crate::region::address_bits;
 
 /// The first two iterations of a loop.
-struct Iterations([Ahead; 2]);
+struct Iterations<'a> {
+    counted: &'a Counted,
+    both: [Ahead; 2],
+}
 
 /// A value that each iteration adds `step` to.
 struct Line {
@@ -28,12 +31,13 @@ impl Writer<'_> {
             let next = self.value(&mut first, Reading { operand: Operand::Register(register), at: counted.body.end });
             second.replaced.insert(register, next);
         }
-        let mut iterations = Iterations([first, second]);
+        let mut iterations = Iterations { counted, both: [first, second] };
         let (last, mut tests) = self.last_iteration(&mut iterations, counted);
 
         // `last` and each step that it multiplies have 32 bits with a sign, so no product or sum below wraps.
         for widened in &counted.widened {
-            let line = self.line(&mut iterations, 32, |writer, ahead| writer.integer(ahead, widened.value, 32));
+            let line =
+                self.line(&mut iterations, widened.value, 32, |writer, ahead| writer.integer(ahead, widened.value, 32));
             let sign = if widened.is_signed { 's' } else { 'u' };
             let first = op!(self, 64, "cvt.{sign}64.{sign}32", line.first);
             let end = op!(self, 64, "mad.wide.s32", last, line.step, first);
@@ -44,12 +48,16 @@ impl Writer<'_> {
         for range in plan.merge(self.body, &counted.covered, None).ranges {
             let check = &plan.checks[range.check];
             let bits = address_bits(check.access.space);
-            let line = self.line(&mut iterations, bits, |writer, ahead| writer.base(ahead, check));
-            let step = self.resized(line.step.clone(), bits, 32);
-            if bits == 64 {
-                let extended = op!(self, 64, "cvt.s64.s32", step);
-                tests.push(op!(self, 1, "setp.eq.u64", extended, line.step));
-            }
+            let line = self.line(&mut iterations, check.base(), bits, |writer, ahead| writer.base(ahead, check));
+            let step = match counted.steps.contains_key(&check.base()) {
+                false if bits == 64 => {
+                    let step = self.resized(line.step.clone(), 64, 32);
+                    let extended = op!(self, 64, "cvt.s64.s32", step);
+                    tests.push(op!(self, 1, "setp.eq.u64", extended, line.step));
+                    step
+                }
+                _ => line.step,
+            };
             let first = self.offset_in(check, range.region, &line.first, range.bytes.start);
             let first = self.resized(first, bits, 64);
             let end = op!(self, 64, "mad.wide.s32", last, step, first);
@@ -57,7 +65,7 @@ impl Writer<'_> {
             tests.extend([first, end].map(|offset| op!(self, 1, "setp.lt.u64", offset, limit)));
         }
         for check in counted.covered.iter().map(|&check| &plan.checks[check]) {
-            for ahead in iterations.0.iter_mut().filter(|_| !self.is_aligned(check)).collect::<Vec<_>>() {
+            for ahead in iterations.both.iter_mut().filter(|_| !self.is_aligned(check)).collect::<Vec<_>>() {
                 let aligned = self.measure(ahead, check).aligned;
                 tests.push(self.test_alignment(&aligned, check.access.alignment));
             }
@@ -67,21 +75,25 @@ impl Writer<'_> {
 
     fn line(
         &mut self,
-        iterations: &mut Iterations,
+        iterations: &mut Iterations<'_>,
+        reading: Reading,
         bits: u8,
         mut value: impl FnMut(&mut Self, &mut Ahead) -> Value,
     ) -> Line {
-        let [first, second] = iterations.0.each_mut().map(|ahead| value(self, ahead));
+        let first = value(self, &mut iterations.both[0]);
+        if let Some(step) = iterations.counted.steps.get(&reading) {
+            return Line { first, step: Value::of(step) };
+        }
+        let second = value(self, &mut iterations.both[1]);
         Line { step: op!(self, bits, "sub.s{bits}", second, first), first }
     }
 
     /// The number of the last iteration, from 0 to 2³¹ − 1, and the test that the loop goes no further.
-    fn last_iteration(&mut self, iterations: &mut Iterations, counted: &Counted) -> (Value, Vec<Value>) {
+    fn last_iteration(&mut self, iterations: &mut Iterations<'_>, counted: &Counted) -> (Value, Vec<Value>) {
         let (bits, at, test) = (counted.ty.bits, counted.test, self.body.instruction(counted.test));
         let [a, b] = [0, 1].map(|side| {
-            self.line(iterations, bits, |writer, ahead| {
-                writer.integer(ahead, Reading { operand: test.operands[side], at }, bits)
-            })
+            let reading = Reading { operand: test.operands[side], at };
+            self.line(iterations, reading, bits, |writer, ahead| writer.integer(ahead, reading, bits))
         });
 
         // The sides draw together by `closing` in each iteration. The loop ends when they meet, or once they have crossed.
@@ -91,7 +103,10 @@ impl Writer<'_> {
         let distance = op!(self, bits, "sub.s{bits}", before.first, behind.first);
         let distance = op!(self, bits, "add.s{bits}", distance, stride - u64::from(ends_when_equal));
         let distance = op!(self, bits, "max.s{bits}", distance, 0);
-        let last = op!(self, bits, "div.u{bits}", distance, stride);
+        let last = match stride.is_power_of_two() {
+            true => op!(self, bits, "shr.u{bits}", distance, stride.ilog2()),
+            false => op!(self, bits, "div.u{bits}", distance, stride),
+        };
         let last = self.resized(last, bits, 32);
         let last = op!(self, 32, "and.b32", last, i32::MAX);
 

@@ -169,7 +169,7 @@ impl Writer<'_> {
             by_width.entry(32).or_default().push("%polls".to_owned());
         }
         if !self.locators.is_empty() {
-            by_width.entry(64).or_default().extend(GATHERED.map(|(_, name)| name.to_owned()));
+            GATHERED.iter().for_each(|&(_, name, bits)| by_width.entry(bits).or_default().push(name.to_owned()));
         }
         for (bits, names) in by_width {
             names

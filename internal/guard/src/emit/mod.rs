@@ -59,8 +59,8 @@ pub(crate) fn module(plan: &Plan<'_>) -> Result<(String, Table), NotGuardable> {
         text += &Writer::new(plan, &mut module, function).function()?;
     }
     if kernel.is_debug() {
-        // ptxas takes `.target debug` only with this section. It then leaves the code unoptimised, as the original is.
-        text += "\n.section .debug_info\n{\n}\n";
+        // ptxas takes `.target debug` only with these sections. It then leaves the code unoptimised, as the original is.
+        text += "\n.section .debug_abbrev { }\n.section .debug_info { }\n";
     }
     Ok((text, module.table))
 }

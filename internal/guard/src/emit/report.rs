@@ -10,15 +10,16 @@ use crate::record::{CLAIMED, COMPLETE, Entry};
 use crate::region::address_bits;
 use crate::table::{SLOTS, TRAPS, Word};
 
-/// The registers in which a thread gathers its record. Each has 64 bits.
-pub(super) const GATHERED: [(Entry, &str); 7] = [
-    (Entry::Site, "%bad_site"),
-    (Entry::Address, "%bad_address"),
-    (Entry::Size, "%bad_size"),
-    (Entry::Aligned, "%bad_aligned"),
-    (Entry::Region, "%bad_region"),
-    (Entry::Start, "%bad_start"),
-    (Entry::Bytes, "%bad_bytes"),
+/// The registers in which a thread gathers its record, with their bits. Cold code counts towards the kernel's
+/// registers too, so each is as narrow as it can be. The upper half of its word in the record stays 0.
+pub(super) const GATHERED: [(Entry, &str, u8); 7] = [
+    (Entry::Site, "%bad_site", 32),
+    (Entry::Address, "%bad_address", 64),
+    (Entry::Size, "%bad_size", 32),
+    (Entry::Aligned, "%bad_aligned", 32),
+    (Entry::Region, "%bad_region", 32),
+    (Entry::Start, "%bad_start", 64),
+    (Entry::Bytes, "%bad_bytes", 64),
 ];
 
 /// A thread in a loop that may wait looks at its launch's claim once in this many iterations.
@@ -58,10 +59,11 @@ impl Writer<'_> {
         let check = &self.plan.checks[id];
         let bits = address_bits(check.access.space);
         let (address, aligned) = (self.resized(measured.address.clone(), bits, 64), &measured.aligned);
-        put!(self, "mov.u64 %bad_site, {id};");
+        put!(self, "mov.u32 %bad_site, {id};");
         put!(self, "mov.u64 %bad_address, {address};");
-        put!(self, "mov.u64 %bad_size, {};", measured.size);
-        put!(self, "cvt.u64.u32 %bad_aligned, {aligned};");
+        let size = op!(self, 64, "min.u64", measured.size, u32::MAX);
+        put!(self, "cvt.u32.u64 %bad_size, {size};");
+        put!(self, "mov.u32 %bad_aligned, {aligned};");
         let locator =
             Locator { is_generic: check.access.space == Space::Generic, bits, regions: check.regions.clone() };
         let label = self.locators.get(&locator).cloned().unwrap_or_else(|| self.new_label());
@@ -88,7 +90,7 @@ impl Writer<'_> {
 
     /// Gathers the region whose bytes are nearest to the bad address.
     fn locate(&mut self, locator: &Locator) {
-        put!(self, "mov.u64 %bad_region, -1;");
+        put!(self, "mov.u32 %bad_region, -1;");
         put!(self, "mov.u64 %bad_start, 0;");
         put!(self, "mov.u64 %bad_bytes, 0;");
         let nearest = op!(self, 64, "mov.u64", i64::MAX);
@@ -110,7 +112,7 @@ impl Writer<'_> {
                 is_nearer = format!("@{} ", op!(self, 1, "setp.lt.s64", distance, nearest));
                 put!(self, "{is_nearer}mov.u64 {nearest}, {distance};");
             }
-            put!(self, "{is_nearer}mov.u64 %bad_region, {region};");
+            put!(self, "{is_nearer}mov.u32 %bad_region, {region};");
             put!(self, "{is_nearer}mov.u64 %bad_start, {start};");
             put!(self, "{is_nearer}mov.u64 %bad_bytes, {bytes};");
         }
@@ -126,8 +128,7 @@ impl Writer<'_> {
     /// their claim in the GPU's memory. That thread then competes for the record with other launches, which share it
     /// only if they all trap. A thread that traps waits until the record is complete, since a trap ends its writer too.
     fn write_record(&mut self) {
-        let (id, record, tag) =
-            (self.header_word(Word::Id), self.header_word(Word::Record), self.header_word(Word::Tag));
+        let (id, record) = (self.header_word(Word::Id), self.header_word(Word::Record));
         let claim = self.claim(&id);
         let before = op!(self, 64, "atom.global.exch.b64", format!("[{claim}]"), id);
         let is_late = op!(self, 1, "setp.eq.u64", before, id);
@@ -137,18 +138,18 @@ impl Writer<'_> {
             (op!(self, 64, "atom.global.cas.b64", format!("[{record}]"), 0, CLAIMED), self.new_label());
         let is_taken = op!(self, 1, "setp.ne.u64", state, 0);
         put!(self, "@{is_taken} bra {written};");
-        let store = |writer: &mut Self, at: usize, value: &Value| {
-            put!(writer, "st.volatile.global.u64 [{record}+{}], {value};", 8 * at)
+        let store = |writer: &mut Self, at: usize, value: &Value, bits: u8| {
+            put!(writer, "st.volatile.global.u{bits} [{record}+{}], {value};", 8 * at)
         };
-        store(self, Entry::Tag as usize, &tag);
-        GATHERED.iter().for_each(|&(entry, register)| store(self, entry as usize, &Value::of(register)));
+        GATHERED.iter().for_each(|&(entry, register, bits)| store(self, entry as usize, &Value::of(register), bits));
+        let tag = self.header_word(Word::Tag);
+        store(self, Entry::Tag as usize, &tag, 64);
         for at in 0..6 {
             let index = op!(self, 32, "mov.u32", format!("{}.{}", ["%tid", "%ctaid"][at / 3], axis_name(at % 3)));
-            let index = self.resized(index, 32, 64);
-            store(self, Entry::Position as usize + at, &index);
+            store(self, Entry::Position as usize + at, &index, 32);
         }
         put!(self, "membar.sys;");
-        store(self, Entry::State as usize, &Value::of(COMPLETE));
+        store(self, Entry::State as usize, &Value::of(COMPLETE), 64);
         put!(self, "membar.sys;");
 
         self.put_label(&written);

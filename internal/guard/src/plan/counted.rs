@@ -17,7 +17,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use launch_ptx::ir::{Arithmetic, Class, Comparison, Op, Operand, Register, Sync, Type};
 
-use super::body::{Body, Reading, is_pure};
+use super::body::{Body, MOST_OFFSET, Reading, is_pure};
 use super::{CheckId, Plan};
 
 /// A loop of one basic block that ends after a number of iterations which is known at its start.
@@ -38,6 +38,8 @@ pub(crate) struct Counted {
     pub(crate) inductions: Vec<Register>,
     /// The linear 32-bit values that are widened. The wider value is linear only while these do not wrap.
     pub(crate) widened: Vec<Widened>,
+    /// What each iteration adds to the sides of the `setp`, the widened values and the addresses, where that is a literal.
+    pub(crate) steps: HashMap<Reading, i64>,
     /// The checks that the test before the loop stands for, in order.
     pub(crate) covered: Vec<CheckId>,
 }
@@ -108,7 +110,9 @@ impl Plan<'_> {
         let others = self.merge(body, &checks, None).others;
         let covered: Vec<_> = checks.into_iter().filter(|check| others.binary_search(check).is_err()).collect();
         let needed = covered.iter().map(|&check| self.checks[check].base()).chain(sides);
-        let (inductions, widened) = motions.slice(needed.collect());
+        let (inductions, widened) = motions.slice(needed.clone().collect());
+        let step = |reading| Some((reading, motions.of_reading(reading).step()?));
+        let steps = needed.chain(widened.iter().map(|own| own.value)).filter_map(step).collect();
         let goes_on_if = goes_on_if_taken == matches!(predicate, Operand::Register(_));
         let body = block.start..block.end - 1;
         (!covered.is_empty()).then_some(Counted {
@@ -121,6 +125,7 @@ impl Plan<'_> {
             closing,
             inductions,
             widened,
+            steps,
             covered,
         })
     }
@@ -161,7 +166,16 @@ impl<'b> Motions<'b> {
     fn classify(&mut self) {
         self.results.clear();
         for at in self.block.clone() {
-            let motion = self.of_instruction(at);
+            // A small step is the same number in 32 bits as in 64.
+            let motion = match self.of_instruction(at) {
+                Motion::Linear(step) => {
+                    Motion::Linear(step.filter(|step| step.unsigned_abs() < MOST_OFFSET.unsigned_abs()))
+                }
+                Motion::From(register, step) => {
+                    Motion::From(register, step.filter(|step| step.unsigned_abs() < MOST_OFFSET.unsigned_abs()))
+                }
+                motion => motion,
+            };
             self.results.push(motion);
         }
     }
@@ -211,8 +225,20 @@ impl<'b> Motions<'b> {
             _ if !motions.iter().all(|motion| motion.is_linear()) => Other,
             (Arithmetic::Add, &[a, b]) => Linear(both(a.step(), b.step(), i64::checked_add)),
             (Arithmetic::Sub, &[a, b]) => Linear(both(a.step(), b.step(), i64::checked_sub)),
-            (Arithmetic::Mad | Arithmetic::MadWide, &[Invariant, ..] | &[_, Invariant, ..]) => Linear(None),
-            (Arithmetic::Shl, &[_, Invariant]) | (Arithmetic::Neg | Arithmetic::Not, _) => Linear(None),
+            (Arithmetic::Mad | Arithmetic::MadWide, &[Invariant, Invariant, sum]) => sum,
+            (Arithmetic::Mad | Arithmetic::MadWide, &[factor, Invariant, ref sum @ ..]) => {
+                // A literal of 32 bits with its top bit set means one thing if it is signed, and another if not.
+                let product = both(factor.step(), literal(1).filter(|&literal| literal >= 0), i64::checked_mul);
+                Linear(both(product, sum.first().map_or(Some(0), |sum| sum.step()), i64::checked_add))
+            }
+            (Arithmetic::Shl, &[value, Invariant]) => Linear(both(
+                value.step(),
+                literal(1).filter(|count| (0..30).contains(count)).map(|count| 1 << count),
+                i64::checked_mul,
+            )),
+            (Arithmetic::Mad | Arithmetic::MadWide, &[Invariant, ..]) | (Arithmetic::Neg | Arithmetic::Not, _) => {
+                Linear(None)
+            }
             (Arithmetic::Convert { from: from @ Type { bits: 32 | 64, .. }, saturates: false, .. }, &[only])
                 if bits(instruction.operands[0]) == Some(from.bits)
                     && bits(Operand::Register(instruction.results[0].unwrap_or(Register(0)))) == Some(ty.bits) =>

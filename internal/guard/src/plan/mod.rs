@@ -8,6 +8,7 @@
 //! - It is removed, since no thread reaches it or nothing uses its result.
 //! - It is listed as a gap, or its rule is allowed, which never happens in [`Mode::Safe`].
 
+pub(crate) mod arms;
 pub(crate) mod body;
 pub(crate) mod counted;
 pub(crate) mod placement;

@@ -47,7 +47,7 @@ pub(crate) struct Merged {
 }
 
 /// What tells one value of an operand from another, within a block.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Identity {
     operand: Operand,
     writer: Option<usize>,
@@ -86,7 +86,7 @@ impl Plan<'_> {
                 .instruction(check.instruction)
                 .predicate
                 .map(|operand| body.identity(Reading { operand, at: check.instruction }));
-            let key = (body.identity(value), scale, region, predicate, check.access.space as u8);
+            let key = (body.identity(value), scale, region, predicate, check.access.space);
             match *positions.entry(key).or_insert(merged.ranges.len()) {
                 known if known < merged.ranges.len() => {
                     let all = &mut merged.ranges[known].bytes;

@@ -35,7 +35,7 @@ impl Address {
 }
 
 /// A state space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     /// None is named, so the address tells.
     Generic,
