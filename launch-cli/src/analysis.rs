@@ -17,6 +17,7 @@ use crate::flags::Flags;
 use crate::kernel::{Build, KernelBuilds};
 use crate::on_gpu::OnGpu;
 use crate::style::size;
+use crate::threads::{Comparison, Subject};
 
 /// The elements on an axis of data whose size is not given.
 const LARGE_AXIS: u64 = 1 << 30;
@@ -36,6 +37,8 @@ pub(crate) struct Analysis {
     pub(crate) assumptions: Vec<String>,
     /// The dry run, if `--args` was given.
     pub(crate) dry_run: Option<DryRun>,
+    /// The check `threads`, if it is due and `--args` was given.
+    pub(crate) threads: Option<Comparison>,
     /// The facts of the kernel's build that has the least shared memory to spare.
     pub(crate) facts: KernelFacts,
     pub(crate) selection: Selection,
@@ -87,17 +90,24 @@ impl Analysis {
             gpus: each,
             assumptions,
             dry_run: None,
+            threads: None,
             facts: kernel,
             selection,
             request: case.request,
         };
         if let Some(Arguments(arguments)) = &flags.args {
+            let subject =
+                Subject { case: &case, arguments, settle: &|request| settle(request).with_resident_on(&gpus) };
             analysis.check_arguments(arguments, &bounds);
             if selection.due.contains(Checks::DRY_RUN) {
                 analysis.make_dry_run(arguments);
                 analysis.size_missing_shared(&case, arguments);
+                analysis.offer_block_for_auto(&subject);
             } else {
                 analysis.assumptions.push("there was no dry run, since --allow leaves it out".into());
+            }
+            if selection.due.contains(Checks::THREADS) {
+                analysis.compare_threads(&subject);
             }
         }
         analysis

@@ -6,6 +6,7 @@ use launch_core::Checks;
 use crate::analysis::Analysis;
 use crate::dry_run::DryRun;
 use crate::flags::Flags;
+use crate::threads::Comparison;
 
 /// The checks of the launch. `--args` brings the dry run by default.
 pub(crate) fn select(flags: &Flags) -> Selection {
@@ -26,18 +27,20 @@ impl Analysis {
         self.obstacle(check).is_none()
             && self.gpus.iter().any(|on| on.build.is_some())
             && (check != Checks::DRY_RUN || matches!(self.dry_run, Some(DryRun::Made(_))))
+            && (check != Checks::THREADS || matches!(self.threads, Some(Comparison::Made { .. })))
     }
 
     /// A sentence for each check that was asked for and cannot run.
     pub(crate) fn unable_checks(&self) -> impl Iterator<Item = String> {
         self.selection.asked.iter().filter_map(|check| {
-            let why = match (self.obstacle(check), &self.dry_run) {
-                (Some(obstacle), _) => obstacle.to_string(),
-                (_, Some(DryRun::Skipped(why))) if check == Checks::DRY_RUN && self.violations.is_empty() => {
-                    why.clone()
+            let skipped = match (check, &self.dry_run, &self.threads) {
+                (Checks::DRY_RUN, Some(DryRun::Skipped(why)), _)
+                | (Checks::THREADS, _, Some(Comparison::Skipped(why))) => {
+                    self.violations.is_empty().then(|| why.clone())
                 }
-                _ => return None,
+                _ => None,
             };
+            let why = self.obstacle(check).map(|obstacle| obstacle.to_string()).or(skipped)?;
             Some(format!("cannot run {check} on this kernel: {why}"))
         })
     }
@@ -51,6 +54,7 @@ impl Analysis {
             _ if of_build.is_some() => of_build,
             _ if !IMPLEMENTED.contains(check) => Some(Obstacle::NotImplemented),
             Checks::DRY_RUN if self.dry_run.is_none() => Some(Obstacle::NoArguments),
+            Checks::THREADS if self.threads.is_none() => Some(Obstacle::NoArguments),
             _ => None,
         }
     }

@@ -1,9 +1,9 @@
 //! Follows the launch through its kernel's PTX, and tells what that leaves open.
 
-use launch_core::__private::{Plan, Request};
+use launch_core::__private::{Plan, PtxTarget, Request};
 use launch_core::{Dim3, Violation};
 use launch_dry_run::{Launch, Program, Report};
-use launch_ptx::Outline;
+use launch_ptx::{Code, Outline};
 
 use crate::arguments::ParsedArgument;
 use crate::kernel::Build;
@@ -18,12 +18,10 @@ pub(crate) enum DryRun {
 impl DryRun {
     /// Makes the dry run of a launch whose shape and arguments are legal.
     pub(crate) fn of(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgument]) -> Self {
-        let made = run(build, request, plan, arguments).map_or_else(Self::Skipped, Self::Made);
+        let run = |code, launch: &Launch<'_>| Program::new(code).run_allowing(launch, request.checks.allowed());
+        let made = follow(build, request, plan, arguments, run).map_or_else(Self::Skipped, Self::Made);
         match (made.violation(), build.other_ptx()) {
-            (Some(found), Some(ptx)) => Self::Skipped(format!(
-                "the image has no PTX for the cubin's target, and the cubin may differ from the PTX for {ptx}, in which {}",
-                found.to_string().lines().next().unwrap_or_default()
-            )),
+            (Some(found), Some(ptx)) => Self::Skipped(in_other_ptx(&found, ptx)),
             _ => made,
         }
     }
@@ -49,7 +47,22 @@ impl DryRun {
     }
 }
 
-fn run(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgument]) -> Result<Report, String> {
+/// Why a violation that was `found` in the PTX for another target than the cubin's does not count.
+pub(crate) fn in_other_ptx(found: &Violation, ptx: PtxTarget) -> String {
+    format!(
+        "the image has no PTX for the cubin's target, and the cubin may differ from the PTX for {ptx}, in which {}",
+        found.to_string().lines().next().unwrap_or_default()
+    )
+}
+
+/// Gives `work` the kernel's code and its launch, or tells why the launch cannot be followed.
+pub(crate) fn follow<R>(
+    build: &Build,
+    request: &Request,
+    plan: &Plan,
+    arguments: &[ParsedArgument],
+    work: impl FnOnce(Code, &Launch<'_>) -> R,
+) -> Result<R, String> {
     let ptx = build.ptx.as_ref().ok_or("the image has no PTX of the kernel")?;
     if build.entry.params.is_none() {
         return Err("the kernel's parameters are not certain".into());
@@ -61,8 +74,8 @@ fn run(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgumen
     let blocks = |units: u32, each| units.checked_mul(each).ok_or("an axis of the grid has 2^32 blocks or more");
     let grid = Dim3::new(blocks(shape.grid.x, unit.x)?, blocks(shape.grid.y, unit.y)?, blocks(shape.grid.z, unit.z)?);
     let decoded = Outline::read(&ptx.text).and_then(|outline| outline.decode(&ptx.text, &build.entry.name));
-    let program = Program::new(decoded.map_err(|error| format!("the PTX cannot be decoded: {error}"))?);
-    Ok(program.run_allowing(
+    Ok(work(
+        decoded.map_err(|error| format!("the PTX cannot be decoded: {error}"))?,
         &Launch {
             grid,
             block: shape.block,
@@ -71,6 +84,5 @@ fn run(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgumen
             shared: shape.shared,
             arguments: &arguments.iter().map(ParsedArgument::passed).collect::<Vec<_>>(),
         },
-        request.checks.allowed(),
     ))
 }

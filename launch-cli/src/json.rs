@@ -9,6 +9,7 @@ use crate::analysis::Analysis;
 use crate::dry_run::DryRun;
 use crate::kernel::Build;
 use crate::on_gpu::OnGpu;
+use crate::threads::Comparison;
 
 pub(crate) fn object(analysis: &Analysis) -> Value {
     let Analysis { plan, gpus, .. } = analysis;
@@ -28,6 +29,7 @@ pub(crate) fn object(analysis: &Analysis) -> Value {
         "kernel": gpus.iter().filter(|on| on.build.is_some()).max_by_key(|on| on.facts.registers).and_then(kernel),
         "checks": analysis.checks().iter().map(|check| check.to_string()).collect::<Value>(),
         "dry_run": analysis.dry_run.as_ref().map(dry_run),
+        "threads": analysis.threads.as_ref().map(threads),
         "assumptions": analysis.assumptions,
         "gpus": gpus.iter().map(|on| gpu(on, analysis)).collect::<Value>(),
     })
@@ -82,6 +84,11 @@ fn dry_run(dry_run: &DryRun) -> Value {
         DryRun::Skipped(_) => 0,
     };
     json!({ "threads": threads, "gaps": dry_run.gaps() })
+}
+
+fn threads(comparison: &Comparison) -> Value {
+    let blocks = if let Comparison::Made { verdict, .. } = comparison { verdict.blocks } else { 0 };
+    json!({ "blocks": blocks, "gaps": comparison.gaps() })
 }
 
 fn bound_by(on: &OnGpu) -> Option<&'static str> {

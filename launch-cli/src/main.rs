@@ -18,6 +18,7 @@ mod on_gpu;
 mod printout;
 mod report;
 mod style;
+mod threads;
 mod values;
 
 use std::error::Error;

@@ -53,6 +53,7 @@ pub mod __private {
     pub use crate::check::legal_range::LegalRange;
     pub use crate::check::names::{WrongName, allowed_named, checks_named};
     pub use crate::check::selection::{Environment, IMPLEMENTED, Selection};
+    pub use crate::check::threads::{Hazard, Location, ThreadIndex};
     pub use crate::choose::auto::PerBlock;
     pub use crate::choose::fix::{Fix, Remedy};
     pub use crate::gpu::capability::{Portability, PtxTarget};
@@ -71,11 +72,12 @@ pub mod __private {
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;
     pub use crate::violation::{
-        Violations, access_violation, attribute_violation, is_wider_integer, lifting_help, message, place,
-        size_missing_shared,
+        Violations, access_violation, attribute_violation, hazard_violation, is_wider_integer, lifting_help, message,
+        place, size_missing_shared, with_passing_block,
     };
     pub use crate::wording::access::AccessContext;
     pub use crate::wording::line::{Line, SourceName};
     pub use crate::wording::obstacle::Obstacle;
     pub use crate::wording::text::Text;
+    pub use crate::wording::threads::HazardContext;
 }

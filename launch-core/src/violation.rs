@@ -6,14 +6,16 @@ use crate::check::access::{BadAccess, Origin, Witness};
 use crate::check::arguments::{ArgumentCheck, ArgumentFinding, Mismatch};
 use crate::check::case::Case;
 use crate::check::rule::{Finding, Rule};
+use crate::check::threads::Hazard;
 use crate::gpu::owner::Owner;
 use crate::model::key::{Key, Place};
 use crate::model::request::Choice;
 use crate::size::number::Number;
-use crate::size::shape::Axis;
+use crate::size::shape::{Axis, Dim3};
 use crate::wording;
 use crate::wording::access::AccessContext;
 use crate::wording::text::Text;
+use crate::wording::threads::HazardContext;
 
 /// What a violation's message needs, beyond its `Finding`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +23,7 @@ pub(crate) enum Evidence {
     Shape(Case),
     Argument(Mismatch),
     Access(BadAccess, AccessContext),
+    Hazard(Hazard, HazardContext),
     /// The key to write in place of a launch attribute.
     Attribute(Key),
     /// The bytes of dynamic shared memory that a launch with no `shared` needs.
@@ -54,18 +57,19 @@ impl Violation {
     /// The argument's position from 0, for a rule that checks each alone. Messages count from 1.
     #[must_use]
     pub const fn argument(&self) -> Option<usize> {
-        match self.evidence {
-            Evidence::Argument(mismatch) => Some(mismatch.index),
-            Evidence::Access(access, _) => access.witness().argument,
+        match (&self.evidence, self.witness()) {
+            (Evidence::Argument(mismatch), _) => Some(mismatch.index),
+            (_, Some(witness)) => witness.argument,
             _ => None,
         }
     }
 
-    /// The thread that makes the bad access, for a rule of the dry run.
+    /// The thread that makes the bad access, for a rule of the dry run or of `threads`.
     #[must_use]
     pub const fn witness(&self) -> Option<Witness> {
         match &self.evidence {
             Evidence::Access(access, _) => Some(access.witness()),
+            Evidence::Hazard(hazard, _) => hazard.witness(),
             _ => None,
         }
     }
@@ -107,6 +111,19 @@ pub const fn access_violation(access: &BadAccess, context: &AccessContext) -> Vi
     };
     let finding = Finding { rule: access.rule, key, axis: None, value: Number::from_i128(value), limit, owner };
     Violation { finding, evidence: Evidence::Access(*access, *context) }
+}
+
+/// The `violation` of a dry run with `block = auto`, with a help that names a `block` which passes.
+pub const fn with_passing_block(mut violation: Violation, block: Dim3) -> Violation {
+    if let Evidence::Access(_, context) = &mut violation.evidence {
+        context.passing_block = Some(block);
+    }
+    violation
+}
+
+/// The violation for what the check `threads` found.
+pub const fn hazard_violation(hazard: &Hazard, context: &HazardContext) -> Violation {
+    Violation { finding: hazard.finding(context.shape.grid), evidence: Evidence::Hazard(*hazard, *context) }
 }
 
 /// If one of `violations` is a missing `shared`, adds the size that the launch needs to its message.
@@ -155,6 +172,7 @@ pub const fn message(violation: &Violation) -> Text {
         Evidence::Shape(case) => wording::shape(&mut text, &violation.finding, case),
         Evidence::Argument(mismatch) => wording::arguments::mismatch(&mut text, violation.rule(), mismatch),
         Evidence::Access(access, context) => wording::access::describe(&mut text, access, context),
+        Evidence::Hazard(hazard, context) => wording::threads::describe(&mut text, hazard, context),
         Evidence::Attribute(key) => wording::attribute(&mut text, &violation.finding, *key),
         Evidence::NeededShared(bytes) => wording::strict::missing_shared(&mut text, Some(*bytes)),
         Evidence::None => wording::arguments::totals(&mut text, &violation.finding),

@@ -1,4 +1,4 @@
-//! Reads the tables in `data/` and `kernels/memory/`, where no field holds a quote.
+//! Reads the tables in `data/` and `kernels/`, where no field holds a quote.
 
 use std::collections::HashMap;
 
@@ -30,9 +30,9 @@ impl<'a> Row<'a> {
         self.text(column).parse().unwrap()
     }
 
-    /// A size such as `4x2x1`, or `None` for an empty field.
+    /// A size such as `4x2x1` or `4x2`, or `None` for an empty field.
     pub fn size(&self, column: &str) -> Option<Dim3> {
         let mut axes = self.text(column).split('x').map(|axis| axis.parse().ok());
-        Some(Dim3::new(axes.next()??, axes.next()??, axes.next()??))
+        Some(Dim3::new(axes.next()??, axes.next().unwrap_or(Some(1))?, axes.next().unwrap_or(Some(1))?))
     }
 }

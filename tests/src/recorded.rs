@@ -132,8 +132,12 @@ pub fn programs(launches: &[Recorded], plain: &str, build: &str) -> HashMap<&'st
 
 impl Recorded {
     pub fn dry_run(&self, program: &Program) -> Report {
+        self.with_launch(|launch| program.run(launch))
+    }
+
+    pub fn with_launch<R>(&self, work: impl FnOnce(&Launch<'_>) -> R) -> R {
         let arguments: Vec<_> = self.arguments.iter().map(Argument::passed).collect();
-        program.run(&Launch {
+        work(&Launch {
             grid: self.grid,
             block: self.block,
             cluster: None,

@@ -78,6 +78,11 @@ impl ArgumentFilter {
         self.mask.len()
     }
 
+    /// Whether each of these `bytes` of the argument can decide an access.
+    pub(crate) fn keeps(&self, mut bytes: Range<usize>) -> bool {
+        bytes.all(|at| self.mask.get(at / WORD).is_some_and(|word| word >> (8 * (at % WORD)) & 1 == 1))
+    }
+
     /// Reduces those `words` of a value. The dry run gives the same verdict for the reduced value.
     #[inline]
     pub fn reduce(&mut self, words: &mut [u64]) {

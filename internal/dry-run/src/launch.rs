@@ -1,5 +1,6 @@
 //! What is known of a launch.
 
+use launch_core::__private::Shape;
 use launch_core::Dim3;
 
 /// A launch whose shape is legal, and whose arguments fit its kernel.
@@ -17,6 +18,13 @@ pub struct Launch<'a> {
     pub shared: u32,
     /// One for each parameter.
     pub arguments: &'a [Passed<'a>],
+}
+
+impl Launch<'_> {
+    /// The launch with the same arguments, and another `shape`.
+    pub(crate) fn with_shape(&self, Shape { grid, block, shared }: Shape) -> Self {
+        Self { grid, block, shared, ..*self }
+    }
 }
 
 /// One argument.

@@ -22,6 +22,7 @@ mod thread;
 mod search;
 
 mod history;
+mod threads;
 
 #[doc(hidden)]
 pub use {
@@ -30,4 +31,5 @@ pub use {
     launch::{Launch, Passed},
     program::Program,
     report::{Fault, Gap, Report, SourceLine},
+    threads::{Finding, Reshape, Threads, Verdict},
 };

@@ -36,7 +36,10 @@ impl Fault {
     pub fn violation(&self) -> Violation {
         let line = self.line.as_ref().map(|at| Line::new(&at.file, at.line));
         let array = self.array.as_deref().map(SourceName::new);
-        access_violation(&self.access, &AccessContext { line, array, is_unguarded: self.is_unguarded })
+        access_violation(
+            &self.access,
+            &AccessContext { line, array, is_unguarded: self.is_unguarded, passing_block: None },
+        )
     }
 }
 

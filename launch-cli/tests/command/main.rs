@@ -11,6 +11,7 @@ mod printouts;
 mod reader;
 mod reports;
 mod strict;
+mod threads;
 mod verdicts;
 
 use std::io::Write;

@@ -10,3 +10,4 @@ pub(crate) mod rule;
 pub(crate) mod selection;
 pub(crate) mod shape;
 pub(crate) mod strict;
+pub(crate) mod threads;

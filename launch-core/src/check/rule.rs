@@ -109,7 +109,8 @@ rules! {
     /// are the bytes of a pointer.
     PointerExpected = "pointer_expected" in STRICT,
     /// Strict: an axis of the block or of the grid that the kernel never reads is past the limit, which is 1.
-    UnusedAxis = "unused_axis" in STRICT,
+    /// Threads: the same, for the grid of a kernel that reads no `blockIdx` at all.
+    UnusedAxis = "unused_axis" in STRICT | THREADS,
     /// Strict: the kernel uses dynamic shared memory, and the launch has no `shared`. The value is 0, the limit 1.
     MissingShared = "missing_shared" in STRICT,
     /// Strict: a dependent launch of a kernel that never waits. The value is 1, and the limit 0.
@@ -120,6 +121,15 @@ rules! {
     /// A thread of a safe launch uses an address that is in no buffer and no variable. The value is that address, and
     /// the limit 0.
     StrayAddress = "stray_address",
+    /// Threads: the blocks on one axis of the grid are fewer than the kernel's guard lets through, which are the limit.
+    ShortGrid = "short_grid" in THREADS,
+    /// Threads: a thread reads shared memory that none has written. The value is the 0 writes, and the limit 1.
+    UnwrittenShared = "unwritten_shared" in THREADS,
+    /// Threads: a thread reads shared memory that another warp writes. The value is the 0 barriers between the two, and
+    /// the limit 1.
+    MissingBarrier = "missing_barrier" in THREADS,
+    /// Threads: two threads store different values to one element. The value is those 2, and the limit 1.
+    WriteRace = "write_race" in THREADS,
 }
 
 /// A broken rule, with its value and limit. A `Violation` is a finding plus what its message needs.

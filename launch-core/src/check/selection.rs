@@ -125,4 +125,4 @@ impl From<Rule> for Allowed {
 }
 
 /// The checks that have an engine. Any other is understood wherever checks are named, and reported as unable to run.
-pub const IMPLEMENTED: Checks = Checks::DRY_RUN.union(Checks::STRICT);
+pub const IMPLEMENTED: Checks = Checks::DRY_RUN.union(Checks::STRICT).union(Checks::THREADS);

@@ -15,6 +15,8 @@ pub struct AccessContext {
     pub array: Option<SourceName>,
     /// Whether the first thread stays in bounds, and the kernel never compares the index that takes the witness out.
     pub is_unguarded: bool,
+    /// If the block is that of `auto`: another, which was tried and passes every check.
+    pub passing_block: Option<Dim3>,
 }
 
 pub(crate) const fn describe(text: &mut Text, access: &BadAccess, context: &AccessContext) {
@@ -26,6 +28,9 @@ pub(crate) const fn describe(text: &mut Text, access: &BadAccess, context: &Acce
         _ if matches!(access.rule, Rule::WrittenBorrow) => read_only(text, access, context),
         _ if matches!(access.rule, Rule::Misaligned) => misaligned(text, access, context),
         _ => overrun(text, access, context),
+    }
+    if let Some(block) = context.passing_block {
+        super::threads::passing_block(text, block);
     }
     if let Some(line) = &context.line {
         line.write(text.help().str("the access is at "));
@@ -174,7 +179,7 @@ const fn wrapped(text: &mut Text, access: &BadAccess) {
     }
 }
 
-const fn index(text: &mut Text, Dim3 { x, y, z }: Dim3) -> &mut Text {
+pub(super) const fn index(text: &mut Text, Dim3 { x, y, z }: Dim3) -> &mut Text {
     text.str("(").num(x as u64).str(", ").num(y as u64).str(", ").num(z as u64).str(")")
 }
 

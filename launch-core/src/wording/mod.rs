@@ -9,6 +9,7 @@ pub(crate) mod obstacle;
 mod shape;
 pub(crate) mod strict;
 pub(crate) mod text;
+pub(crate) mod threads;
 
 use self::text::Text;
 use crate::check::case::Case;

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use launch_analysis::Signature;
 use launch_core::__private::Parameter;
 use launch_core::Capability;
-use launch_dry_run::Program;
+use launch_dry_run::{Program, Threads};
 use launch_image::{Format, ImageError, Member, Source};
 use launch_ptx::{Code, Outline, Param, ScanError};
 use twox_hash::XxHash64;
@@ -26,6 +26,8 @@ pub(crate) struct Image {
     outline: OnceLock<Option<Outline>>,
     /// For each kernel, its program for the dry run. `None` if it has no PTX that can be decoded.
     programs: Vec<OnceLock<Option<Box<Program>>>>,
+    /// The same, for the check `threads`.
+    threads: Vec<OnceLock<Option<Box<Threads>>>>,
     /// For each kernel, what the strict checks need. `None` if it has no PTX.
     strict: Vec<OnceLock<Option<Arc<Strict>>>>,
 }
@@ -62,6 +64,7 @@ impl Image {
             hash: if read.format == Format::Text { OnceLock::new() } else { XxHash64::oneshot(0, bytes).into() },
             outline: OnceLock::new(),
             programs: read.members[code].entries.iter().map(|_| OnceLock::new()).collect(),
+            threads: read.members[code].entries.iter().map(|_| OnceLock::new()).collect(),
             strict: read.members[code].entries.iter().map(|_| OnceLock::new()).collect(),
             read,
             code,
@@ -115,6 +118,11 @@ impl Image {
     /// The kernel at `position`, which is decoded when it is first needed.
     pub(crate) fn program(&self, position: usize) -> Option<&Program> {
         self.programs[position].get_or_init(|| Some(Box::new(Program::new(self.decode(position)?.ok()?)))).as_deref()
+    }
+
+    /// The same, prepared for the check `threads`.
+    pub(crate) fn threads(&self, position: usize) -> Option<&Threads> {
+        self.threads[position].get_or_init(|| Some(Box::new(Threads::new(self.decode(position)?.ok()?)))).as_deref()
     }
 
     /// Decodes the kernel at `position` afresh. `None` if it has no PTX.

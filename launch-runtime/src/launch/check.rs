@@ -81,6 +81,9 @@ impl<'a> Attempt<'a> {
         if due.contains(Checks::DRY_RUN) && self.dry_run(route, shape)? {
             ran |= Checks::DRY_RUN;
         }
+        if due.contains(Checks::THREADS) && self.threads(route, shape)? {
+            ran |= Checks::THREADS;
+        }
         Ok(ran)
     }
 

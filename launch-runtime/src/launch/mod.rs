@@ -17,6 +17,7 @@ use std::panic::Location;
 use cudarc::driver::CudaFunction;
 use launch_core::__private::{Case, Selection};
 
+pub(crate) use self::dry_run::threads::broken_thread_rules;
 use self::launched::Launched;
 use self::residency::needs_residency;
 use self::selection::select;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
 use launch_core::__private::{IMPLEMENTED, Obstacle, lifting_help};
-use launch_core::{Checks, Violation};
+use launch_core::{Checks, Rule, Violation};
 use launch_dry_run::Gap;
 
 use super::{Attempt, kernel_name};
@@ -57,17 +57,19 @@ impl Attempt<'_> {
     /// Prints `findings` that refuse no launch under `warn`, unless this site has printed their rule for this kernel.
     #[cold]
     pub(super) fn warn(&self, findings: &[Violation]) {
-        if findings.is_empty() {
-            return;
+        for rule in findings.iter().map(Violation::rule) {
+            self.warn_of(rule, || findings.iter().copied().filter(|found| found.rule() == rule).collect());
         }
+    }
+
+    /// The same for one `rule`, whose `findings` are worked out only if they are printed.
+    pub(super) fn warn_of(&self, rule: Rule, findings: impl FnOnce() -> Vec<Violation>) {
         let known = KnownKernel::of(self.driver, self.site.callee.function);
         let (kernel, location) = (self.key(known.as_ref()), self.location);
-        for rule in findings.iter().map(Violation::rule) {
-            if is_new(Topic::Finding(kernel.clone(), location, rule)) {
-                let each = findings.iter().filter(|found| found.rule() == rule);
-                let each = Vec::from_iter(each.map(|found| format!("{found}{}", lifting_help(found).as_str())));
-                print(format_args!("warning: {kernel} at {location}: {}", each.join("\nalso: ")));
-            }
+        if is_new(Topic::Finding(kernel.clone(), location, rule)) {
+            let each =
+                Vec::from_iter(findings().iter().map(|found| format!("{found}{}", lifting_help(found).as_str())));
+            print(format_args!("warning: {kernel} at {location}: {}", each.join("\nalso: ")));
         }
     }
 
@@ -80,7 +82,7 @@ impl Attempt<'_> {
     }
 }
 
-/// What was checked, and the `gaps` of the dry run in few words.
+/// What was checked, and the `gaps` of the dry run and of `threads` in few words.
 fn summary(ran: Checks, gaps: &[Gap]) -> String {
     let mut line = String::from("checked shape, arguments");
     ran.iter().for_each(|check| _ = write!(line, ", {check}"));

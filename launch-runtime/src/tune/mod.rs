@@ -6,6 +6,7 @@
 mod class;
 pub(crate) mod file;
 mod fingerprint;
+mod misfits;
 mod search;
 
 pub(crate) mod store;
@@ -30,7 +31,7 @@ use crate::kernel::loaded::LoadedKernel;
 use crate::launch::launched::Launched;
 use crate::launch::route::Route;
 use crate::launch::site::{DryRun, Site};
-use crate::launch::{launch, preview};
+use crate::launch::{broken_thread_rules, launch, preview};
 
 /// [`launch`], for a site with `tune`. A program that has none links nothing of this.
 ///
@@ -84,7 +85,7 @@ impl<'a> Tuned<'a> {
             None => {}
         }
         // The winner may be illegal for another size of its class. Such a launch gets the nearest block that is legal.
-        for (at, &block) in blocks.iter().enumerate() {
+        for (at, &block) in blocks.iter().enumerate().filter(|&(_, &block)| !self.is_misfit(block)) {
             let is_trusted = winner_has_passed && at == 0 && self.adds_no_threads(block);
             let dry_run = if is_trusted { site.dry_run } else { site.dry_run.in_any_profile() };
             // SAFETY: by the caller's promise.
@@ -95,6 +96,11 @@ impl<'a> Tuned<'a> {
         }
         // SAFETY: by the caller's promise.
         unsafe { self.untuned() }
+    }
+
+    /// Whether the kernel was written for other candidates, and not for `block`.
+    fn is_misfit(&self, block: Dim3) -> bool {
+        self.shared.misfits.has(block, |block| broken_thread_rules(self.driver, self.site, &self.kernel, block))
     }
 
     /// Launches with `block` in place of the choice of `auto`.
@@ -150,6 +156,13 @@ impl<'a> Tuned<'a> {
             drop(tuning);
             // SAFETY: by the caller's promise.
             let Some(block) = block else { return unsafe { self.untuned() }.map(Launched::while_searching) };
+            if self.is_misfit(block) {
+                if let Tuning::Searching(searching) = &mut *self.shared.lock() {
+                    trial.into_iter().for_each(|trial| searching.search.cancel(trial));
+                    searching.search.exclude(&[block]);
+                }
+                continue;
+            }
 
             let stopwatch = trial.map(|_| Stopwatch::new(self.driver, self.stream));
             // SAFETY: by the caller's promise.

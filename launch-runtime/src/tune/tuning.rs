@@ -9,6 +9,7 @@ use launch_core::Dim3;
 use super::class::SizeClass;
 use super::file::ResultKey;
 use super::fingerprint::Fingerprint;
+use super::misfits::Misfits;
 use super::search::{Search, Time, Trial, distance};
 use super::store;
 use crate::driver::entry_points::Driver;
@@ -16,8 +17,8 @@ use crate::driver::stopwatch::Stopwatch;
 use crate::kernel::loaded::{Identity, LoadedKernel};
 use crate::kernel::registry::KnownKernel;
 use crate::kernel::table::KernelTable;
-use crate::launch::preview;
 use crate::launch::site::Site;
+use crate::launch::{broken_thread_rules, preview};
 
 /// The threads of the smallest candidate. A smaller block would leave lanes of its warp idle.
 const LEAST_THREADS: u128 = 32;
@@ -65,7 +66,10 @@ impl AsRef<Identity> for KernelTunings {
 }
 
 /// A [`Tuning`] that all threads share. None holds its lock during a launch.
-pub(super) struct SharedTuning(Mutex<Tuning>);
+pub(super) struct SharedTuning {
+    tuning: Mutex<Tuning>,
+    pub(super) misfits: Misfits,
+}
 
 impl SharedTuning {
     /// The tuning for launches like `site`, unless there is nothing to tune.
@@ -80,14 +84,14 @@ impl SharedTuning {
         if let Some(found) = table().get(function).filter(is_current).and_then(find) {
             return Some(found);
         }
-        // `Tuning::new` calls the program's closure for `shared`, so no lock is held for it.
-        let (tuning, mut table) = (Tuning::new(driver, site, kernel, class)?, table());
+        // `Self::new` calls the program's closure for `shared`, so no lock is held for it.
+        let (tuning, mut table) = (Self::new(driver, site, kernel, class)?, table());
         if table.get(function).filter(is_current).is_none() {
             table.insert(function, KernelTunings { identity: kernel.identity.clone(), classes: Vec::new() });
         }
         let row = table.get(function)?;
         if find(row).is_none() {
-            row.classes.push((class, Arc::new(Self(Mutex::new(tuning)))));
+            row.classes.push((class, Arc::new(tuning)));
         }
         find(row)
     }
@@ -105,11 +109,9 @@ impl SharedTuning {
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Tuning> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tuning.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-impl Tuning {
     fn new(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel, class: SizeClass) -> Option<Self> {
         let case = preview(driver, site, kernel);
         let auto = case.plan().block.dim3()?;
@@ -125,17 +127,27 @@ impl Tuning {
         let others = case.powers_of_two().filter(|block| block.volume() >= LEAST_THREADS && class.admits(block));
         let candidates: Vec<_> =
             others.filter_map(|block| block.dim3()).filter(|&block| block != auto).chain([auto]).collect();
-        // A file can be edited, and a block that is no candidate could make a kernel do its work twice.
-        let tuning = match result_key.as_ref().and_then(store::get).filter(|stored| candidates.contains(stored)) {
-            Some(stored) => Self::settled(stored, candidates),
+        let mut nearest = candidates.clone();
+        nearest.sort_by_key(|&block| distance(block, auto));
+        let misfits = Misfits::among(nearest);
+        // A file can be edited, and a block that is no candidate could make a kernel do its work twice. An earlier
+        // release may have stored a misfit.
+        let is_fit = |stored: &Dim3| {
+            candidates.contains(stored)
+                && !misfits.has(*stored, |block| broken_thread_rules(driver, site, kernel, block))
+        };
+        let tuning = match result_key.as_ref().and_then(store::get).filter(is_fit) {
+            Some(stored) => Tuning::settled(stored, candidates),
             None => {
                 let search = Search::new(auto, candidates.clone());
-                Self::Searching(Box::new(Searching { search, running: Vec::new(), candidates, result_key }))
+                Tuning::Searching(Box::new(Searching { search, running: Vec::new(), candidates, result_key }))
             }
         };
-        Some(tuning)
+        Some(Self { tuning: Mutex::new(tuning), misfits })
     }
+}
 
+impl Tuning {
     fn settled(winner: Dim3, mut candidates: Vec<Dim3>) -> Self {
         candidates.sort_by_key(|&block| distance(block, winner));
         Self::Settled(Settled { blocks: candidates.into(), passed: HashMap::default(), winner_has_passed: false })

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use launch_runtime::cudarc::driver::CudaSlice;
-use launch_runtime::{Launched, launch};
+use launch_runtime::{Launched, launch, load_module};
 
 use crate::capture::capture;
 use crate::{gpu, shapes, work};
@@ -24,6 +24,35 @@ fn a_kernel_that_works_in_place_gives_the_same_tuned() {
         stream.clone_dtoh(&values).unwrap()
     };
     assert!(run(true) == run(false));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_product_with_tiles_of_16_is_right_in_every_tuned_launch() {
+    let gpu = gpu();
+    let module = load_module(&gpu.context, include_str!("../../kernels/threads/kernels.ptx")).unwrap();
+    let (matmul, stream, (m, n, k)) =
+        (module.load_function("matmul").unwrap(), gpu.context.default_stream(), (301, 203, 57));
+    // Small integers, so that each sum is exact in any order.
+    let numbers = |count: usize, period: usize| Vec::from_iter((0..count).map(|at| (at % period + 1) as f32));
+    let (a, b) = (numbers(m * k, 7), numbers(k * n, 11));
+    let element = |at: usize| (0..k).map(|i| a[at / n * k + i] * b[i * n + at % n]).sum::<f32>();
+    let (expected, [a, b]) =
+        (Vec::from_iter((0..m * n).map(element)), [&a, &b].map(|host| stream.clone_htod(host).unwrap()));
+    for round in 0..100 {
+        let (mut c, sizes) = (stream.alloc_zeros::<f32>(m * n).unwrap(), [m, n, k].map(|size| size as i32));
+        let launched = unsafe {
+            launch!(
+                matmul,
+                elements = (n, m),
+                block = auto,
+                tune = true,
+                args = (&mut c, &a, &b, sizes[0], sizes[1], sizes[2])
+            )
+        };
+        let block = launched.unwrap().block();
+        assert!(stream.clone_dtoh(&c).unwrap() == expected, "launch {round}, with block {block}");
+    }
 }
 
 #[test]

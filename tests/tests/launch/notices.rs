@@ -176,6 +176,25 @@ fn warn_prints_each_finding_once_for_its_site_and_launches() {
 }
 
 #[test]
+fn warn_prints_a_finding_of_threads_with_its_fix() {
+    let lines = printed(&[("LAUNCH_CHECKS", "threads,warn"), ("LAUNCH_DRY_RUN", "0")], || {
+        let f = function(Loader::new(include_str!("../../kernels/threads/kernels.ptx")), "gather");
+        let (mut out, table, ids) = (zeros::<f32>(), zeros::<f32>(), zeros::<i32>());
+        for _ in 0..2 {
+            let launched = unsafe { launch!(f, grid = 1, block = 32, args = (&mut out, &table, &ids, 10, 6)) };
+            assert_eq!(launched.unwrap().checks(), Checks::THREADS);
+        }
+    });
+    let expected = [
+        "warning: kernel `gather` at *: block 1 would write elements from 32 of argument 1, but the grid has 1 block",
+        "help: grid = 2 covers *",
+        "help: * `allow = [short_grid]`",
+        "note: kernel `gather`: checked shape, arguments, threads*",
+    ];
+    assert_lines(&lines, &expected);
+}
+
+#[test]
 fn under_warn_a_kernel_has_one_line_however_many_threads_launch_it() {
     let lines = printed(AUDIT, || {
         let (plain, start) = (kernel(&context(Device::Sm90), "", "", ""), std::sync::Barrier::new(8));

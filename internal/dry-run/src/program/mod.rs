@@ -5,6 +5,7 @@ mod assertions;
 pub(crate) mod flow;
 mod hoist;
 mod lower;
+pub(crate) mod origins;
 pub(crate) mod region_effects;
 mod slice;
 pub(crate) mod step;
@@ -14,11 +15,12 @@ pub(crate) mod variation;
 use std::sync::OnceLock;
 
 use launch_ptx::Code;
-use launch_ptx::ir::Variable;
+use launch_ptx::ir::{Space, Variable};
 
 use self::flow::Flow;
+use self::lower::Detail;
 use self::region_effects::RegionEffects;
-use self::step::{Action, Initial, Slot, Steps};
+use self::step::{Action, Initial, Slot, Step, Steps};
 use self::variation::Variation;
 
 /// A kernel, prepared for dry runs.
@@ -59,9 +61,7 @@ pub(crate) struct Loop {
 impl Program {
     /// Prepares `code`, in time near linear in its size.
     pub fn new(code: Code) -> Self {
-        let mut all = lower::lower(&code);
-        hoist::bypass_copies(&mut all);
-        assertions::mark(&mut all);
+        let mut all = steps(&code, Detail::Addresses);
         addresses::resolve(&mut all, &code.variables);
         slice::slice(&mut all, &code.variables);
         let thinned = thin::thin(&all).map(|mut thinned| {
@@ -69,6 +69,30 @@ impl Program {
             Box::new(Self::of_steps(thinned, &code))
         });
         Self { thinned, ..Self::of_steps(all, &code) }
+    }
+
+    /// The part of `code` that decides its writes to buffers.
+    pub(crate) fn of_writes(code: &Code) -> Self {
+        let mut all = steps(code, Detail::Addresses);
+        let is_kept = |step: &Step| match step.action {
+            Action::Check(access) => access.is_write && access.place.space != Space::Shared,
+            _ => true,
+        };
+        all.retain(all.steps.iter().map(is_kept).collect());
+        addresses::resolve(&mut all, &code.variables);
+        slice::slice(&mut all, &code.variables);
+        Self::of_steps(all, code)
+    }
+
+    /// All of `code`, with the values that it moves through memory.
+    pub(crate) fn whole(code: &Code) -> Self {
+        let mut all = steps(code, Detail::Whole);
+        let mut is_read = vec![false; all.slots.len()];
+        all.steps.iter().for_each(|step| step.each_operand(|slot| is_read[slot as usize] = true));
+        let is_kept = |step: &Step| !matches!(step.action, Action::Compute { result, .. } if !is_read[result as usize]);
+        all.retain(all.steps.iter().map(is_kept).collect());
+        slice::renumber(&mut all);
+        Self::of_steps(all, code)
     }
 
     fn of_steps(mut all: Steps, code: &Code) -> Self {
@@ -139,4 +163,12 @@ impl Program {
         self.arms[branch]
             .get_or_init(|| Box::new(RegionEffects::after(&self.all, &self.flow, branch, self.flow.joins[branch])))
     }
+}
+
+/// The passes that every program starts with.
+fn steps(code: &Code, detail: Detail) -> Steps {
+    let mut all = lower::lower(code, detail);
+    hoist::bypass_copies(&mut all);
+    assertions::mark(&mut all);
+    all
 }

@@ -74,7 +74,7 @@ impl RegionEffects {
         self.steps.binary_search(&step).is_ok()
     }
 
-    pub(super) fn steps(&self) -> &[usize] {
+    pub(crate) fn steps(&self) -> &[usize] {
         &self.steps
     }
 

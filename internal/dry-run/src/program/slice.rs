@@ -40,7 +40,7 @@ pub(super) fn slice(all: &mut Steps, variables: &[Variable]) {
         for (at, step) in all.steps.iter_mut().enumerate() {
             if !is_kept[at] && matches!(step.action, Action::Branch(_) | Action::Switch { .. } | Action::Return) {
                 let action = if flow.joins[at] == flow.exit { Action::Return } else { Action::Branch(flow.joins[at]) };
-                (*step, is_kept[at]) = (Step { guard: TRUE, is_negated: false, action }, true);
+                (*step, is_kept[at]) = (Step { guard: TRUE, is_negated: false, action, ..*step }, true);
             }
         }
         all.retain(is_kept);
@@ -177,7 +177,7 @@ impl<'a> Liveness<'a> {
 }
 
 /// Keeps only the slots that are still used, since each thread starts by resetting them all.
-fn renumber(all: &mut Steps) {
+pub(super) fn renumber(all: &mut Steps) {
     let mut numbers: Vec<Option<Slot>> =
         (0..all.slots.len() as Slot).map(|slot| (slot <= TRUE).then_some(slot)).collect();
     let mut kept: Vec<Initial> = all.slots.iter().copied().take(TRUE as usize + 1).collect();
@@ -190,8 +190,10 @@ fn renumber(all: &mut Steps) {
     };
     for step in &mut all.steps {
         step.each_operand_mut(&mut keep);
-        if let Action::Compute { result, .. } | Action::Load { result, .. } | Action::Exchange { result, .. } =
-            &mut step.action
+        if let Action::Compute { result, .. }
+        | Action::Load { result, .. }
+        | Action::Exchange { result, .. }
+        | Action::Combine { result, .. } = &mut step.action
         {
             keep(result);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use launch_ptx::ir::{Arithmetic, Line, Shuffle, Space, Special, Type, Vote};
+use launch_ptx::ir::{Arithmetic, Line, Shuffle, Space, Special, Sync, Type, Vote};
 
 use crate::report::Gap;
 
@@ -34,6 +34,8 @@ pub(crate) struct Step {
     pub(crate) guard: Slot,
     pub(crate) is_negated: bool,
     pub(crate) action: Action,
+    /// The position in the kernel's code of the instruction that it comes from.
+    pub(crate) instruction: u32,
 }
 
 /// `[base + offset]`.
@@ -108,10 +110,34 @@ pub(crate) enum Action {
         /// The lane's own value, then the operands `b` and `c` of a shuffle.
         operands: [Slot; 3],
     },
+    /// Computes a result whose value is not modelled, from these operands alone. Only a whole program has it.
+    Combine {
+        result: Slot,
+        operands: [Slot; 4],
+    },
+    /// Changes memory other than as a plain store does. Only a whole program has it.
+    Update {
+        place: Place,
+        /// `None` if it may reach anywhere in its array.
+        size: Option<u32>,
+        value: Slot,
+        kind: UpdateKind,
+    },
+    /// A barrier, a fence, or another way to order threads. Only a whole program has it.
+    Order(Sync),
     /// Notes a gap, and goes on.
     Skip(Gap),
     /// Notes a gap, and ends the thread.
     Stop(Gap),
+}
+
+/// How an [`Action::Update`] changes memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum UpdateKind {
+    /// An atomic that adds to what is there.
+    Add,
+    /// Any other atomic, a copy, or the store of a matrix.
+    Other,
 }
 
 /// A result of `vote.sync` or `shfl.sync`.
@@ -173,7 +199,10 @@ impl Steps {
 impl Action {
     pub(crate) fn result(&self) -> Option<Slot> {
         match *self {
-            Self::Compute { result, .. } | Self::Load { result, .. } | Self::Exchange { result, .. } => Some(result),
+            Self::Compute { result, .. }
+            | Self::Load { result, .. }
+            | Self::Exchange { result, .. }
+            | Self::Combine { result, .. } => Some(result),
             _ => None,
         }
     }
@@ -193,9 +222,11 @@ impl Action {
 
     fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Slot)) {
         match self {
-            Self::Compute { operands, .. } => operands.iter_mut().for_each(visit),
+            Self::Compute { operands, .. } | Self::Combine { operands, .. } => operands.iter_mut().for_each(visit),
             Self::Exchange { operands, .. } => operands.iter_mut().for_each(visit),
-            Self::Check(Access { place, size: other, .. }) | Self::Store { place, value: other, .. } => {
+            Self::Check(Access { place, size: other, .. })
+            | Self::Store { place, value: other, .. }
+            | Self::Update { place, value: other, .. } => {
                 visit(&mut place.base);
                 visit(other);
             }

@@ -34,16 +34,18 @@ pub(crate) struct Followed {
     /// Equal for threads whose comparisons all came out the same.
     pub(crate) path: u64,
     pub(crate) instructions: u64,
+    /// Whether it was followed until it returned from the kernel.
+    pub(crate) has_returned: bool,
 }
 
 impl<'a> Machine<'a> {
     /// Follows the thread at `position` for about `fuel` instructions at most.
     pub(crate) fn follow(&mut self, position: Position, fuel: u32) -> Followed {
-        self.run_thread(position, fuel.into());
+        let has_returned = self.run_thread(position, fuel.into()) == Outcome::Arrived;
         if self.fuel <= 0 {
             self.note_gap(&Gap::Budget);
         }
-        Followed { path: self.evaluator.path, instructions: (i64::from(fuel) - self.fuel).unsigned_abs() }
+        Followed { path: self.evaluator.path, instructions: (i64::from(fuel) - self.fuel).unsigned_abs(), has_returned }
     }
 
     /// Follows the thread at `position` from its start. It has arrived if it returns from the kernel.
@@ -114,7 +116,7 @@ impl<'a> Machine<'a> {
                     if is_certain {
                         self.check(at, access)
                     } else {
-                        self.note_gap(&Gap::Branch)
+                        self.note_unseen(at, &Gap::Branch)
                     }
                     at + 1
                 }
@@ -146,7 +148,7 @@ impl<'a> Machine<'a> {
                 self.call_line = outer;
                 return (outcome == Outcome::Arrived).then_some(at + 1);
             }
-            Action::Skip(ref gap) => self.note_gap(gap),
+            Action::Skip(ref gap) => self.note_unseen(at, gap),
             Action::Stop(ref gap) => {
                 self.note_gap(gap);
                 return None;
@@ -202,6 +204,12 @@ impl<'a> Machine<'a> {
         self.spend(effects.len() / 8 + self.stack.cost());
         if effects.may_end || (goal.within.is_some() && effects.has(goal.step)) {
             return Outcome::Ended;
+        }
+        if let Some(unseen) = &mut self.unseen {
+            let steps = &self.program.all.steps;
+            let may_access =
+                |&&at: &&usize| matches!(steps[at].action, Action::Check(_) | Action::Call(..) | Action::Skip(_));
+            unseen.extend(effects.steps().iter().filter(may_access));
         }
         if effects.may_sync_warp && !self.is_summarizing {
             self.warp.lose_count();

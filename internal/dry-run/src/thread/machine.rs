@@ -20,7 +20,7 @@ pub(crate) type Position = [u32; 6];
 
 /// Memory that a pointer can point into. Regions are numbered: the kernel's variables, then one for each argument.
 #[derive(Clone, Copy)]
-pub(super) enum Region {
+pub(crate) enum Region {
     /// A buffer, a null pointer or a shared array, whose accesses are checked.
     Checked(Memory),
     /// The parameter for the argument at this position.
@@ -37,6 +37,7 @@ pub(crate) struct Touch {
     pub(crate) region: usize,
     pub(crate) start: i64,
     pub(crate) end: i64,
+    pub(crate) is_certain: bool,
 }
 
 /// A bad access that a thread certainly makes.
@@ -93,6 +94,8 @@ pub(crate) struct Machine<'a> {
     pub(crate) touches: Vec<Touch>,
     /// The rules that are left out.
     pub(crate) allowed: Allowed,
+    /// If this is `Some`, it lists each access and call that the latest thread may have made, and `touches` lacks.
+    pub(crate) unseen: Option<Vec<usize>>,
     /// The worst certain fault of the latest thread.
     pub(crate) found: Option<Found>,
     /// What could not be followed, in any thread so far.
@@ -162,6 +165,7 @@ impl<'a> Machine<'a> {
             region_steps: 0,
             forks: 0,
             touches: Vec::new(),
+            unseen: None,
             found: None,
             gaps: Vec::new(),
         };
@@ -185,6 +189,11 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn is_buffer(&self, region: usize) -> bool {
         matches!(self.regions[region], Region::Checked(Memory { origin: Origin::Buffer(_), .. }))
+    }
+
+    /// Whether the kernel can tell the blocks on this `axis` apart.
+    pub(crate) fn reads_block_index(&self, axis: usize) -> bool {
+        self.varying.iter().any(|&(_, special)| special == Special::Block(axis))
     }
 
     /// Whether the latest thread was cut short.
@@ -211,46 +220,14 @@ impl<'a> Machine<'a> {
 
     pub(super) fn start(&mut self, position: Position, fuel: i64) {
         self.values.copy_from_slice(&self.initial);
-        let (block, grid) = (axes(self.launch.block), axes(self.launch.grid));
-        let cluster = self.launch.cluster.map_or([1; 3], axes).map(|blocks| blocks.max(1));
         for &(slot, special) in &self.varying {
-            let value = match special {
-                Special::Thread(axis) => position[axis],
-                Special::Threads(axis) => block[axis],
-                Special::Block(axis) => position[3 + axis],
-                Special::Blocks(axis) => grid[axis],
-                Special::BlockInCluster(axis) => position[3 + axis] % cluster[axis],
-                Special::BlocksInCluster(axis) => cluster[axis],
-                Special::Cluster(axis) => position[3 + axis] / cluster[axis],
-                Special::Clusters(axis) => grid[axis] / cluster[axis],
-                Special::RankInCluster => (0..3).rev().fold(0, |rank: u32, axis| {
-                    rank.wrapping_mul(cluster[axis]).wrapping_add(position[3 + axis] % cluster[axis])
-                }),
-                Special::RanksInCluster => cluster.into_iter().fold(1, u32::wrapping_mul),
-                Special::Lane => {
-                    position[2]
-                        .wrapping_mul(block[1])
-                        .wrapping_add(position[1])
-                        .wrapping_mul(block[0])
-                        .wrapping_add(position[0])
-                        % 32
-                }
-                Special::DynamicShared => self.launch.shared,
-                // Kernels only compare this address with null, so any other number will do.
-                Special::Workspace if self.launch.cooperative => 1,
-                Special::Workspace
-                | Special::LaneMask
-                | Special::AllShared
-                | Special::Placement
-                | Special::ReservedShared
-                | Special::Other => {
-                    continue;
-                }
-            };
-            self.values[slot as usize] = Value::number(value as u64);
+            if let Some(value) = special_value(special, self.launch, &position) {
+                self.values[slot as usize] = Value::number(value as u64);
+            }
         }
         self.stack.0.clear();
         self.touches.clear();
+        self.unseen.iter_mut().for_each(Vec::clear);
         self.warp.start_thread();
         (self.position, self.found, self.evaluator.path) = (position, None, 0);
         self.fuel = fuel;
@@ -289,6 +266,12 @@ impl<'a> Machine<'a> {
         line.filter(|line| !line.is_in_toolkit).or(self.call_line).or(line)
     }
 
+    /// Notes a gap that hides where, or whether, the step at `at` makes its access.
+    pub(super) fn note_unseen(&mut self, at: usize, gap: &Gap) {
+        self.unseen.iter_mut().for_each(|unseen| unseen.push(at));
+        self.note_gap(gap);
+    }
+
     pub(crate) fn note_gap(&mut self, gap: &Gap) {
         /// The most gaps that a report lists.
         const MOST_GAPS: usize = 8;
@@ -298,7 +281,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn regions(program: &Program, launch: &Launch<'_>) -> impl Iterator<Item = (Region, Base)> {
+pub(crate) fn regions(program: &Program, launch: &Launch<'_>) -> impl Iterator<Item = (Region, Base)> {
     let of_variables = program.variables.iter().map(|variable| {
         let (alignment, element_size) = (variable.alignment, variable.element_size);
         let shared = |origin, bytes| Region::Checked(Memory { origin, bytes, element_size, alignment, phase: 0 });
@@ -324,4 +307,47 @@ fn regions(program: &Program, launch: &Launch<'_>) -> impl Iterator<Item = (Regi
         (Region::Checked(memory), Base { alignment: memory.alignment, phase: memory.phase, window })
     });
     of_variables.chain(of_arguments)
+}
+
+/// What the thread at `position` reads from a special register, if the launch decides that.
+#[inline(always)]
+pub(crate) fn special_value(special: Special, launch: &Launch<'_>, position: &Position) -> Option<u32> {
+    let (block, grid) = (axes(launch.block), axes(launch.grid));
+    let cluster = match launch.cluster {
+        Some(cluster) => [cluster.x.max(1), cluster.y.max(1), cluster.z.max(1)],
+        None => [1; 3],
+    };
+    Some(match special {
+        Special::Thread(axis) => position[axis],
+        Special::Threads(axis) => block[axis],
+        Special::Block(axis) => position[3 + axis],
+        Special::Blocks(axis) => grid[axis],
+        Special::BlockInCluster(axis) => position[3 + axis] % cluster[axis],
+        Special::BlocksInCluster(axis) => cluster[axis],
+        Special::Cluster(axis) => position[3 + axis] / cluster[axis],
+        Special::Clusters(axis) => grid[axis] / cluster[axis],
+        Special::RankInCluster => (0..3).rev().fold(0, |rank: u32, axis| {
+            rank.wrapping_mul(cluster[axis]).wrapping_add(position[3 + axis] % cluster[axis])
+        }),
+        Special::RanksInCluster => cluster.into_iter().fold(1, u32::wrapping_mul),
+        Special::Lane => {
+            position[2]
+                .wrapping_mul(block[1])
+                .wrapping_add(position[1])
+                .wrapping_mul(block[0])
+                .wrapping_add(position[0])
+                % 32
+        }
+        Special::DynamicShared => launch.shared,
+        // Kernels only compare this address with null, so any other number will do.
+        Special::Workspace if launch.cooperative => 1,
+        Special::Workspace
+        | Special::LaneMask
+        | Special::AllShared
+        | Special::Placement
+        | Special::ReservedShared
+        | Special::Other => {
+            return None;
+        }
+    })
 }

@@ -21,7 +21,9 @@ impl Machine<'_> {
             return;
         }
         let (pointer, size) = (&self.values[access.place.base as usize], &self.values[access.size as usize]);
-        let (Kind::Pointer, Kind::Number) = (pointer.kind, size.kind) else { return self.note_gap(&Gap::Address) };
+        let (Kind::Pointer, Kind::Number) = (pointer.kind, size.kind) else {
+            return self.note_unseen(at, &Gap::Address);
+        };
         let Region::Checked(memory) = &self.regions[pointer.region as usize] else { return };
         if size.bits != access.aligned as u64 {
             self.evaluator.note(size.bits);
@@ -40,6 +42,7 @@ impl Machine<'_> {
             region: pointer.region as usize,
             start: offset,
             end: offset.saturating_add(size as i64),
+            is_certain: self.forks == 0,
         });
         if let Some(rule) = memory.broken_rule(offset, size, access.aligned)
             && !(access.may_touch_word && memory.is_enclosing_word(offset, size))

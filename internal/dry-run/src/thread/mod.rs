@@ -5,4 +5,4 @@ mod loop_skip;
 pub(crate) mod machine;
 mod memory;
 mod stack;
-mod warp;
+pub(crate) mod warp;

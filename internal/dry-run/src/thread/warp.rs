@@ -15,7 +15,7 @@ use crate::program::step::Exchange;
 use crate::report::Gap;
 use crate::value::known::{Kind, Value};
 
-const LANES: u32 = 32;
+pub(crate) const LANES: u32 = 32;
 
 /// A thread's later votes and shuffles than this many are unknown.
 const MOST_ARRIVALS: usize = 32;
@@ -244,13 +244,13 @@ impl Machine<'_> {
     }
 }
 
-struct Source {
-    lane: u32,
-    is_in_range: bool,
+pub(crate) struct Source {
+    pub(crate) lane: u32,
+    pub(crate) is_in_range: bool,
 }
 
 /// The lane that `shfl.sync` reads from, as the PTX ISA defines it by the operands `b` and `c`.
-fn source_lane(mode: Shuffle, lane: u32, b: Value, c: Value) -> Option<Source> {
+pub(crate) fn source_lane(mode: Shuffle, lane: u32, b: Value, c: Value) -> Option<Source> {
     if !b.is_constant() || !c.is_constant() {
         return None;
     }

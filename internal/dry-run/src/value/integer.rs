@@ -30,7 +30,7 @@ pub(crate) fn range(ty: Type) -> [i128; 2] {
 
 /// The result, of which only the bits of its register count. `None` where the ISA leaves it open.
 #[inline(always)]
-pub(super) fn compute(op: Arithmetic, ty: Type, a: u64, b: u64, c: u64, d: u64) -> Option<u64> {
+pub(crate) fn compute(op: Arithmetic, ty: Type, a: u64, b: u64, c: u64, d: u64) -> Option<u64> {
     // These give the same bits whatever the type, so an unoptimised build need not pay for extending the operands.
     Some(match op {
         Arithmetic::Add => a.wrapping_add(b),

@@ -12,7 +12,7 @@ use crate::driver::config::Dispatch;
 use crate::launch::route::{Route, peek};
 use crate::launch::site::Site;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Inputs {
     /// The shape, then for each argument a word with one of the tags below in its low byte.
     pub(super) key: Vec<u64>,

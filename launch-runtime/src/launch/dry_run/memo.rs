@@ -17,10 +17,10 @@ use crate::kernel::image::Image;
 use crate::kernel::registry::EntryId;
 
 /// Past this, which is some 5,000 launches of five arguments, all launches are forgotten.
-const MOST_BYTES: usize = 1 << 20;
+pub(super) const MOST_BYTES: usize = 1 << 20;
 
 /// Past this, all kernels are. A program that keeps loading new images would otherwise leak memory.
-const MOST_KERNELS: usize = 4096;
+pub(super) const MOST_KERNELS: usize = 4096;
 
 /// What one history is of. A launch that passes with a rule allowed says nothing of one that has the rule.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

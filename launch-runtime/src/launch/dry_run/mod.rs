@@ -1,12 +1,15 @@
-//! The last of the checks: follows threads through a kernel of a known image, and refuses a launch in
-//! which one certainly makes a bad access.
+//! The checks that follow threads through a kernel of a known image. The dry run refuses a launch in which one
+//! certainly makes a bad access, and `threads` compares them.
 
 mod inputs;
 mod memo;
+pub(super) mod threads;
+mod verdicts;
 
 use launch_core::__private::{Request, size_missing_shared};
 use launch_core::{Checks, Violation};
 
+use self::memo::Subject;
 use super::Attempt;
 use super::route::Route;
 use super::site::Site;
@@ -16,16 +19,29 @@ use crate::kernel::passed::LegalShape;
 impl Attempt<'_> {
     /// Makes the dry run of a launch that has passed all other checks, and tells whether it could. This changes nothing.
     pub(super) fn dry_run(&self, route: Route<'_>, shape: &LegalShape) -> Outcome<bool> {
-        let Self { driver, site, kernel, ref selection, .. } = *self;
-        // `__CUDA_ARCH__` may give a cubin other accesses than the PTX of another target has.
-        let is_trusted = !kernel.has_other_ptx || selection.asked_in_code.contains(Checks::DRY_RUN);
-        let (true, Some(entry)) = (is_trusted, kernel.entry) else { return Ok(false) };
-        memo::check(
-            memo::Subject { entry, allowed_rules: selection.allowed.rule_bits() },
+        let Self { driver, site, kernel, .. } = *self;
+        let Some(subject) = self.subject(Checks::DRY_RUN) else { return Ok(false) };
+        let mut outcome = memo::check(
+            subject,
             &kernel.gaps,
-            || entry.image(driver, site.callee.function),
+            || subject.entry.image(driver, site.callee.function),
             |inputs, filters| inputs.read(site, route, shape.unit, &shape.dispatch, filters),
-        )
+        );
+        if let Err(failure) = &mut outcome
+            && let Failure::Illegal(violations) = &mut **failure
+        {
+            self.offer_block_for_auto(route, shape, violations);
+        }
+        outcome
+    }
+
+    /// The kernel that `check` is to follow, if it has one.
+    #[inline]
+    fn subject(&self, check: Checks) -> Option<Subject> {
+        // `__CUDA_ARCH__` may give a cubin other accesses than the PTX of another target has.
+        let is_trusted = !self.kernel.has_other_ptx || self.selection.asked_in_code.contains(check);
+        let entry = self.kernel.entry.filter(|_| is_trusted)?;
+        Some(Subject { entry, allowed_rules: self.selection.allowed.rule_bits() })
     }
 
     /// If a strict launch lacks `shared`, adds the size that it needs to that violation. A dry run tells the size, in a

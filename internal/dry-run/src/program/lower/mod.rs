@@ -2,6 +2,7 @@
 
 mod access;
 mod warp;
+mod whole;
 
 use foldhash::HashMap;
 use launch_analysis::calls::CallGraph;
@@ -21,7 +22,17 @@ const FIXED: [Initial; 3] = [Initial::Unknown, Initial::Number(0), Initial::Numb
 
 const WORD: Type = Type { class: Class::Unsigned, bits: 64 };
 
+/// What the steps are to show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// The address of each access.
+    Addresses,
+    /// Also the values that move through memory, and all that orders threads.
+    Whole,
+}
+
 struct Lowering<'a> {
+    detail: Detail,
     code: &'a Code,
     out: Steps,
     constants: HashMap<Initial, Slot>,
@@ -33,11 +44,13 @@ struct Lowering<'a> {
     has_generic_stack: bool,
     function: usize,
     instruction: &'a Instruction,
+    /// That of `instruction`.
+    position: u32,
     guard: Slot,
     is_negated: bool,
 }
 
-pub(super) fn lower(code: &Code) -> Steps {
+pub(super) fn lower(code: &Code, detail: Detail) -> Steps {
     let Some(instruction) = code.instructions.first() else { return Steps::default() };
     let registers = code.functions.iter().enumerate().flat_map(|(function, own)| {
         own.registers
@@ -47,6 +60,8 @@ pub(super) fn lower(code: &Code) -> Steps {
     let out = Steps { slots: FIXED.into_iter().chain(registers).collect(), ..Steps::default() };
     let constants = FIXED.into_iter().zip([UNKNOWN, ZERO, TRUE]).collect();
     let mut lowering = Lowering {
+        detail,
+        position: 0,
         code,
         out,
         constants,
@@ -65,6 +80,7 @@ pub(super) fn lower(code: &Code) -> Steps {
     for (function, own) in code.functions.iter().enumerate() {
         let first = lowering.out.steps.len();
         for instruction in &code.instructions[own.instructions.clone()] {
+            lowering.position = starts.len() as u32;
             starts.push(lowering.out.steps.len());
             (lowering.function, lowering.instruction) = (function, instruction);
             lowering.instruction(starts.len());
@@ -92,7 +108,12 @@ fn takes_stack_address(code: &Code, instruction: &Instruction) -> bool {
 
 impl Lowering<'_> {
     fn push(&mut self, action: Action) {
-        self.out.steps.push(Step { guard: self.guard, is_negated: self.is_negated, action });
+        self.out.steps.push(Step {
+            guard: self.guard,
+            is_negated: self.is_negated,
+            action,
+            instruction: self.position,
+        });
     }
 
     fn compute(&mut self, op: Arithmetic, ty: Type, result: Option<Slot>, given: &[Slot]) {
@@ -198,7 +219,10 @@ impl Lowering<'_> {
                 }
             }
             Op::Load { .. } | Op::Store(_) | Op::Atomic(_) | Op::Copy | Op::Rows | Op::Tile | Op::Unmodelled => {
-                self.accesses()
+                match self.detail {
+                    Detail::Addresses => self.accesses(),
+                    Detail::Whole => self.effects(),
+                }
             }
             Op::Vote(vote) => self.vote(vote),
             Op::Shuffle(mode) => self.shuffle(mode),

@@ -1,0 +1,203 @@
+//! The check `threads`: finds work that a launch leaves undone, and threads that get in each other's way.
+//!
+//! `block` follows whole blocks and compares their threads. `grid` follows blocks past the grid. `fix` tries other
+//! shapes. As in the dry run, nothing unknown refuses a launch, and the work is bounded by a count of instructions.
+
+mod block;
+mod grid;
+
+mod fix;
+
+use launch_core::__private::{Allowed, Hazard, HazardContext, Shape, SourceName, hazard_violation};
+use launch_core::{Axis, Checks, Dim3, Rule, Violation};
+use launch_ptx::Code;
+use launch_ptx::ir::{Direction, Line, Op, Operand, Special, source_name};
+
+use self::block::kernel::Kernel;
+use self::grid::Writes;
+use crate::key::{self, ArgumentFilter};
+use crate::launch::Launch;
+use crate::program::Program;
+use crate::report::Gap;
+use crate::thread::machine::axes;
+
+/// The instructions for following blocks, for following those past the grid, and for trying other shapes.
+const BLOCKS_BUDGET: i64 = 1_500_000;
+const GRID_BUDGET: i64 = 600_000;
+const FIX_BUDGET: i64 = 3_000_000;
+
+/// No GPU runs a larger block.
+const MOST_THREADS: u128 = 1024;
+
+/// A kernel, prepared for the check.
+pub struct Threads {
+    dry_run: Program,
+    kernel: Kernel,
+    writes: Writes,
+    /// Whether the kernel can neither tell its blocks apart nor share out work among them with an atomic.
+    has_equal_blocks: bool,
+    reads_thread_y: bool,
+}
+
+/// Gives the shape that the launch would have with another block and another grid, or `None` if the GPU or the kernel
+/// does not allow those. With no grid, it is the one that the launch's own keys give. Shared memory may follow the block.
+pub type Reshape<'a> = &'a dyn Fn(Dim3, Option<Dim3>) -> Option<Shape>;
+
+/// The outcome of the check.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verdict {
+    /// At most one for each rule, with the likeliest cause first. None does not prove a launch right.
+    pub findings: Vec<Finding>,
+    /// What could not be followed.
+    pub gaps: Vec<Gap>,
+    /// The blocks that were followed whole.
+    pub blocks: u32,
+    /// The work that this took, counted in instructions.
+    pub instructions: u64,
+}
+
+/// A broken rule, before a fix has been looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Finding(Evidence);
+
+impl Finding {
+    /// The rule.
+    pub fn rule(&self) -> Rule {
+        self.0.hazard.rule()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Evidence {
+    hazard: Hazard,
+    line: Option<Line>,
+    /// The variable that is accessed, if it is a static shared array.
+    array: Option<usize>,
+}
+
+/// The work that is left and done.
+#[derive(Default)]
+struct Work {
+    fuel: i64,
+    allowed: Allowed,
+    /// Whether any one finding is enough.
+    stops_early: bool,
+    blocks: u32,
+    gaps: Vec<Gap>,
+}
+
+impl Work {
+    fn of_fix(allowed: Allowed) -> Self {
+        Self { fuel: FIX_BUDGET, allowed, stops_early: true, ..Self::default() }
+    }
+
+    fn applies(&self, rule: Rule) -> bool {
+        !self.allowed.lifts(Checks::THREADS, rule)
+    }
+
+    fn is_settled_by(&self, evidence: &[Evidence]) -> bool {
+        self.stops_early && !evidence.is_empty()
+    }
+
+    fn note_gap(&mut self, gap: &Gap) {
+        if !self.gaps.contains(gap) {
+            self.gaps.push(gap.clone());
+        }
+    }
+
+    /// Runs `part` with at most `budget` of the fuel.
+    fn within<T>(&mut self, budget: i64, part: impl FnOnce(&mut Self) -> T) -> T {
+        let held_back = (self.fuel - budget).max(0);
+        self.fuel -= held_back;
+        let outcome = part(self);
+        self.fuel += held_back;
+        outcome
+    }
+}
+
+impl Threads {
+    /// Prepares `code`, in time near linear in its size.
+    pub fn new(code: Code) -> Self {
+        let specials = || code.instructions.iter().flat_map(|instruction| &instruction.operands);
+        let tells_blocks_apart = specials().any(|operand| {
+            use Special::{Block, BlockInCluster, Cluster, Placement, RankInCluster};
+            matches!(operand, Operand::Special(Block(_) | BlockInCluster(_) | Cluster(_) | RankInCluster | Placement))
+        });
+        let may_share_work = code.instructions.iter().any(|instruction| {
+            matches!(instruction.op, Op::Unknown(_))
+                || instruction.accesses.iter().any(|access| access.direction == Direction::Update)
+        });
+        let dry_run = Program::new(code.clone());
+        Self {
+            kernel: Kernel::new(&code, key::filters(&dry_run)),
+            writes: Writes::new(&code),
+            has_equal_blocks: !tells_blocks_apart && !may_share_work,
+            reads_thread_y: specials().any(|&operand| operand == Operand::Special(Special::Thread(1))),
+            dry_run,
+        }
+    }
+
+    /// One for each argument that can change a verdict. They are the dry run's.
+    pub fn filters(&self) -> Vec<ArgumentFilter> {
+        key::filters(&self.dry_run)
+    }
+
+    /// Checks `launch`, without the `allowed` rules.
+    pub fn run(&self, launch: &Launch<'_>, allowed: Allowed) -> Verdict {
+        let mut work = Work { fuel: BLOCKS_BUDGET + GRID_BUDGET, allowed, ..Work::default() };
+        let findings = self.evidence(launch, &mut work).into_iter().map(Finding).collect();
+        let instructions = (BLOCKS_BUDGET + GRID_BUDGET - work.fuel).unsigned_abs();
+        Verdict { findings, gaps: work.gaps, blocks: work.blocks, instructions }
+    }
+
+    /// The violation for a `finding` of `launch`, with a fix if trying other shapes finds one.
+    pub fn violation(
+        &self,
+        launch: &Launch<'_>,
+        finding: &Finding,
+        allowed: Allowed,
+        reshape: Reshape<'_>,
+    ) -> Violation {
+        let (Finding(Evidence { hazard, line, array }), work) = (*finding, &mut Work::of_fix(allowed));
+        let context = HazardContext {
+            shape: Shape { grid: launch.grid, block: launch.block, shared: launch.shared },
+            fix: fix::Search { threads: self, launch, reshape, work }.fix(&hazard),
+            array: array.map(|variable| SourceName::new(source_name(&self.dry_run.variables[variable].name))),
+            line: line.map(|line| launch_core::__private::Line::new(&self.dry_run.files[line.file], line.number)),
+        };
+        hazard_violation(&hazard, &context)
+    }
+
+    /// The nearest other block with which `launch` passes the dry run and this check.
+    pub fn passing_block(&self, launch: &Launch<'_>, allowed: Allowed, reshape: Reshape<'_>) -> Option<Dim3> {
+        fix::Search { threads: self, launch, reshape, work: &mut Work::of_fix(allowed) }.passing_block()
+    }
+
+    fn evidence(&self, launch: &Launch<'_>, work: &mut Work) -> Vec<Evidence> {
+        let is_legal = launch.grid.volume() > 0 && (1..=MOST_THREADS).contains(&launch.block.volume());
+        if !is_legal || self.kernel.program.all.steps.is_empty() {
+            return Vec::new();
+        }
+        let compared = work.within(BLOCKS_BUDGET, |work| block::compare(&self.kernel, launch, work));
+        let mut evidence = compared.evidence;
+        let long_axis = Axis::ALL.into_iter().find(|&axis| axes(launch.grid)[axis as usize] > 1);
+        if let Some(axis) =
+            long_axis.filter(|_| self.has_equal_blocks && compared.stores_to_buffer && work.applies(Rule::UnusedAxis))
+        {
+            evidence.insert(0, Evidence { hazard: Hazard::UnusedAxis { axis }, line: None, array: None });
+        }
+        if work.applies(Rule::ShortGrid) && !work.is_settled_by(&evidence) {
+            evidence.extend(work.within(GRID_BUDGET, |work| self.short_grid(launch, work)));
+        }
+        evidence
+    }
+
+    fn short_grid(&self, launch: &Launch<'_>, work: &mut Work) -> Option<Evidence> {
+        let evidence = self.writes.survey(launch, work).short_grid()?;
+        let Hazard::ShortGrid { axis, needed, .. } = evidence.hazard else { return None };
+        // If the further blocks would overrun another buffer, the guard is not what ends the work.
+        let mut wider = *launch;
+        *[&mut wider.grid.x, &mut wider.grid.y, &mut wider.grid.z][axis as usize] = needed;
+        self.dry_run.search_quickly(&wider, &[], work.allowed).report.fault.is_none().then_some(evidence)
+    }
+}

@@ -1,0 +1,38 @@
+//! Finds the candidates that the kernel was not written for. They stay in bounds, may be fast, and give wrong results.
+
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashMap;
+use launch_core::{Dim3, Rule};
+
+/// What the check `threads` finds with each candidate of one tuning. Each is checked once, when it is first needed.
+pub(super) struct Misfits {
+    /// From the block of `auto` to the farthest.
+    candidates: Vec<Dim3>,
+    /// Whether each candidate that has been judged is a misfit.
+    judged: Mutex<HashMap<Dim3, bool>>,
+}
+
+impl Misfits {
+    pub(super) fn among(candidates: Vec<Dim3>) -> Self {
+        Self { candidates, judged: Mutex::default() }
+    }
+
+    /// Whether another candidate breaks only some of the rules that `block` breaks, or none. A finding that all have
+    /// is no reason to prefer one.
+    ///
+    /// `broken_rules` gives `None` for a block that it cannot judge. It may call the program's closure for `shared`,
+    /// so no lock is held for it.
+    pub(super) fn has(&self, block: Dim3, broken_rules: impl Fn(Dim3) -> Option<Vec<Rule>>) -> bool {
+        let judged = || self.judged.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&is_misfit) = judged().get(&block) {
+            return is_misfit;
+        }
+        let Some(own) = broken_rules(block) else { return false };
+        let is_better = |rules: Vec<Rule>| rules.len() < own.len() && rules.iter().all(|rule| own.contains(rule));
+        let is_misfit =
+            !own.is_empty() && self.candidates.iter().filter_map(|&other| broken_rules(other)).any(is_better);
+        judged().insert(block, is_misfit);
+        is_misfit
+    }
+}

@@ -1,0 +1,62 @@
+//! The check `threads`: its engine, and a launch that asks for it.
+
+#[cfg(target_os = "linux")]
+mod launches;
+mod messages;
+mod recorded;
+#[cfg(target_os = "linux")]
+mod tuning;
+
+use launch_core::__private::{Allowed, Shape};
+use launch_dry_run::{Launch, Threads};
+use launch_ptx::Outline;
+use launch_runtime::{Dim3, Rule, Violation};
+use launch_tests::csv::{self, Row};
+use launch_tests::recorded::{Argument, arguments};
+
+/// The kernel `name` of a PTX file in `kernels/`.
+fn prepared(file: &str, name: &str) -> Threads {
+    let ptx = std::fs::read(format!("{}/kernels/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    Threads::new(Outline::read(&ptx).unwrap().decode(&ptx, name).unwrap())
+}
+
+fn rules(threads: &Threads, launch: &Launch<'_>) -> Vec<Rule> {
+    threads.run(launch, Allowed::NONE).findings.iter().map(|finding| finding.rule()).collect()
+}
+
+/// Runs `work` on the launch in a `row` of a table in `kernels/threads`.
+fn with_launch<R>(row: &Row<'_>, work: impl FnOnce(&Launch<'_>) -> R) -> R {
+    let given = arguments(row.text("args"));
+    let arguments: Vec<_> = given.iter().map(Argument::passed).collect();
+    let (grid, block, shared) = (row.size("grid").unwrap(), row.size("block").unwrap(), row.number("shared"));
+    work(&Launch { grid, block, cluster: None, cooperative: false, shared, arguments: &arguments })
+}
+
+/// The first violation of `launch`. Its fix may have any shape.
+fn violation(threads: &Threads, launch: &Launch<'_>) -> Violation {
+    let reshape = |block: Dim3, grid: Option<Dim3>| Some(Shape { grid: grid?, block, shared: launch.shared });
+    threads.violation(launch, &threads.run(launch, Allowed::NONE).findings[0], Allowed::NONE, &reshape)
+}
+
+/// The rows of `table` whose first finding in the PTX `file` is not their `rule`.
+fn misjudged(table: &str, file: &str) -> Vec<String> {
+    let judge = |row: &Row<'_>| {
+        let threads = prepared(file, row.text("kernel"));
+        let found = with_launch(row, |launch| rules(&threads, launch)).first().map_or("", |rule| rule.name());
+        let launch = ["kernel", "grid", "block"].map(|column| row.text(column)).join(" ");
+        (found != row.text("rule")).then(|| format!("{launch}: {found}"))
+    };
+    csv::rows(table).iter().filter_map(judge).collect()
+}
+
+const LAUNCHES: &str = include_str!("../../kernels/threads/launches.csv");
+
+#[test]
+fn each_slip_breaks_its_rule_and_no_right_launch_breaks_one() {
+    assert_eq!(misjudged(LAUNCHES, "threads/kernels.ptx"), [""; 0]);
+}
+
+#[test]
+fn a_debug_build_of_the_kernels_gets_the_same_verdicts() {
+    assert_eq!(misjudged(LAUNCHES, "threads/kernels-debug.ptx"), [""; 0]);
+}

@@ -1,0 +1,61 @@
+//! `tune = true` keeps to the blocks that the kernel was written for, with no `checks` asked for.
+
+use std::collections::HashSet;
+use std::process::Command;
+
+use launch_runtime::cudarc::driver::CudaFunction;
+use launch_runtime::{Dim3, Launched, launch, load_module};
+use launch_tests::stand_in::{Device, context};
+
+use crate::launches::{PTX, zeros};
+
+/// The kernel `name`, which the stand-in runs fastest with `block`.
+fn fastest_with(name: &str, block: &str) -> CudaFunction {
+    let body = PTX.find(&format!(".entry {name}(")).and_then(|at| Some(at + PTX[at..].find('{')?)).unwrap();
+    let ptx = format!("{}.pragma \"fastest {block}\";\n{}", &PTX[..body], &PTX[body..]);
+    load_module(&context(Device::Sm90), ptx).unwrap().load_function(name).unwrap()
+}
+
+/// 100 tuned launches of the product with tiles of 16×16.
+fn products(is_checked: bool) -> Vec<Launched> {
+    let (f, mut c, a, b) =
+        (fastest_with("matmul", "8, 16"), zeros::<f32>(64 * 64), zeros::<f32>(1024), zeros::<f32>(1024));
+    macro_rules! product {
+        ($($keys:tt)*) => {
+            unsafe { launch!(f, elements = (64, 64), block = auto, tune = true, args = (&mut c, &a, &b, 64, 64, 16), $($keys)*) }
+        };
+    }
+    (0..100).map(|_| if is_checked { product!() } else { product!(allow = [threads]) }.unwrap()).collect()
+}
+
+#[test]
+#[ignore = "another test runs it"]
+fn process() {
+    let all = products(std::env::var_os("UNCHECKED").is_none());
+    let blocks: HashSet<Dim3> = all.iter().map(Launched::block).collect();
+    let start = if all[0].is_settled() { "stored" } else { "found" };
+    println!("> {start} {} of {} <", all[99].block(), if blocks.len() == 1 { "one" } else { "several" });
+}
+
+#[test]
+fn a_misfit_is_never_launched_and_a_stored_one_is_tuned_again() {
+    let path = format!("{}/misfit.json", env!("CARGO_TARGET_TMPDIR"));
+    _ = std::fs::remove_file(&path);
+    let run = |variables: &[(&str, &str)]| {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(["tuning::process", "--ignored", "--nocapture"]).env("LAUNCH_TUNING", &path);
+        let output = command.envs(variables.to_vec()).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().split(['>', '<']).nth(1).unwrap().trim().to_owned()
+    };
+    assert_eq!(run(&[("UNCHECKED", "1")]), "found (8, 16, 1) of several");
+    assert_eq!(run(&[]), "found (16, 16, 1) of one");
+    assert_eq!(run(&[]), "stored (16, 16, 1) of one");
+}
+
+#[test]
+fn a_finding_that_every_candidate_has_drops_none() {
+    let (f, mut out, x) = (fastest_with("copy_to_local_index", "64"), zeros::<f32>(4096), zeros::<f32>(4096));
+    let mut copy = || unsafe { launch!(f, elements = 4096, block = auto, tune = true, args = (&mut out, &x, 4096)) };
+    let settled = (0..100).map(|_| copy().unwrap()).find(Launched::is_settled);
+    assert_eq!(settled.unwrap().block(), Dim3::new(64, 1, 1));
+}
