@@ -20,4 +20,4 @@ mod scan;
 pub use error::{MAX_BYTES, ScanError, Shortened};
 pub use ir::{Code, Outline};
 pub use scan::{Assumption, Entry, Module, Param, Uncounted, Version, scan};
-pub use text::source::{read, text_start};
+pub use text::source::{file_name, read, text_start};

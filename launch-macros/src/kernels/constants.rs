@@ -53,14 +53,14 @@ impl Constants {
             let list = list.iter().map(parameter);
             quote!(&[#(#list),*])
         });
-        quote!(__launch::Declaration { builds: #builds, parameters: &[#(#lists),*], roles: #roles, asked: ASKED })
+        quote!(__launch::Declaration { builds: #builds, parameters: &[#(#lists),*], roles: #roles, asked: __ASKED })
     }
 
     /// The name of the constant that holds `value`. If there is none yet, `write` gives its type and its expression.
     fn named(&mut self, value: &impl Debug, write: impl FnOnce() -> (TokenStream, TokenStream)) -> Ident {
         let count = self.names.len();
         let define = || {
-            let (name, (ty, value)) = (format_ident!("KNOWN_{count}"), write());
+            let (name, (ty, value)) = (format_ident!("__KNOWN_{count}"), write());
             self.items.extend([quote!(const #name: #ty = #value;)]);
             name
         };

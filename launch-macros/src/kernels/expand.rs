@@ -13,7 +13,7 @@ use crate::syntax::Crate;
 
 pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenStream {
     let Syntax { attributes, visibility, name, path, asked, .. } = syntax;
-    let Source { given, absolute, text_start, targets, kernels, fields: field_names, hashed_fields, .. } = source;
+    let Source { given, expression, text_start, targets, kernels, fields: field_names, hashed_fields, .. } = source;
     // Raw identifiers let a kernel be named like a keyword of any edition.
     let raw = |name: &String| Ident::new_raw(name, Span::call_site());
     let fields: Vec<Ident> = field_names.iter().map(raw).collect();
@@ -25,7 +25,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
         names.map(|(at, name)| (&kernels[at].builds[0].name, name)).unzip();
     let (docs, mut constants) = (kernels.iter().map(docs), Constants::default());
     let declarations: Vec<_> = kernels.iter().map(|kernel| constants.declaration(kernel, syntax.is_strict())).collect();
-    let asked = checks::write(*asked);
+    let (asked, defines) = (checks::write(*asked), syntax.nvcc.constants());
     let about = format!("The kernels of {}, {targets}.", code(given));
     let loaded = Ident::new(LOADED, Span::call_site());
     quote! {
@@ -36,17 +36,19 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             use #krate::__private as __launch;
             use #krate::cudarc::driver as __driver;
 
-            // Repeating the path and including the file make cargo rebuild when a variable in the path, or the file,
-            // changes.
+            #defines
+
+            // Repeating the path makes cargo rebuild when a variable in it changes. Private names start with `__`, so
+            // that they differ from those of the defines.
             const _: &str = #path;
-            static IMAGE: &[u8] = ::core::include_bytes!(#absolute);
+            static __IMAGE: &[u8] = #expression;
 
-            const ASKED: __launch::Asked = #asked;
+            const __ASKED: __launch::Asked = #asked;
 
-            static MODULE: __launch::Embedded = __launch::Embedded {
+            static __MODULE: __launch::Embedded = __launch::Embedded {
                 path: #given,
-                image: IMAGE.split_at(#text_start).1,
-                asked: ASKED,
+                image: __IMAGE.split_at(#text_start).1,
+                asked: __ASKED,
                 kernels: &[#(__launch::Names { ptx: #ptx_names, field: #field_names }),*],
             };
 
@@ -84,7 +86,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             pub fn load(
                 context: &::std::sync::Arc<__driver::CudaContext>,
             ) -> ::core::result::Result<Kernels, #krate::LaunchError> {
-                __launch::LoadedModule::new(context, &MODULE).map(__launch::LoadedModule::typed)
+                __launch::LoadedModule::new(context, &__MODULE).map(__launch::LoadedModule::typed)
             }
 
             #krate::__fields!(Kernels);
@@ -122,10 +124,12 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
 /// errors where that type is used.
 pub(super) fn error_module(krate: &Crate, syntax: &Syntax, errors: Errors) -> TokenStream {
     let Syntax { attributes, visibility, name, .. } = syntax;
-    let errors = errors.into_expression();
+    let (errors, defines) = (errors.into_expression(), syntax.nvcc.constants());
     quote! {
         #(#attributes)*
         #visibility mod #name {
+            #defines
+
             pub type Kernels = [(); #errors];
 
             pub fn load(

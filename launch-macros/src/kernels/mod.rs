@@ -1,8 +1,12 @@
-//! `kernels!`: parse, read the image, name its kernels, expand.
+//! `kernels!`: parse, read or compile the image, name its kernels, expand.
 
 mod constants;
 mod docs;
 mod expand;
+mod input;
+#[cfg(feature = "nvcc")]
+mod nvcc;
+mod options;
 mod parse;
 mod source;
 
@@ -17,8 +21,9 @@ pub(crate) fn expand(krate: &Crate, input: ParseStream<'_>) -> syn::Result<Token
     let written: TokenStream = input.fork().parse()?;
     let mut errors = Errors::default();
     let syntax = parse::Syntax::parse(input, &mut errors)?;
-    let source = source::Source::read(&syntax, &mut errors);
-    Ok(match errors.keep(source) {
+    // nvcc is not run with only some of its options, which would cause further errors.
+    let source = syntax.nvcc.is_complete.then(|| source::Source::read(&syntax, &mut errors));
+    Ok(match source.and_then(|source| errors.keep(source)) {
         Some(source) if errors.len() == 0 && source.has_signatures => expand::module(krate, &syntax, &source),
         // Reading the signatures of a large file is slow, and only its docs need them. So under rustdoc the macro calls
         // itself again with a marker that asks for them.

@@ -6,6 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Ident, LitStr, Token, Visibility, braced, token};
 
+use super::options::Options;
 use crate::checks;
 use crate::errors::Errors;
 
@@ -16,6 +17,8 @@ pub(super) struct Syntax {
     pub(super) attributes: Vec<Attribute>,
     /// What `#[checks(..)]` and `#[strict]` say. They are removed from `attributes`.
     pub(super) asked: Asked,
+    /// What `#[nvcc(..)]` says. It is removed from `attributes` too.
+    pub(super) nvcc: Options,
     /// Whether this expansion is for rustdoc, which gets signatures however large the file is.
     pub(super) is_for_docs: bool,
     pub(super) visibility: Visibility,
@@ -43,6 +46,7 @@ impl Syntax {
             .extract_if(.., |attribute| attribute.path().is_ident(Key::Checks.name()))
             .map(|attribute| checks::read_attribute(&attribute, errors))
             .fold(if is_strict { Asked::NONE.strict(true) } else { Asked::NONE }, Asked::union);
+        let nvcc = Options::take(&mut attributes, errors);
         if !input.peek(Token![mod]) {
             return Err(input.error("expected `mod`, as in `kernels!(mod blas = \"kernels/blas.ptx\")`"));
         }
@@ -58,7 +62,7 @@ impl Syntax {
         }
         input.parse::<Option<Token![;]>>()?;
         input.parse::<Option<Token![,]>>()?;
-        Ok(Self { attributes, asked, is_for_docs, visibility, name, path, aliases })
+        Ok(Self { attributes, asked, nvcc, is_for_docs, visibility, name, path, aliases })
     }
 }
 

@@ -1,18 +1,16 @@
-//! Finds and reads the image of a `kernels!`, and names its fields.
+//! Reads the image of a `kernels!`, and names its fields.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use launch_analysis::Signature;
 use launch_image::{Format, Image};
 use launch_ptx::Entry;
+use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
-use syn::{Error, Expr, ExprLit, Lit, Token};
 
+use super::input::{Input, NamedFile};
 use super::parse::Syntax;
 use crate::errors::Errors;
-use crate::syntax::ungroup;
 
 /// The private field of `Kernels`.
 pub(super) const LOADED: &str = "__loaded";
@@ -26,7 +24,8 @@ const MAX_BYTES_FOR_SIGNATURES: usize = 512 << 10;
 pub(super) struct Source {
     /// The path as the program gave it.
     pub(super) given: String,
-    pub(super) absolute: String,
+    /// An expression for the bytes of the image.
+    pub(super) expression: TokenStream,
     /// The bytes to skip at the start of the file, such as a byte order mark.
     pub(super) text_start: usize,
     /// What the image is built for, in words.
@@ -57,23 +56,15 @@ pub(super) struct HashedField {
 
 impl Source {
     pub(super) fn read(syntax: &Syntax, errors: &mut Errors) -> syn::Result<Self> {
-        let given = evaluate(&syntax.path)?;
-        let root = std::env::var("CARGO_MANIFEST_DIR").unwrap_or_default();
-        let fail = |cause: &dyn std::fmt::Display| Error::new_spanned(&syntax.path, format!("`{given}`: {cause}"));
-        let absolute = std::path::absolute(Path::new(&root).join(&given)).map_err(|error| fail(&error))?;
-        let bytes = launch_ptx::read(&absolute).map_err(|error| {
-            match absolute.exists() || Path::new(&given).is_absolute() {
-                true => fail(&error),
-                false => fail(&format_args!("{error}\nhelp: the path starts at the crate's root, beside `Cargo.toml`")),
-            }
-        })?;
-        let image = Image::read(&bytes).map_err(|error| fail(&error))?;
-        let (absolute, text_start) = (absolute.to_string_lossy().into_owned(), launch_ptx::text_start(&bytes));
+        let file = NamedFile::new(&syntax.path)?;
+        let Input { bytes, expression } = file.input(syntax)?;
+        let image = Image::read(&bytes).map_err(|error| file.error(error))?;
+        let text_start = launch_ptx::text_start(&bytes);
         // Only kernels that are in every member get a field, since `load` must find them on any GPU.
         let (entries, others): (Vec<_>, Vec<_>) =
             image.kernels().into_iter().partition(|entry| image.is_everywhere(&entry.name));
         if entries.is_empty() {
-            return Err(fail(&"no kernel is in each member of the fatbin; build them all from one source"));
+            return Err(file.error("no kernel is in each member of the fatbin; build them all from one source"));
         }
         let full = launch_image::full_field_names(&entries, RESERVED);
         let mut fields = with_aliases(full.clone(), syntax, &entries, &others, errors);
@@ -97,28 +88,7 @@ impl Source {
             Format::Text => format!("built for {}", image.members[0].target),
             _ => format!("which has {contents}"),
         };
-        Ok(Self { given, absolute, text_start, targets, kernels, has_signatures, fields, hashed_fields })
-    }
-}
-
-/// The value of a string literal, or of `concat!` and `env!` of such.
-fn evaluate(expr: &Expr) -> syn::Result<String> {
-    let wrong = || Error::new_spanned(expr, "expected a path: a string literal, or `concat!` and `env!` of such");
-    let call = match ungroup(expr) {
-        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => return Ok(text.value()),
-        Expr::Macro(call) => &call.mac,
-        _ => return Err(wrong()),
-    };
-    let parts = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
-    match (call.path.segments.last(), parts.first()) {
-        (Some(name), _) if name.ident == "concat" => parts.iter().map(evaluate).collect(),
-        (Some(name), Some(variable)) if name.ident == "env" => {
-            let variable = evaluate(variable)?;
-            let help =
-                if variable == "OUT_DIR" { "\nhelp: cargo sets it only for a crate that has a `build.rs`" } else { "" };
-            std::env::var(&variable).map_err(|error| Error::new_spanned(expr, format!("`{variable}`: {error}{help}")))
-        }
-        _ => Err(wrong()),
+        Ok(Self { given: file.given, expression, text_start, targets, kernels, has_signatures, fields, hashed_fields })
     }
 }
 

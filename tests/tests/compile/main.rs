@@ -4,6 +4,8 @@
 mod fragments;
 mod levels;
 mod libraries;
+#[cfg(unix)]
+mod nvcc;
 mod ui;
 
 use libraries::scratch;

@@ -9,6 +9,7 @@ mod instructions;
 mod loader;
 mod rare_keys;
 mod results;
+mod saved;
 mod scanner;
 mod tuning;
 

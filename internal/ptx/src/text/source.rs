@@ -52,3 +52,19 @@ pub(crate) fn not_ptx(text: &[u8]) -> Cause {
     let has = |word: &[u8]| text.windows(word.len()).any(|window| window == word);
     if has(b"__global__") || has(b"#include") { Cause::CudaSource } else { Cause::NoVersion }
 }
+
+/// The name in a `.file`. nvcc doubles each backslash, and writes other bytes than ASCII in octal.
+pub fn file_name(mut quoted: &[u8]) -> String {
+    let mut name = Vec::new();
+    loop {
+        let (byte, rest) = match quoted {
+            [b'\\', high @ b'2'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] => {
+                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), rest)
+            }
+            [b'\\', byte @ b'\\', rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+            [] => return String::from_utf8_lossy(&name).trim_matches('"').to_owned(),
+        };
+        name.push(byte);
+        quoted = rest;
+    }
+}

@@ -10,7 +10,7 @@ use crate::ir::{Code, Space, Span, Storage, Variable};
 use crate::text::declaration::read_variables;
 use crate::text::function::{opens_body, read_names};
 use crate::text::lexer::{Lexer, Token};
-use crate::text::source;
+use crate::text::source::{self, file_name};
 
 /// What a module defines at its top level.
 #[derive(Debug)]
@@ -97,22 +97,6 @@ fn read(lexer: &mut Lexer<'_>) -> Result<Definitions, Fault> {
             _ => {}
         }
         is_extern = false;
-    }
-}
-
-/// The name in a `.file`. nvcc doubles each backslash, and writes other bytes than ASCII in octal.
-fn file_name(mut quoted: &[u8]) -> String {
-    let mut name = Vec::new();
-    loop {
-        let (byte, rest) = match quoted {
-            [b'\\', high @ b'2'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] => {
-                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), rest)
-            }
-            [b'\\', byte @ b'\\', rest @ ..] | [byte, rest @ ..] => (*byte, rest),
-            [] => return String::from_utf8_lossy(&name).trim_matches('"').to_owned(),
-        };
-        name.push(byte);
-        quoted = rest;
     }
 }
 

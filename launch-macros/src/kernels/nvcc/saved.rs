@@ -1,0 +1,80 @@
+//! The saved copy: a build that is committed with the crate, so that the crate builds with no toolkit.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Job;
+use super::build::{Build, SourceFile, Unreadable};
+
+/// The folder in the crate's root. Its name has no dot, since `cargo package` may leave out hidden folders.
+pub(super) const FOLDER: &str = "saved-kernels";
+
+pub(super) struct SavedCopy<'a> {
+    job: &'a Job<'a>,
+    /// Such as `saved-kernels/blas-5f1c0e9a7b3d2c48.saved`. It does not end in `.ptx`, which many projects have git ignore.
+    name: String,
+}
+
+pub(super) enum Unusable {
+    Missing,
+    Unreadable(Unreadable),
+    /// These sources have changed since it was saved.
+    Stale(Vec<SourceFile>),
+}
+
+impl<'a> SavedCopy<'a> {
+    pub(super) fn of(job: &'a Job<'a>) -> Self {
+        let stem = Path::new(&job.source).file_stem().unwrap_or_default().display();
+        Self { job, name: format!("{FOLDER}/{stem}-{:016x}.saved", job.id()) }
+    }
+
+    pub(super) fn path(&self) -> PathBuf {
+        self.job.root.join(&self.name)
+    }
+
+    /// The saved build, if it matches the sources.
+    pub(super) fn read(&self) -> Result<Build, Unusable> {
+        if !self.path().exists() {
+            return Err(Unusable::Missing);
+        }
+        let mut build = Build::read(&self.path()).map_err(Unusable::Unreadable)?;
+        // A package leaves out the files that are outside its crate, such as a header that a workspace shares.
+        build.sources.retain(|source| !source.path.starts_with("../") || self.job.root.join(&source.path).exists());
+        let changed = Vec::from_iter(build.sources.extract_if(.., |source| !source.is_unchanged(&self.job.root)));
+        if changed.is_empty() { Ok(build) } else { Err(Unusable::Stale(changed)) }
+    }
+
+    pub(super) fn write(&self, build: &Build) -> Result<(), String> {
+        if let Some(SourceFile { path, .. }) = build.sources.iter().find(|source| Path::new(&source.path).is_absolute())
+        {
+            return Err(format!(
+                "cannot save a copy: other machines could not check it against `{path}`\n\
+                 help: give that file's folder as a path from the crate's root"
+            ));
+        }
+        if self.job.options.has_flag("-G --device-debug") {
+            return Err("cannot save a copy: `-G` writes this machine's paths into the image\nhelp: remove it".into());
+        }
+        fs::create_dir_all(self.job.root.join(FOLDER))
+            .and_then(|()| build.write(&self.path()))
+            .map_err(|error| format!("cannot write `{}`: {error}", self.name))
+    }
+
+    /// A clause that says why the copy cannot be used.
+    pub(super) fn describe(&self, unusable: &Unusable) -> String {
+        let change = |SourceFile { path, .. }: &SourceFile| match self.job.root.join(path).exists() {
+            true => format!("`{path}` has changed"),
+            false => format!("`{path}` is gone"),
+        };
+        match unusable {
+            Unusable::Missing if self.job.root.join(FOLDER).exists() => {
+                format!("`{FOLDER}/` has no saved copy of this file with these `#[nvcc]` options")
+            }
+            Unusable::Missing => "the crate has no saved copy of this file".into(),
+            Unusable::Unreadable(why) => format!("the saved copy `{}` cannot be used: {why}", self.name),
+            Unusable::Stale(changed) => {
+                format!("the saved copy is stale: {}", Vec::from_iter(changed.iter().map(change)).join(", "))
+            }
+        }
+    }
+}
