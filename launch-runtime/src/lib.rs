@@ -16,7 +16,7 @@
 //! |---|---|
 //! | check and launch | [`launch!`] |
 //! | check a shape for cudarc's own builder | [`launch_config!`] |
-//! | check arguments and launch bounds at compile time, from PTX, a cubin or a fatbin | [`kernels!`] |
+//! | check arguments and launch bounds at compile time, from a `.cu` file, PTX, a cubin or a fatbin | [`kernels!`] |
 //! | check kernels that are found by name against their PTX | [`load_module`] |
 //! | check element types, `&mut` and axes too, or allow a rule | `#[checks(..)]` in [`kernels!`], [`Loader`], [`Checks`] |
 //! | see what was checked | [`Launched::checks`], `LAUNCH_CHECKS=all,warn` |
@@ -33,6 +33,8 @@
 //!
 //! `cubin`, on by default, reads cubins and fatbins. Without it, `kernels!` takes only PTX, and the kernels of
 //! any other image are plain functions.
+//!
+//! `nvcc`, on by default, lets `kernels!` take a `.cu` file.
 //!
 //! `f16` turns on cudarc's, so that `half::f16` and `half::bf16` can be arguments and elements.
 

@@ -47,6 +47,9 @@ pub mod heavy {
     }
 }
 
+#[cfg(feature = "cuda-source")]
+kernels!(mod source = "kernels.cu");
+
 #[cfg(feature = "halves")]
 pub fn halves(f: &CudaFunction, y: &mut CudaSlice<half::bf16>) {
     _ = unsafe { launch!(f, grid = 1, block = 32, args = (y, half::f16::ONE)) };
