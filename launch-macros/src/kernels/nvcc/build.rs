@@ -55,10 +55,11 @@ pub(super) enum Unreadable {
 }
 
 impl SourceFile {
-    /// Hashes the file as it is now, without a byte order mark and whatever its line endings.
+    /// Hashes the file as it is now, whatever its line endings, and without a byte order mark or blank space at its end.
+    /// Other spaces count, since they may be inside a string.
     pub(super) fn read(root: &Path, path: &str) -> Result<Self, ScanError> {
         let bytes = launch_ptx::read(&root.join(path))?;
-        let lines = bytes[launch_ptx::text_start(&bytes)..].split(|&byte| byte == b'\n');
+        let lines = bytes[launch_ptx::text_start(&bytes)..].trim_ascii_end().split(|&byte| byte == b'\n');
         Ok(Self { path: path.into(), hash: hash(lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line))) })
     }
 

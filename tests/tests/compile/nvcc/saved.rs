@@ -51,7 +51,7 @@ fn line_endings_a_byte_order_mark_and_a_title_do_not_matter() {
     let copy = &project.save().saved()[0];
     project.write(copy, &format!("// A licence.\n\n{}\n\n", project.read(copy).replace('\n', " \n")));
     for path in [copy, "src/k.cu", "src/threads.cuh"] {
-        project.write(path, &format!("\u{feff}{}", project.read(path).replace('\n', "\r\n")));
+        project.write(path, &format!("\u{feff}{}\r\n", project.read(path).replace('\n', "\r\n")));
     }
     passes(project.cargo("check").env("LAUNCH_KERNELS", "check"));
 }
