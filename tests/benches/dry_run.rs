@@ -1,5 +1,6 @@
 //! What the dry run adds to `launch!`, over the stand-in driver: in a loop whose arguments change (`loop`), and for
-//! each launch in `kernels/memory` (`recorded`). An argument picks one of the two.
+//! each launch in `kernels/memory` (`recorded`). `threads` is what that check adds to those launches. An argument picks
+//! one of the three.
 //!
 //! With `--profile dev` it measures a debug build. Times are the thread's processor time.
 
@@ -19,7 +20,7 @@ mod linux {
     use std::sync::Arc;
 
     use launch_runtime::cudarc::driver::{CudaFunction, CudaSlice, CudaStream};
-    use launch_runtime::{Args, launch, load_module};
+    use launch_runtime::{Args, Checks, Loader, launch, load_module};
     use launch_tests::changing;
     use launch_tests::race::Spread;
     use launch_tests::recorded::{Argument, IDIOMS, LAUNCHES, Recorded, launches, ptx};
@@ -157,19 +158,52 @@ mod linux {
         println!("  repeated: {} ns more", Spread::of(passing.iter().map(|&at| typical(at, |lap| lap.repeated))));
     }
 
+    /// The check `threads` alone, on each of `launches` that stays in bounds. A refusal includes the search for its fix.
+    fn compare_threads(stream: &Arc<CudaStream>, launches: &[Recorded]) {
+        let memory = stream.alloc_zeros::<u8>(1 << 28).unwrap();
+        let launches = Vec::from_iter(launches.iter().filter(|launch| launch.is_clean));
+        let round = |round: usize| {
+            let mut modules = HashMap::new();
+            let each = |recorded: &&Recorded| {
+                let [without, with] = [Checks::NONE, Checks::THREADS].map(|checks| {
+                    let text = || [ptx(recorded.ptx), format!("// {round} {checks}").into()].concat();
+                    let load = || Loader::new(text()).checks(checks).load(stream.context()).unwrap();
+                    modules.entry((recorded.ptx, checks)).or_insert_with(load).load_function(recorded.kernel).unwrap()
+                });
+                let [off, new, repeated] = [(&without, REPEATS), (&with, 1), (&with, REPEATS)]
+                    .map(|(kernel, count)| time(&memory, kernel, recorded, count, false));
+                let repeated = repeated.nanoseconds_each - off.nanoseconds_each;
+                Lap { new: new.nanoseconds_each, repeated, is_refused: new.is_refused }
+            };
+            launches.iter().map(each).collect::<Vec<_>>()
+        };
+        let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+        let typical = |at: usize, of: fn(Lap) -> f64| Spread::of(rounds.iter().map(|laps| of(laps[at]))).median;
+        for (is_refused, verdict) in [(false, "pass"), (true, "are refused")] {
+            let these = Vec::from_iter((0..launches.len()).filter(|&at| rounds[0][at].is_refused == is_refused));
+            let new = || these.iter().map(|&at| typical(at, |lap| lap.new) / 1000.0);
+            println!("threads: {} of {} launches {verdict}", these.len(), launches.len());
+            println!("  new: {} µs, at most {:.0}", Spread::of(new()), new().fold(0.0, f64::max));
+            println!("  repeated: {} ns more", Spread::of(these.iter().map(|&at| typical(at, |lap| lap.repeated))));
+        }
+    }
+
     pub(super) fn main() {
         let stream = context(Device::Sm90).default_stream();
         let part = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-        if part.as_deref() != Some("recorded") {
+        let is_picked = |name: &str| part.as_deref().is_none_or(|part| part == name);
+        if is_picked("loop") {
             in_a_loop(&stream);
         }
-        if part.as_deref() == Some("loop") {
-            return;
+        if is_picked("recorded") {
+            for (table, plain, debug) in
+                [(LAUNCHES, "kernels.ptx", "kernels-debug.ptx"), (IDIOMS, "idioms.ptx", "idioms-debug.ptx")]
+            {
+                [plain, debug].into_iter().for_each(|build| replay(&stream, &launches(table), plain, build));
+            }
         }
-        for (table, plain, debug) in
-            [(LAUNCHES, "kernels.ptx", "kernels-debug.ptx"), (IDIOMS, "idioms.ptx", "idioms-debug.ptx")]
-        {
-            [plain, debug].into_iter().for_each(|build| replay(&stream, &launches(table), plain, build));
+        if is_picked("threads") {
+            compare_threads(&stream, &[launches(LAUNCHES), launches(IDIOMS)].concat());
         }
     }
 }

@@ -123,6 +123,8 @@ rules! {
     StrayAddress = "stray_address",
     /// Threads: the blocks on one axis of the grid are fewer than the kernel's guard lets through, which are the limit.
     ShortGrid = "short_grid" in THREADS,
+    /// Threads: the threads on one axis of the block are fewer than the kernel needs. The limit is one more.
+    ShortBlock = "short_block" in THREADS,
     /// Threads: a thread reads shared memory that none has written. The value is the 0 writes, and the limit 1.
     UnwrittenShared = "unwritten_shared" in THREADS,
     /// Threads: a thread reads shared memory that another warp writes. The value is the 0 barriers between the two, and

@@ -29,16 +29,27 @@ pub struct Location {
 /// Work that a launch leaves undone, or threads that get in each other's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hazard {
-    /// A thread of a block past the grid would write an element that no launched thread writes.
+    /// A thread of a block past the grid would access an element that no launched thread does.
     ShortGrid {
         /// That thread.
-        writer: ThreadIndex,
+        thread: ThreadIndex,
         /// That element.
         location: Location,
+        /// Whether it would write. A read counts only where the kernel's writes are atomics, or depend on data.
+        is_write: bool,
         /// The axis on which its block is past the grid.
         axis: Axis,
         /// The blocks on that axis that the kernel's guard lets through.
         needed: u32,
+    },
+    /// A thread past the first block would write an element that no launched thread writes.
+    ShortBlock {
+        /// That thread, which is the first past the block.
+        writer: ThreadIndex,
+        /// That element.
+        location: Location,
+        /// The axis on which it is past the block.
+        axis: Axis,
     },
     /// A thread reads shared memory that no thread has written, and the value reaches a buffer.
     UnwrittenShared {
@@ -64,8 +75,8 @@ pub enum Hazard {
         writers: [ThreadIndex; 2],
         /// What both write.
         location: Location,
-        /// Whether each adds to what it has read there.
-        is_sum: bool,
+        /// Whether each changes what it has read there, as `+=` does.
+        is_update: bool,
     },
     /// The grid has several blocks, and the kernel can neither tell them apart nor share out work with an atomic.
     UnusedAxis {
@@ -79,6 +90,7 @@ impl Hazard {
     pub const fn rule(&self) -> Rule {
         match self {
             Self::ShortGrid { .. } => Rule::ShortGrid,
+            Self::ShortBlock { .. } => Rule::ShortBlock,
             Self::UnwrittenShared { .. } => Rule::UnwrittenShared,
             Self::MissingBarrier { .. } => Rule::MissingBarrier,
             Self::WriteRace { .. } => Rule::WriteRace,
@@ -89,7 +101,8 @@ impl Hazard {
     /// The part of it that programs can read. Of two threads, that is the one which the message names first.
     pub const fn witness(&self) -> Option<Witness> {
         let (ThreadIndex { thread, block }, Location { origin, offset, size }, is_write) = match *self {
-            Self::ShortGrid { writer, location, .. } | Self::WriteRace { writers: [writer, _], location, .. } => {
+            Self::ShortGrid { thread, location, is_write, .. } => (thread, location, is_write),
+            Self::ShortBlock { writer, location, .. } | Self::WriteRace { writers: [writer, _], location, .. } => {
                 (writer, location, true)
             }
             Self::UnwrittenShared { reader, location, .. } | Self::MissingBarrier { reader, location, .. } => {
@@ -108,6 +121,10 @@ impl Hazard {
         match *self {
             Self::ShortGrid { axis, needed, .. } => {
                 Finding::new(rule, Key::Grid, blocks[axis as usize], needed as u64, owner).on(axis)
+            }
+            Self::ShortBlock { writer: ThreadIndex { thread, .. }, axis, .. } => {
+                let threads = [thread.x, thread.y, thread.z][axis as usize];
+                Finding::new(rule, Key::Block, threads as u128, threads as u64 + 1, owner).on(axis)
             }
             Self::UnusedAxis { axis } => Finding::new(rule, Key::Grid, blocks[axis as usize], 1, owner).on(axis),
             Self::UnwrittenShared { .. } => Finding::new(rule, Key::Block, 0, 1, owner),

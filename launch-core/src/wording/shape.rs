@@ -115,7 +115,7 @@ pub(super) const fn first_line(text: &mut Text, finding: &Finding, case: &Case) 
         Rule::BufferOverrun | Rule::SharedOverrun | Rule::Misaligned | Rule::VariableOverrun | Rule::StrayAddress => {}
         Rule::WrittenBorrow | Rule::ElementType | Rule::PointerExpected => {}
         Rule::UnusedAxis | Rule::MissingShared | Rule::MissingWait | Rule::AttributeHasKey => {}
-        Rule::ShortGrid | Rule::UnwrittenShared | Rule::MissingBarrier | Rule::WriteRace => {}
+        Rule::ShortGrid | Rule::ShortBlock | Rule::UnwrittenShared | Rule::MissingBarrier | Rule::WriteRace => {}
     }
 }
 

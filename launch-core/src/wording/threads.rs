@@ -24,8 +24,8 @@ pub struct HazardContext {
 
 pub(crate) const fn describe(text: &mut Text, hazard: &Hazard, context: &HazardContext) {
     match *hazard {
-        Hazard::ShortGrid { writer, location, axis, needed } => {
-            short_grid(text, writer.block, &location, axis, context.shape.grid);
+        Hazard::ShortGrid { thread, location, is_write, axis, needed } => {
+            short_grid(text, thread.block, &location, is_write, axis, context.shape.grid);
             match &context.fix {
                 Some(fix) => {
                     size(text.help().str("grid = "), fix.grid).str(" covers all that the kernel's guard lets through")
@@ -33,6 +33,13 @@ pub(crate) const fn describe(text: &mut Text, hazard: &Hazard, context: &HazardC
                 None => text.help().str("the kernel's guard lets ").count(needed as u128, "block").str(" through"),
             };
             text.str("; check for a division that rounds down");
+        }
+        Hazard::ShortBlock { writer, location, .. } => {
+            element(thread(text, writer, false).str(" would write "), &location, context);
+            index(text.str(", but block "), context.shape.block).str(" has no such thread, and no other writes it");
+            if !other_shape(text, context, "") {
+                text.help().str("use the block that the kernel was written for, or make its index follow `blockDim`");
+            }
         }
         Hazard::UnwrittenShared { reader, location, is_written_later } => {
             element(thread(text, reader, false).str(" reads "), &location, context);
@@ -51,10 +58,10 @@ pub(crate) const fn describe(text: &mut Text, hazard: &Hazard, context: &HazardC
             text.help().str("put `__syncthreads()` between the write and the read");
             other_shape(text, context, "or, if the kernel was written for it, ");
         }
-        Hazard::WriteRace { writers: [first, second], location, is_sum } => {
+        Hazard::WriteRace { writers: [first, second], location, is_update } => {
             let are_apart = !is_same(first.block, second.block);
             thread(thread(text, first, are_apart).str(" and "), second, are_apart);
-            text.str(if is_sum { " both add to " } else { " store different values to " });
+            text.str(if is_update { " both update " } else { " store different values to " });
             element(text, &location, context).str(", and nothing orders them");
             text.help().str("give each thread an element of its own, or combine their values with an atomic such as ");
             text.str("`atomicAdd`; check the index, and any pitch or stride among the arguments");
@@ -81,14 +88,14 @@ pub(crate) const fn passing_block(text: &mut Text, block: Dim3) {
     text.str(" passes every check");
 }
 
-const fn short_grid(text: &mut Text, block: Dim3, location: &Location, axis: Axis, grid: Dim3) {
+const fn short_grid(text: &mut Text, block: Dim3, location: &Location, is_write: bool, axis: Axis, grid: Dim3) {
     let is_flat = matches!(axis, Axis::X) && grid.y == 1 && grid.z == 1;
     if is_flat {
         text.str("block ").num(block.x as u64)
     } else {
         index(text.str("block "), block)
     };
-    text.str(" would write elements from ").num(position(location));
+    text.str(if is_write { " would write" } else { " would read" }).str(" elements from ").num(position(location));
     if let Origin::Buffer(argument) = location.origin {
         text.str(" of argument ").wide(argument as u128 + 1);
     }

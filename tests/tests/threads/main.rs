@@ -60,3 +60,9 @@ fn each_slip_breaks_its_rule_and_no_right_launch_breaks_one() {
 fn a_debug_build_of_the_kernels_gets_the_same_verdicts() {
     assert_eq!(misjudged(LAUNCHES, "threads/kernels-debug.ptx"), [""; 0]);
 }
+
+#[test]
+fn everyday_slips_are_found_unless_data_decides_their_accesses() {
+    let missed = ["histogram_flush_slip 64 256: ", "lookup_slip 4 256: ", "count_positive_slip 4 256: "];
+    assert_eq!(misjudged(include_str!("../../kernels/threads/slips.csv"), "threads/slips.ptx"), missed);
+}

@@ -10,16 +10,16 @@ use launch_tests::stand_in::{Device, context};
 use crate::launches::{PTX, zeros};
 
 /// The kernel `name`, which the stand-in runs fastest with `block`.
-fn fastest_with(name: &str, block: &str) -> CudaFunction {
-    let body = PTX.find(&format!(".entry {name}(")).and_then(|at| Some(at + PTX[at..].find('{')?)).unwrap();
-    let ptx = format!("{}.pragma \"fastest {block}\";\n{}", &PTX[..body], &PTX[body..]);
+fn fastest_with(ptx: &str, name: &str, block: &str) -> CudaFunction {
+    let body = ptx.find(&format!(".entry {name}(")).and_then(|at| Some(at + ptx[at..].find('{')?)).unwrap();
+    let ptx = format!("{}.pragma \"fastest {block}\";\n{}", &ptx[..body], &ptx[body..]);
     load_module(&context(Device::Sm90), ptx).unwrap().load_function(name).unwrap()
 }
 
 /// 100 tuned launches of the product with tiles of 16×16.
 fn products(is_checked: bool) -> Vec<Launched> {
     let (f, mut c, a, b) =
-        (fastest_with("matmul", "8, 16"), zeros::<f32>(64 * 64), zeros::<f32>(1024), zeros::<f32>(1024));
+        (fastest_with(PTX, "matmul", "8, 16"), zeros::<f32>(64 * 64), zeros::<f32>(1024), zeros::<f32>(1024));
     macro_rules! product {
         ($($keys:tt)*) => {
             unsafe { launch!(f, elements = (64, 64), block = auto, tune = true, args = (&mut c, &a, &b, 64, 64, 16), $($keys)*) }
@@ -53,8 +53,18 @@ fn a_misfit_is_never_launched_and_a_stored_one_is_tuned_again() {
 }
 
 #[test]
+fn a_kernel_with_its_block_built_in_is_launched_with_no_other() {
+    let f = fastest_with(include_str!("../../kernels/threads/slips.ptx"), "built_in_block", "32");
+    let (mut y, x) = (zeros::<f32>(10_000), zeros::<f32>(10_000));
+    for _ in 0..100 {
+        let launched = unsafe { launch!(f, elements = 10_000, block = auto, tune = true, args = (&mut y, &x, 10_000)) };
+        assert_eq!(launched.unwrap().block(), Dim3::new(256, 1, 1));
+    }
+}
+
+#[test]
 fn a_finding_that_every_candidate_has_drops_none() {
-    let (f, mut out, x) = (fastest_with("copy_to_local_index", "64"), zeros::<f32>(4096), zeros::<f32>(4096));
+    let (f, mut out, x) = (fastest_with(PTX, "copy_to_local_index", "64"), zeros::<f32>(4096), zeros::<f32>(4096));
     let mut copy = || unsafe { launch!(f, elements = 4096, block = auto, tune = true, args = (&mut out, &x, 4096)) };
     let settled = (0..100).map(|_| copy().unwrap()).find(Launched::is_settled);
     assert_eq!(settled.unwrap().block(), Dim3::new(64, 1, 1));

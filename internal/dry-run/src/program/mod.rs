@@ -71,11 +71,11 @@ impl Program {
         Self { thinned, ..Self::of_steps(all, &code) }
     }
 
-    /// The part of `code` that decides its writes to buffers.
-    pub(crate) fn of_writes(code: &Code) -> Self {
+    /// The part of `code` that decides its writes to buffers, or else its reads of them.
+    pub(crate) fn of_buffers(code: &Code, is_write: bool) -> Self {
         let mut all = steps(code, Detail::Addresses);
         let is_kept = |step: &Step| match step.action {
-            Action::Check(access) => access.is_write && access.place.space != Space::Shared,
+            Action::Check(access) => access.is_write == is_write && access.place.space != Space::Shared,
             _ => true,
         };
         all.retain(all.steps.iter().map(is_kept).collect());

@@ -191,9 +191,9 @@ impl<'a> Machine<'a> {
         matches!(self.regions[region], Region::Checked(Memory { origin: Origin::Buffer(_), .. }))
     }
 
-    /// Whether the kernel can tell the blocks on this `axis` apart.
-    pub(crate) fn reads_block_index(&self, axis: usize) -> bool {
-        self.varying.iter().any(|&(_, special)| special == Special::Block(axis))
+    /// Whether any step reads this register.
+    pub(crate) fn reads(&self, register: Special) -> bool {
+        self.varying.iter().any(|&(_, special)| special == register)
     }
 
     /// Whether the latest thread was cut short.

@@ -4,7 +4,8 @@ use launch_core::__private::{Hazard, Shape};
 use launch_core::Dim3;
 use launch_ptx::ir::Storage;
 
-use super::{Reshape, Threads, Work};
+use super::survey::Reach;
+use super::{BUDGET, Reshape, SURVEY_BUDGET, Threads, Work};
 use crate::launch::Launch;
 use crate::thread::machine::axes;
 
@@ -25,7 +26,7 @@ impl Search<'_> {
     /// The fix for `hazard`, if a shape is one.
     pub(super) fn fix(&mut self, hazard: &Hazard) -> Option<Shape> {
         match hazard {
-            Hazard::ShortGrid { .. } => self.attempt(self.launch.block, self.launch.grid),
+            Hazard::ShortGrid { .. } => self.trimmed_attempt(self.launch.block, self.launch.grid),
             Hazard::UnusedAxis { .. } => self.attempt(self.launch.block, Dim3::new(1, 1, 1)),
             _ => self.other_block(),
         }
@@ -39,10 +40,10 @@ impl Search<'_> {
         })
     }
 
-    /// The nearest shape with another block that passes, and that writes as far into each buffer as the launch does.
+    /// The nearest shape with another block that passes, and that reads and writes as far into each buffer as the launch does.
     fn other_block(&mut self) -> Option<Shape> {
         let launch = self.launch;
-        let reach = self.threads.writes.survey(launch, self.work).reach()?;
+        let reach = self.reach(launch)?;
         for block in self.blocks() {
             let threads = |at: usize| u64::from(axes(launch.grid)[at]) * u64::from(axes(launch.block)[at]);
             let covering =
@@ -51,18 +52,34 @@ impl Search<'_> {
             let mut grids = vec![launch.grid, Dim3::new(covering[0], covering[1], covering[2])];
             grids.dedup();
             for grid in grids {
-                let Some(mut shape) = self.attempt(block, grid) else { continue };
-                let trimmed = self.threads.writes.survey(&launch.with_shape(shape), self.work).trimmed()?;
-                if trimmed != shape.grid {
-                    shape = self.attempt(block, trimmed).unwrap_or(shape);
-                }
-                let own = self.threads.writes.survey(&launch.with_shape(shape), self.work).reach()?;
-                if own.iter().zip(&reach).all(|(own, before)| own >= before) {
+                let Some(shape) = self.trimmed_attempt(block, grid) else { continue };
+                if self
+                    .reach(&launch.with_shape(shape))?
+                    .iter()
+                    .zip(&reach)
+                    .all(|(own, before)| own.is_as_far_as(before))
+                {
                     return Some(shape);
                 }
             }
         }
         None
+    }
+
+    fn reach(&mut self, launch: &Launch<'_>) -> Option<[Reach; 2]> {
+        // This has a budget of its own, so that a shape which has passed is not lost for lack of fuel.
+        let (work, threads) = (&mut Work { fuel: SURVEY_BUDGET, ..Work::default() }, self.threads);
+        let reach = [&threads.writes, &threads.reads].map(|accesses| accesses.survey(launch, work).reach());
+        self.work.fuel -= SURVEY_BUDGET - work.fuel;
+        let [writes, reads] = reach;
+        Some([writes?, reads?])
+    }
+
+    /// [`Self::attempt`], without the blocks that would then write nothing.
+    fn trimmed_attempt(&mut self, block: Dim3, grid: Dim3) -> Option<Shape> {
+        let shape = self.attempt(block, grid)?;
+        let trimmed = self.threads.writes.survey(&self.launch.with_shape(shape), self.work).trimmed();
+        trimmed.filter(|&grid| grid != shape.grid).and_then(|grid| self.attempt(block, grid)).or(Some(shape))
     }
 
     /// The shape with `block` and `grid`, if it passes. A grid that is short is first widened.
@@ -74,13 +91,17 @@ impl Search<'_> {
             if !self.passes_dry_run(&launch, false) {
                 return None;
             }
-            match self.threads.evidence(&launch, self.work).first().map(|found| found.hazard) {
+            // The shape gets the whole budget, as it will when it is launched.
+            let mut work = Work { fuel: BUDGET, allowed: self.work.allowed, stops_early: true, ..Work::default() };
+            let evidence = self.threads.evidence(&launch, &mut work);
+            self.work.fuel -= BUDGET - work.fuel;
+            match evidence.first().map(|found| found.hazard) {
                 Some(Hazard::ShortGrid { axis, needed, .. }) => {
                     grid = shape.grid;
                     *[&mut grid.x, &mut grid.y, &mut grid.z][axis as usize] = needed;
                 }
                 Some(_) => return None,
-                None => return (self.work.fuel > 0 && self.passes_dry_run(&launch, true)).then_some(shape),
+                None => return self.passes_dry_run(&launch, true).then_some(shape),
             }
         }
         None

@@ -1,10 +1,12 @@
 //! The check `threads`: finds work that a launch leaves undone, and threads that get in each other's way.
 //!
-//! `block` follows whole blocks and compares their threads. `grid` follows blocks past the grid. `fix` tries other
-//! shapes. As in the dry run, nothing unknown refuses a launch, and the work is bounded by a count of instructions.
+//! `block` follows whole blocks and compares their threads. `survey` follows single threads, also past the grid or
+//! the block. `fix` tries other shapes.
+//!
+//! As in the dry run, nothing unknown refuses a launch, and the work is bounded by a count of instructions.
 
 mod block;
-mod grid;
+mod survey;
 
 mod fix;
 
@@ -14,17 +16,21 @@ use launch_ptx::Code;
 use launch_ptx::ir::{Direction, Line, Op, Operand, Special, source_name};
 
 use self::block::kernel::Kernel;
-use self::grid::Writes;
+use self::survey::Accesses;
 use crate::key::{self, ArgumentFilter};
 use crate::launch::Launch;
 use crate::program::Program;
 use crate::report::Gap;
 use crate::thread::machine::axes;
 
-/// The instructions for following blocks, for following those past the grid, and for trying other shapes.
-const BLOCKS_BUDGET: i64 = 1_500_000;
-const GRID_BUDGET: i64 = 600_000;
-const FIX_BUDGET: i64 = 3_000_000;
+/// The instructions for following blocks, and for each survey of single threads.
+const BLOCKS_BUDGET: i64 = 2_400_000;
+const SURVEY_BUDGET: i64 = 600_000;
+/// The instructions for one verdict.
+const BUDGET: i64 = BLOCKS_BUDGET + SURVEY_BUDGET;
+
+/// No further shape is tried once the search for a fix has taken this many.
+const FIX_BUDGET: i64 = 1_500_000;
 
 /// No GPU runs a larger block.
 const MOST_THREADS: u128 = 1024;
@@ -33,7 +39,9 @@ const MOST_THREADS: u128 = 1024;
 pub struct Threads {
     dry_run: Program,
     kernel: Kernel,
-    writes: Writes,
+    writes: Accesses,
+    reads: Accesses,
+    has_atomic: bool,
     /// Whether the kernel can neither tell its blocks apart nor share out work among them with an atomic.
     has_equal_blocks: bool,
     reads_thread_y: bool,
@@ -58,12 +66,16 @@ pub struct Verdict {
 
 /// A broken rule, before a fix has been looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Finding(Evidence);
+pub struct Finding {
+    evidence: Evidence,
+    /// Only the first of a verdict gets a fix, since that mends the others too.
+    is_first: bool,
+}
 
 impl Finding {
     /// The rule.
     pub fn rule(&self) -> Rule {
-        self.0.hazard.rule()
+        self.evidence.hazard.rule()
     }
 }
 
@@ -88,7 +100,7 @@ struct Work {
 
 impl Work {
     fn of_fix(allowed: Allowed) -> Self {
-        Self { fuel: FIX_BUDGET, allowed, stops_early: true, ..Self::default() }
+        Self { fuel: FIX_BUDGET, allowed, ..Self::default() }
     }
 
     fn applies(&self, rule: Rule) -> bool {
@@ -96,7 +108,7 @@ impl Work {
     }
 
     fn is_settled_by(&self, evidence: &[Evidence]) -> bool {
-        self.stops_early && !evidence.is_empty()
+        self.stops_early && evidence.iter().any(|found| self.applies(found.hazard.rule()))
     }
 
     fn note_gap(&mut self, gap: &Gap) {
@@ -123,14 +135,16 @@ impl Threads {
             use Special::{Block, BlockInCluster, Cluster, Placement, RankInCluster};
             matches!(operand, Operand::Special(Block(_) | BlockInCluster(_) | Cluster(_) | RankInCluster | Placement))
         });
-        let may_share_work = code.instructions.iter().any(|instruction| {
-            matches!(instruction.op, Op::Unknown(_))
-                || instruction.accesses.iter().any(|access| access.direction == Direction::Update)
-        });
+        let mut accesses = code.instructions.iter().flat_map(|instruction| &instruction.accesses);
+        let has_atomic = accesses.any(|access| access.direction == Direction::Update);
+        let may_share_work =
+            has_atomic || code.instructions.iter().any(|instruction| matches!(instruction.op, Op::Unknown(_)));
         let dry_run = Program::new(code.clone());
         Self {
             kernel: Kernel::new(&code, key::filters(&dry_run)),
-            writes: Writes::new(&code),
+            writes: Accesses::writes(&code),
+            reads: Accesses::reads(&code),
+            has_atomic,
             has_equal_blocks: !tells_blocks_apart && !may_share_work,
             reads_thread_y: specials().any(|&operand| operand == Operand::Special(Special::Thread(1))),
             dry_run,
@@ -144,9 +158,10 @@ impl Threads {
 
     /// Checks `launch`, without the `allowed` rules.
     pub fn run(&self, launch: &Launch<'_>, allowed: Allowed) -> Verdict {
-        let mut work = Work { fuel: BLOCKS_BUDGET + GRID_BUDGET, allowed, ..Work::default() };
-        let findings = self.evidence(launch, &mut work).into_iter().map(Finding).collect();
-        let instructions = (BLOCKS_BUDGET + GRID_BUDGET - work.fuel).unsigned_abs();
+        let mut work = Work { fuel: BUDGET, allowed, ..Work::default() };
+        let each = self.evidence(launch, &mut work).into_iter().enumerate();
+        let findings = each.map(|(at, evidence)| Finding { evidence, is_first: at == 0 }).collect();
+        let instructions = (BUDGET - work.fuel).unsigned_abs();
         Verdict { findings, gaps: work.gaps, blocks: work.blocks, instructions }
     }
 
@@ -158,10 +173,10 @@ impl Threads {
         allowed: Allowed,
         reshape: Reshape<'_>,
     ) -> Violation {
-        let (Finding(Evidence { hazard, line, array }), work) = (*finding, &mut Work::of_fix(allowed));
+        let (Evidence { hazard, line, array }, work) = (finding.evidence, &mut Work::of_fix(allowed));
         let context = HazardContext {
             shape: Shape { grid: launch.grid, block: launch.block, shared: launch.shared },
-            fix: fix::Search { threads: self, launch, reshape, work }.fix(&hazard),
+            fix: finding.is_first.then(|| fix::Search { threads: self, launch, reshape, work }.fix(&hazard)).flatten(),
             array: array.map(|variable| SourceName::new(source_name(&self.dry_run.variables[variable].name))),
             line: line.map(|line| launch_core::__private::Line::new(&self.dry_run.files[line.file], line.number)),
         };
@@ -178,22 +193,36 @@ impl Threads {
         if !is_legal || self.kernel.program.all.steps.is_empty() {
             return Vec::new();
         }
-        let compared = work.within(BLOCKS_BUDGET, |work| block::compare(&self.kernel, launch, work));
+        let far = work.within(SURVEY_BUDGET, |work| self.writes.survey(launch, work).overlapping_blocks());
+        let compared =
+            work.within(BLOCKS_BUDGET, |work| block::compare(&self.kernel, launch, &far.unwrap_or_default(), work));
         let mut evidence = compared.evidence;
         let long_axis = Axis::ALL.into_iter().find(|&axis| axes(launch.grid)[axis as usize] > 1);
-        if let Some(axis) =
-            long_axis.filter(|_| self.has_equal_blocks && compared.stores_to_buffer && work.applies(Rule::UnusedAxis))
-        {
+        if let Some(axis) = long_axis.filter(|_| self.has_equal_blocks && compared.stores_to_buffer) {
+            // Blocks that repeat each other's work may race too, but this is the cause.
+            if work.applies(Rule::UnusedAxis) {
+                evidence.retain(|found| found.hazard.rule() != Rule::WriteRace);
+            }
             evidence.insert(0, Evidence { hazard: Hazard::UnusedAxis { axis }, line: None, array: None });
         }
-        if work.applies(Rule::ShortGrid) && !work.is_settled_by(&evidence) {
-            evidence.extend(work.within(GRID_BUDGET, |work| self.short_grid(launch, work)));
+        // A block that is too small has most often shown itself by now.
+        if evidence.is_empty() && work.applies(Rule::ShortBlock) {
+            evidence.extend(work.within(SURVEY_BUDGET, |work| self.writes.survey(launch, work).short_block()));
         }
+        if work.applies(Rule::ShortGrid) && !work.is_settled_by(&evidence) {
+            evidence.extend(work.within(SURVEY_BUDGET, |work| self.short_grid(launch, work)));
+        }
+        evidence.retain(|found| work.applies(found.hazard.rule()));
         evidence
     }
 
     fn short_grid(&self, launch: &Launch<'_>, work: &mut Work) -> Option<Evidence> {
-        let evidence = self.writes.survey(launch, work).short_grid()?;
+        let mut writes = self.writes.survey(launch, work);
+        let evidence = match writes.short_grid() {
+            // The writes of a sum, a histogram or a scatter do not show what is left undone. Its reads do.
+            None if self.has_atomic || writes.has_unseen_past_grid => self.reads.survey(launch, work).short_grid(),
+            of_writes => of_writes,
+        }?;
         let Hazard::ShortGrid { axis, needed, .. } = evidence.hazard else { return None };
         // If the further blocks would overrun another buffer, the guard is not what ends the work.
         let mut wider = *launch;

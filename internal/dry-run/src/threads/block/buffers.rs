@@ -17,8 +17,18 @@ pub(super) struct Stored {
     /// Equal for two lanes of a warp that make their stores with one instruction, at one time.
     pub(super) moment: u64,
     pub(super) value: Traced,
-    /// Whether the value is what the thread has read there, plus a number.
-    pub(super) is_increment: bool,
+    /// `Some` if the value is made from what the thread has read there, such that doing so twice gives another.
+    pub(super) change: Option<Change>,
+}
+
+/// How a store changes what it has read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Change {
+    /// It adds a number, as a count does.
+    Count,
+    /// It adds or multiplies by something else.
+    #[default]
+    Other,
 }
 
 /// Two stores to the same bytes, of which either may come last.
@@ -68,6 +78,12 @@ impl Stored {
         let are_comparable = is_same_step || (self.value.is_number() && other.value.is_number());
         let are_twins = !is_same_block && self.actor.rank == other.actor.rank;
         let differ = are_comparable && self.value.differs_from(&other.value, are_twins);
-        is_unordered && self.span.size == other.span.size && (differ || (self.is_increment && other.is_increment))
+        let lose_an_update = match self.change.zip(other.change) {
+            Some((Change::Count, Change::Count)) => true,
+            // The lanes of a warp may all add their common sum, and mean it to count once.
+            Some(_) => is_same_step && !(is_same_block && self.actor.warp() == other.actor.warp()),
+            None => false,
+        };
+        is_unordered && self.span.size == other.span.size && (differ || lose_an_update)
     }
 }

@@ -3,7 +3,7 @@
 use launch_ptx::ir::{Arithmetic, Class, FloatOp, Sync, Type};
 
 use super::Block;
-use super::buffers::Stored;
+use super::buffers::{Change, Stored};
 use super::stack::Stack;
 use super::traced::{Traced, scramble};
 use crate::program::step::{Action, Exchange, Slot};
@@ -37,12 +37,13 @@ pub(super) struct Iterations {
     pub(super) entered_at: u32,
 }
 
-/// A sum of an unknown value and a number.
+/// A sum or a product, which changes a value again each time that it is applied.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Increment {
-    /// The makings of that value and of the sum.
-    pub(super) before: u64,
+pub(super) struct Accumulation {
+    /// The makings of the operands that may be that value, and of the result.
+    pub(super) before: [u64; 2],
     pub(super) after: u64,
+    pub(super) change: Change,
 }
 
 #[derive(Default)]
@@ -71,7 +72,9 @@ pub(super) struct Thread {
     /// A bit for each region that it has stored to, modulo 64.
     pub(super) stored_regions: u64,
     /// The latest.
-    pub(super) increment: Increment,
+    pub(super) accumulation: Accumulation,
+    /// The latest phase in which data decided whether it stores to shared memory.
+    pub(super) chose_in: Option<u32>,
 }
 
 /// The end of an arm of a branch.
@@ -185,11 +188,17 @@ impl Block<'_> {
             }
         }
         let value = Traced::compute(&mut self.evaluator, op, ty, operands);
-        if matches!(op, Add | Float(FloatOp::Add { .. })) && a.is_number() != b.is_number() {
-            let (known, unknown) = if a.is_number() { (a, b) } else { (b, a) };
-            if low(known.bits, ty.bits) != 0 && unknown.is_data() {
-                thread.increment = Increment { before: unknown.bits, after: value.bits };
-            }
+        if value.is_data() {
+            let is_zero = |value: &Traced| value.is_number() && low(value.bits, ty.bits) == 0;
+            let (before, change) = match op {
+                _ if is_zero(a) || is_zero(b) => return value,
+                Add | Float(FloatOp::Add { .. }) if a.is_number() || b.is_number() => ([a, b], Change::Count),
+                Add | Float(FloatOp::Add { .. } | FloatOp::Mul { .. }) => ([a, b], Change::Other),
+                Sub | Float(FloatOp::Sub { .. }) => ([a, a], Change::Other),
+                Mad | Float(FloatOp::Fma) => ([c, c], Change::Other),
+                _ => return value,
+            };
+            thread.accumulation = Accumulation { before: before.map(Traced::making), after: value.bits, change };
         }
         value
     }

@@ -5,8 +5,8 @@ use launch_ptx::ir::{Class, Space, Type};
 
 use super::Block;
 use super::buffers::Stored;
-use super::follow::Thread;
-use super::shared::{Actor, Span, Write};
+use super::follow::{Accumulation, Thread};
+use super::shared::{Actor, Read, Span, Write};
 use super::traced::Traced;
 use crate::launch::Passed;
 use crate::program::origins::Regions;
@@ -73,7 +73,12 @@ impl Block<'_> {
             Target::Shared(_, Some(span)) => {
                 self.fuel -= 1;
                 let reader = Actor { rank: thread.rank, step: at as u32 };
-                return self.shared.read(span, reader, is_certain, !self.kernel.note(at).is_ordered);
+                let kind = match (is_certain, self.kernel.note(at).is_ordered) {
+                    (false, _) => Read::Uncertain,
+                    (_, true) => Read::Ordered,
+                    _ => Read::Plain { follows_choice: thread.chose_in == Some(self.shared.phase) },
+                };
+                return self.shared.read(span, reader, kind);
             }
             Target::Buffer(_) | Target::OtherGlobal if !self.kernel.note(at).is_ordered => {
                 return loaded(thread, place);
@@ -132,24 +137,34 @@ impl Block<'_> {
                 );
             }
             Target::Shared(_, Some(span)) => {
-                self.shared.write(
-                    span,
-                    actor,
-                    value,
-                    if is_plain { Write::Plain } else { Write::Excused },
-                    condition.as_ref(),
-                );
+                let kind = match condition {
+                    _ if is_plain => Write::Plain,
+                    Some(condition) if condition.is_data() && !is_ordered => Write::Chosen,
+                    _ => Write::Excused,
+                };
+                if kind == Write::Chosen {
+                    thread.chose_in = Some(self.shared.phase);
+                }
+                self.shared.write(span, actor, value, kind, condition.as_ref());
             }
             Target::Buffer(span) => {
                 self.note_use(value.taint, condition.is_none());
                 self.note_use(thread.values[place.base as usize].taint, false);
                 if let Some(span) = span.filter(|_| is_plain) {
-                    let is_increment = value.is_data()
-                        && (thread.increment.before, thread.increment.after)
-                            == (loaded(thread, place).bits, value.bits);
+                    let Accumulation { before, after, change } = thread.accumulation;
+                    let is_update =
+                        value.is_data() && after == value.bits && before.contains(&loaded(thread, place).bits);
                     let (block, phase, moment) =
                         (self.index, self.shared.phase, thread.meetings ^ thread.stores.len() as u64);
-                    thread.stores.push(Stored { span, block, actor, phase, moment, value, is_increment });
+                    thread.stores.push(Stored {
+                        span,
+                        block,
+                        actor,
+                        phase,
+                        moment,
+                        value,
+                        change: is_update.then_some(change),
+                    });
                     self.fuel -= 8;
                 } else if span.is_none() {
                     self.note_gap(&Gap::Address);

@@ -67,17 +67,22 @@ pub(super) struct Compared {
     pub(super) stores_to_buffer: bool,
 }
 
-/// Follows the first block of `launch`, then its neighbours and the last, as far as `work` allows.
-pub(super) fn compare(kernel: &Kernel, launch: &Launch<'_>, work: &mut Work) -> Compared {
+/// Follows the first block of `launch`, then its neighbours, the last and the `far` ones, as far as `work` allows.
+pub(super) fn compare(kernel: &Kernel, launch: &Launch<'_>, far: &[[u32; 3]], work: &mut Work) -> Compared {
     let (mut block, mut evidence) = (Block::new(kernel, launch, work.fuel), Vec::<Evidence>::new());
     let last = axes(launch.grid).map(|blocks| blocks - 1);
     let mut indices = vec![[0; 3]];
-    for index in [[last[0].min(1), 0, 0], last, [0, last[1].min(1), 0], [0, 0, last[2].min(1)]] {
+    for index in
+        [[last[0].min(1), 0, 0], last, [0, last[1].min(1), 0], [0, 0, last[2].min(1)]].iter().chain(far).copied()
+    {
         indices.extend((!indices.contains(&index)).then_some(index));
     }
     for index in indices {
-        let before = block.fuel;
+        // Half of the fuel is kept for following the block again, which shows whether its conflicts matter.
+        let (before, kept) = (block.fuel, block.fuel / 2);
+        block.fuel -= kept;
         block.follow(index, Conflicts::default());
+        block.fuel += kept;
         let cost = before - block.fuel;
         let mut found = block.evidence();
         if !block.shared.conflicts.is_empty() {
@@ -85,11 +90,11 @@ pub(super) fn compare(kernel: &Kernel, launch: &Launch<'_>, work: &mut Work) -> 
             block.follow(index, conflicts);
             found.extend(block.evidence());
         }
-        for new in found.into_iter().filter(|new| work.applies(new.hazard.rule())) {
+        for new in found {
             evidence.extend(evidence.iter().all(|old| old.hazard.rule() != new.hazard.rule()).then_some(new));
         }
         work.blocks += 1;
-        if work.is_settled_by(&evidence) || work.fuel - block.fuel + cost > NEIGHBOUR_STEPS.min(work.fuel) {
+        if work.is_settled_by(&evidence) || work.fuel - block.fuel + cost > NEIGHBOUR_STEPS.min(work.fuel / 2) {
             break;
         }
     }
@@ -286,7 +291,10 @@ impl<'a> Block<'a> {
                     Hazard::MissingBarrier { reader: own, writer: self.thread(other, self.index), location }
                 }
                 Doubt::Overwrites(other) => {
-                    Hazard::WriteRace { writers: [self.thread(other, self.index), own], location, is_sum: false }
+                    Hazard::WriteRace { writers: [self.thread(other, self.index), own], location, is_update: false }
+                }
+                Doubt::Updates(other) => {
+                    Hazard::WriteRace { writers: [self.thread(other, self.index), own], location, is_update: true }
                 }
                 Doubt::Cleared => continue,
             };
@@ -299,7 +307,7 @@ impl<'a> Block<'a> {
             let hazard = Hazard::WriteRace {
                 writers,
                 location: self.location(first.span),
-                is_sum: first.is_increment && second.is_increment,
+                is_update: first.change.is_some() && second.change.is_some(),
             };
             found.push(self.evidence_at(hazard, first.actor, first.span));
         }

@@ -33,7 +33,7 @@ impl Actor {
 }
 
 /// Some bytes of a shared array.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Span {
     pub(super) region: u32,
     pub(super) offset: i64,
@@ -47,8 +47,32 @@ pub(super) enum Write {
     Plain,
     /// An atomic addition that is certainly made.
     Add,
-    /// One that is volatile or atomic, or that data decides. It is no witness.
+    /// A plain store that data decides. It is a witness only against a read that `follows_choice`.
+    Chosen,
+    /// One that is volatile or atomic, or that other unknowns decide. It is no witness.
     Excused,
+}
+
+/// How much a read shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Read {
+    Plain {
+        /// Whether its thread has come to a [`Write::Chosen`] in this phase. Then it is in a later round of a search
+        /// or a sort, and needs the results of the round before. Within one round, kernels such as Floyd-Warshall's
+        /// rely on their data to keep such a store from being made.
+        follows_choice: bool,
+    },
+    /// Volatile or atomic.
+    Ordered,
+    /// It may not be made.
+    Uncertain,
+}
+
+/// A write that may change a cell.
+#[derive(Clone, Copy)]
+pub(super) struct Changer {
+    actor: Actor,
+    is_certain: bool,
 }
 
 /// An access that is wrong if its value is used.
@@ -67,6 +91,8 @@ pub(super) enum Doubt {
     Unordered(Actor),
     /// It stores another value than this access does in the same phase.
     Overwrites(Actor),
+    /// It reads what this access writes in the same phase, and stores what it makes of that in the same place.
+    Updates(Actor),
     /// It seemed to read what no thread has written, but one may have.
     Cleared,
 }
@@ -87,7 +113,7 @@ struct Activity {
     /// The first warp that has read it without writing it before.
     reader: Option<u16>,
     /// The first witness that has changed it.
-    changer: Option<Actor>,
+    changer: Option<Changer>,
     /// The latest write of any kind but an addition.
     latest: Option<Actor>,
     is_latest_plain: bool,
@@ -106,7 +132,7 @@ struct Array {
 }
 
 /// The writes that another warp reads in the same phase, by phase and cell.
-pub(super) type Conflicts = HashMap<(u32, usize), Actor>;
+pub(super) type Conflicts = HashMap<(u32, usize), Changer>;
 
 pub(super) struct Shared {
     /// The bytes of a cell.
@@ -194,8 +220,8 @@ impl Shared {
         taint
     }
 
-    /// What `reader` gets. A read that `is_plain` is neither volatile nor atomic.
-    pub(super) fn read(&mut self, span: Span, reader: Actor, is_certain: bool, is_plain: bool) -> Traced {
+    /// What `reader` gets.
+    pub(super) fn read(&mut self, span: Span, reader: Actor, kind: Read) -> Traced {
         let Some((array, cells)) = self.locate(span) else { return Traced::UNTRACED };
         let (Array { blurs, blurred_by, is_added_to, .. }, warp) = (&self.arrays[array], reader.warp());
         let (mut value, mut is_unwritten, mut rival) = (None::<Traced>, *blurs == 0, None);
@@ -214,28 +240,24 @@ impl Shared {
             });
             // A warp that writes a cell itself may get the same value from any other.
             let activity = cell.activity_in(self.phase);
-            if is_certain
-                && is_plain
+            if let Read::Plain { follows_choice } = kind
                 && *blurred_by != Some(warp)
                 && activity.latest.is_none_or(|own| own.warp() != warp)
             {
+                let is_rival = |writer: &Changer| writer.actor.warp() != warp && (writer.is_certain || follows_choice);
                 activity.reader.get_or_insert(warp);
-                if let Some(writer) = activity.changer.filter(|writer| writer.warp() != warp) {
+                if let Some(writer) = activity.changer.filter(is_rival) {
                     self.conflicts.entry((self.phase, at)).or_insert(writer);
                 }
                 if !self.known_conflicts.is_empty() {
-                    rival = rival.or(self
-                        .known_conflicts
-                        .get(&(self.phase, at))
-                        .filter(|writer| writer.warp() != warp)
-                        .copied());
+                    rival = rival.or(self.known_conflicts.get(&(self.phase, at)).copied().filter(is_rival));
                 }
             }
         }
         let mut value = value.unwrap_or(Traced::UNTRACED);
         if let Some(writer) = rival {
-            value.taint = earlier(value.taint, self.suspect(reader, span, Doubt::Unordered(writer)));
-        } else if is_unwritten && is_certain {
+            value.taint = earlier(value.taint, self.suspect(reader, span, Doubt::Unordered(writer.actor)));
+        } else if is_unwritten && kind != Read::Uncertain {
             value.taint = self.suspect(reader, span, Doubt::Unwritten);
         }
         value
@@ -254,15 +276,25 @@ impl Shared {
             return self.blur(Regions::ALL, writer.warp());
         };
         self.arrays[array].is_added_to |= kind == Write::Add;
+        if let Some(suspect) =
+            usize::from(value.taint).checked_sub(1 + self.settled).map(|at| &mut self.suspects[self.settled + at])
+            && let Doubt::Unordered(other) = suspect.doubt
+            && (suspect.actor.rank, suspect.span, other.step) == (writer.rank, span, writer.step)
+        {
+            suspect.doubt = Doubt::Updates(other);
+        }
         let (blurs, first) = (self.arrays[array].blurs, cells.start);
         for at in cells {
             let cell = &mut self.cells[at];
             let old = if cell.written_at == Some(blurs) { cell.value } else { Traced::UNTRACED };
             let activity = cell.activity_in(self.phase);
-            if kind == Write::Add || (kind == Write::Plain && !old.is_like(&value)) {
-                activity.changer.get_or_insert(writer);
+            if kind == Write::Add || (kind != Write::Excused && !old.is_like(&value)) {
+                let changer = Changer { actor: writer, is_certain: kind != Write::Chosen };
+                if activity.changer.is_none_or(|first| changer.is_certain && !first.is_certain) {
+                    activity.changer = Some(changer);
+                }
                 if activity.reader.is_some_and(|warp| warp != writer.warp()) {
-                    self.conflicts.entry((self.phase, at)).or_insert(writer);
+                    self.conflicts.entry((self.phase, at)).or_insert(changer);
                 }
             }
             if kind == Write::Add {
@@ -281,7 +313,7 @@ impl Shared {
                 value.taint = earlier(value.taint, self.suspect(writer, span, Doubt::Overwrites(rival)));
             }
             let cell = &mut self.cells[at];
-            cell.value = condition.map_or(value, |condition| Traced::either(condition, &value, &old));
+            cell.value = condition.map_or(value, |condition| Traced::selected(condition, &value, &old));
             cell.written_at = Some(blurs);
         }
     }

@@ -15,7 +15,7 @@ use crate::thread::warp::LANES;
 const MOST_FORKS: u32 = 3;
 
 /// A loop is followed for at least this many iterations.
-const LEAST_ITERATIONS: u32 = 3;
+const LEAST_ITERATIONS: u32 = 2;
 
 /// The steps that all threads of a block together may take in one run of a loop with no barrier.
 const PLAIN_LOOP_STEPS: u32 = 40_000;

@@ -170,6 +170,12 @@ impl Traced {
         Self { taint, ..Self::made_from(&[condition, one, other]) }.with(&one.known().or(&other.known()))
     }
 
+    /// The same for two values that the kernel chooses between, so that the result depends on a tainted `condition`.
+    pub(super) fn selected(condition: &Self, one: &Self, other: &Self) -> Self {
+        let either = Self::either(condition, one, other);
+        if condition.taint == 0 || one.is_like(other) { either } else { Self { taint: condition.taint, ..either } }
+    }
+
     /// Adds what is `known` of this value.
     #[inline(always)]
     fn with(self, known: &Value) -> Self {
@@ -191,10 +197,7 @@ impl Traced {
         let taint = match op {
             Arithmetic::Mov => return *a,
             Arithmetic::Selp if c.is_number() => return *if c.bits & 1 == 1 { a } else { b },
-            Arithmetic::Selp if c.taint != 0 && !a.is_like(b) => {
-                return Self { taint: c.taint, ..Self::either(c, a, b) };
-            }
-            Arithmetic::Selp => return Self::either(c, a, b),
+            Arithmetic::Selp => return Self::selected(c, a, b),
             _ if a.taint | b.taint | c.taint == 0 => 0,
             Arithmetic::Mad | Arithmetic::MadWide | Arithmetic::Float(FloatOp::Mul { .. } | FloatOp::Fma)
                 if is_zero(a) || is_zero(b) =>
