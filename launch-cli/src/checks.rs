@@ -1,6 +1,6 @@
 //! Which checks the flags ask for, and which of those ran.
 
-use launch_core::__private::{Asked, Environment, IMPLEMENTED, Obstacle, Selection};
+use launch_core::__private::{Asked, Environment, Obstacle, Selection};
 use launch_core::Checks;
 
 use crate::analysis::Analysis;
@@ -52,7 +52,7 @@ impl Analysis {
         });
         match check {
             _ if of_build.is_some() => of_build,
-            _ if !IMPLEMENTED.contains(check) => Some(Obstacle::NotImplemented),
+            Checks::GUARD => Some(Obstacle::NoLaunch),
             Checks::DRY_RUN if self.dry_run.is_none() => Some(Obstacle::NoArguments),
             Checks::THREADS if self.threads.is_none() => Some(Obstacle::NoArguments),
             _ => None,

@@ -32,7 +32,7 @@ pub(crate) fn emit(build: &Build, path: &Path) -> Result<(), BadInput> {
 }
 
 fn with_kernel<T>(build: &Build, work: impl FnOnce(&Kernel<'_>) -> Result<T, NotGuardable>) -> Result<T, String> {
-    let text = &build.ptx.as_ref().ok_or("the image has no PTX of it")?.text;
+    let text = &build.ptx.as_ref().ok_or_else(|| NotGuardable::NoPtx.to_string())?.text;
     let outline = Outline::read(text).map_err(|error| NotGuardable::Undecoded(error.to_string()).to_string())?;
     Kernel::decode(text, &outline, &build.entry.name)
         .and_then(|kernel| work(&kernel))

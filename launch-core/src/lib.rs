@@ -52,7 +52,8 @@ pub mod __private {
     pub use crate::check::case::Case;
     pub use crate::check::legal_range::LegalRange;
     pub use crate::check::names::{WrongName, allowed_named, checks_named};
-    pub use crate::check::selection::{Environment, IMPLEMENTED, Selection};
+    pub use crate::check::safe::UnsafePart;
+    pub use crate::check::selection::{Environment, Selection};
     pub use crate::check::threads::{Hazard, Location, ThreadIndex};
     pub use crate::choose::auto::PerBlock;
     pub use crate::choose::fix::{Fix, Remedy};

@@ -6,6 +6,7 @@ use crate::check::access::{BadAccess, Origin, Witness};
 use crate::check::arguments::{ArgumentCheck, ArgumentFinding, Mismatch};
 use crate::check::case::Case;
 use crate::check::rule::{Finding, Rule};
+use crate::check::safe::UnsafePart;
 use crate::check::threads::Hazard;
 use crate::gpu::owner::Owner;
 use crate::model::key::{Key, Place};
@@ -28,6 +29,7 @@ pub(crate) enum Evidence {
     Attribute(Key),
     /// The bytes of dynamic shared memory that a launch with no `shared` needs.
     NeededShared(u128),
+    Unsafe(UnsafePart),
     None,
 }
 
@@ -59,12 +61,13 @@ impl Violation {
     pub const fn argument(&self) -> Option<usize> {
         match (&self.evidence, self.witness()) {
             (Evidence::Argument(mismatch), _) => Some(mismatch.index),
+            (Evidence::Unsafe(part), _) => part.argument(),
             (_, Some(witness)) => witness.argument,
             _ => None,
         }
     }
 
-    /// The thread that makes the bad access, for a rule of the dry run or of `threads`.
+    /// The thread that makes the bad access, for a rule of the dry run, of `threads` or of a guard.
     #[must_use]
     pub const fn witness(&self) -> Option<Witness> {
         match &self.evidence {
@@ -175,6 +178,7 @@ pub const fn message(violation: &Violation) -> Text {
         Evidence::Hazard(hazard, context) => wording::threads::describe(&mut text, hazard, context),
         Evidence::Attribute(key) => wording::attribute(&mut text, &violation.finding, *key),
         Evidence::NeededShared(bytes) => wording::strict::missing_shared(&mut text, Some(*bytes)),
+        Evidence::Unsafe(part) => wording::safe::describe(&mut text, *part),
         Evidence::None => wording::arguments::totals(&mut text, &violation.finding),
     }
     text
@@ -220,6 +224,13 @@ impl fmt::Debug for Violation {
 }
 
 impl core::error::Error for Violation {}
+
+impl UnsafePart {
+    /// The violation for having it in a safe launch.
+    pub const fn violation(self) -> Violation {
+        Violation { finding: self.finding(), evidence: Evidence::Unsafe(self) }
+    }
+}
 
 impl Case {
     /// One violation for each independent mistake.

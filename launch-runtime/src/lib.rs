@@ -15,6 +15,8 @@
 //! | To | Use |
 //! |---|---|
 //! | check and launch | [`launch!`] |
+//! | launch with no `unsafe` | `#[safe]` in [`kernels!`], [`Loader::load_safe`] |
+//! | catch every bad access, on the GPU | `checks = [guard]`, [`fault`] |
 //! | check a shape for cudarc's own builder | [`launch_config!`] |
 //! | check arguments and launch bounds at compile time, from a `.cu` file, PTX, a cubin or a fatbin | [`kernels!`] |
 //! | check kernels that are found by name against their PTX | [`load_module`] |
@@ -34,6 +36,8 @@
 //! `cubin`, on by default, reads cubins and fatbins. Without it, `kernels!` takes only PTX, and the kernels of
 //! any other image are plain functions.
 //!
+//! `guard`, on by default, has the check of that name, and safe launches.
+//!
 //! `nvcc`, on by default, lets `kernels!` take a `.cu` file.
 //!
 //! `f16` turns on cudarc's, so that `half::f16` and `half::bf16` can be arguments and elements.
@@ -48,6 +52,9 @@ mod stderr;
 mod args;
 mod error;
 mod extras;
+
+#[cfg(feature = "guard")]
+mod guard;
 
 mod config;
 mod gpu;
@@ -68,9 +75,13 @@ pub use cudarc;
 pub use driver::attribute::LaunchAttribute;
 pub use error::{ErrorKind, LaunchError};
 pub use gpu::gpu;
+#[cfg(feature = "guard")]
+pub use guard::fault;
 pub use kernel::cache::clear_cache;
 pub use kernel::load::{load_module, load_module_strict};
 pub use kernel::loader::{Loader, PtxSource};
+#[cfg(feature = "guard")]
+pub use kernel::safe::{SafeFunction, SafeModule};
 pub use kernel::typed::Kernel;
 pub use launch::launched::Launched;
 pub use launch_core::{
@@ -97,25 +108,27 @@ pub mod __private {
     pub use crate::args::Null;
     pub use crate::args::tuple::{NO_ARGS, Pair, argument, argument_list};
     pub use crate::config::{config, configured};
-    pub use crate::driver::attribute::attributes;
     pub use crate::expansion::arg_holders::*;
-    pub use crate::expansion::borrow::{kernel, stream};
+    pub use crate::expansion::borrow::{attributes, kernel, stream};
     pub use crate::expansion::compile_time::{
         Named, Token, Types, blame, blame_argument, blame_axis, check_arguments, check_config, check_launch,
         check_shape, named, raise,
     };
+    pub use crate::expansion::gate::Gate;
     pub use crate::expansion::sizes::{NO_KEYS, SOME_CONFIG, SOME_UNKNOWN, UNKNOWN, sized};
     pub use crate::extras::{Extras, per_block};
-    pub use crate::kernel::typed::{Declaration, Declared, Embedded, Fields, Kernel, LoadedModule, Names};
-    pub use crate::launch::launch;
+    pub use crate::kernel::typed::{
+        Declaration, Declared, Embedded, Fields, Kernel, LoadedModule, Names, Safe, Unsafe,
+    };
     pub use crate::launch::site::DryRun::{ByKey, ByProfile};
     pub use crate::launch::site::Site;
     pub use crate::size::{extent, number};
-    pub use crate::tune::launch_tuned;
 
     /// What a site imports.
     pub mod prelude {
         pub use crate::__private as __launch;
         pub use crate::expansion::borrow::{Borrowing as _, Detach as _};
+        #[cfg(feature = "guard")]
+        pub use crate::expansion::safe_gate::SafeGate as _;
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod changing;
+pub mod child;
 pub mod csv;
 pub mod instructions;
 pub mod race;

@@ -89,3 +89,18 @@ pub fn held_back<R>(work: impl FnOnce() -> R) -> R {
     hold(false);
     result
 }
+
+/// Has this thread's next guarded launch report that thread 7 of block 0 wrote the 4 bytes just past its first buffer,
+/// which has `bytes`, at the kernel's first access.
+pub fn overrun_next(bytes: u64) {
+    const START: u64 = 1 << 20;
+    let record: [u64; launch_guard::RECORD_WORDS] = [2, 0, 0, START + bytes, 4, 0, 0, START, bytes, 7, 0, 0, 0, 0, 0];
+    // SAFETY: this is the signature in `stand-in/src/guard.rs`.
+    unsafe { load("current").get::<extern "C" fn(&[u64; 15])>("stand_in_report_next") }.unwrap()(&record);
+}
+
+/// Makes each context look as if it had been destroyed and created again.
+pub fn renew_contexts() {
+    // SAFETY: this is the signature in `stand-in/src/guard.rs`.
+    unsafe { load("current").get::<extern "C" fn()>("stand_in_unmap_all") }.unwrap()();
+}

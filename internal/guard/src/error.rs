@@ -8,6 +8,8 @@ use launch_ptx::ir::Unknown;
 /// Why a kernel cannot be guarded. It displays as a sentence about the kernel, with no full stop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NotGuardable {
+    /// It runs from a cubin, and no PTX matches that.
+    NoPtx,
     /// Its PTX cannot be decoded, for this reason.
     Undecoded(String),
     /// It has something that may do anything.
@@ -36,6 +38,8 @@ pub enum NotGuardable {
     Format,
     /// Its parameters leave no room for the guard's.
     Parameters,
+    /// A buffer is passed in the parameter at this position, which is too small or not aligned for an address.
+    NoAddress(usize),
     /// It is too large.
     TooLarge,
 }
@@ -43,6 +47,7 @@ pub enum NotGuardable {
 impl fmt::Display for NotGuardable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NoPtx => f.write_str("the image has no PTX of it"),
             Self::Undecoded(cause) => write!(f, "its PTX cannot be decoded: {cause}"),
             Self::Unknown(Unknown::Instruction(name)) => {
                 write!(f, "it has `{}`, which is not an instruction that the guard knows", Shortened(name))
@@ -86,6 +91,9 @@ impl fmt::Display for NotGuardable {
                 f.write_str("it has a `printf` whose format is not a constant, or prints something other than numbers")
             }
             Self::Parameters => f.write_str("its parameters leave no room for the lengths of its buffers"),
+            Self::NoAddress(position) => {
+                write!(f, "its parameter {} is given a buffer, but is not laid out to hold an address", position + 1)
+            }
             Self::TooLarge => f.write_str("it has too many instructions once its calls and its checks are written out"),
         }
     }

@@ -2,7 +2,7 @@
 
 use launch_analysis::provenance::Field;
 use launch_core::__private::{Access, Role};
-use launch_ptx::ir::{Instruction, Operand};
+use launch_ptx::ir::{Instruction, Operand, Variable};
 use launch_ptx::{Code, Outline, text_start};
 
 use crate::error::NotGuardable;
@@ -36,6 +36,23 @@ impl<'a> Kernel<'a> {
             Some(Buffer { field: Field { parameter, offset: 0 }, element_size, is_writable: access != Access::Read })
         };
         self.code.functions[0].parameters.iter().enumerate().filter_map(buffer).collect()
+    }
+
+    /// The kernel's parameters. One that cannot be decoded is left out, and makes the kernel not guardable.
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = &Variable> {
+        self.code.functions[0].parameters.iter().filter_map(|operand| Some(&self.code.variables[operand.variable()?]))
+    }
+
+    /// Checks that the guarded kernel can read the address of each buffer from its parameter.
+    pub(crate) fn check_buffers(&self, buffers: &[Buffer]) -> Result<(), NotGuardable> {
+        let parameters = Vec::from_iter(self.parameters());
+        let fits = |Field { parameter, offset }: Field| {
+            parameters.get(parameter).is_some_and(|own| {
+                own.bytes >= Some(u64::from(offset) + 8) && own.alignment.max(own.element_size) >= 8 && offset % 8 == 0
+            })
+        };
+        let misfit = buffers.iter().find(|buffer| !fits(buffer.field));
+        misfit.map_or(Ok(()), |buffer| Err(NotGuardable::NoAddress(buffer.field.parameter)))
     }
 
     pub(crate) fn mnemonic(&self, instruction: &Instruction) -> &str {

@@ -35,12 +35,16 @@ pub use table::{LaunchId, SLOTS, Table, TableValues};
 pub struct Guarded {
     /// A module with that kernel alone, under its old name.
     pub ptx: String,
+    /// The size of each of its parameters, but for the last.
+    pub parameter_bytes: Vec<u64>,
     /// What its last parameter must hold.
     pub table: Table,
     /// What its records refer to.
     pub sites: Sites,
     /// Whether a bad access always ends in a trap, because a thread that only left could make others wait for ever.
     pub always_traps: bool,
+    /// Whether its threads may wait for each other, perhaps for those of other blocks.
+    pub may_wait: bool,
     /// The accesses that it does not check. There are none in [`Mode::Safe`].
     pub gaps: Vec<Gap>,
 }
@@ -53,9 +57,18 @@ impl Kernel<'_> {
 
     /// Writes the guarded kernel, in time linear in its size.
     pub fn guard(&self, options: &Options<'_>) -> Result<Guarded, NotGuardable> {
+        self.check_buffers(options.buffers)?;
         let flattened = Self { code: plan::arms::flattened(self), ..*self };
         let plan = plan::Plan::of(&flattened, options)?;
         let (ptx, table) = emit::module(&plan)?;
-        Ok(Guarded { ptx, table, sites: plan.sites(), always_traps: plan.always_traps, gaps: plan.gaps })
+        Ok(Guarded {
+            ptx,
+            parameter_bytes: self.parameters().map(|parameter| parameter.bytes.unwrap_or(0)).collect(),
+            table,
+            sites: plan.sites(),
+            always_traps: plan.always_traps,
+            may_wait: plan.always_traps || !plan.polls.is_empty(),
+            gaps: plan.gaps,
+        })
     }
 }

@@ -7,6 +7,7 @@ mod image;
 pub(crate) mod legal_range;
 pub(crate) mod names;
 pub(crate) mod rule;
+pub(crate) mod safe;
 pub(crate) mod selection;
 pub(crate) mod shape;
 pub(crate) mod strict;

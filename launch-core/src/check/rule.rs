@@ -132,6 +132,15 @@ rules! {
     MissingBarrier = "missing_barrier" in THREADS,
     /// Threads: two threads store different values to one element. The value is those 2, and the limit 1.
     WriteRace = "write_race" in THREADS,
+    /// A safe launch has a `&mut` buffer whose elements are not known to be valid for any bits. The value is 1, and
+    /// the limit 0.
+    InvalidBits = "invalid_bits",
+    /// A safe launch has a buffer of a type that is not cudarc's. The value is 1, and the limit 0.
+    ForeignBuffer = "foreign_buffer",
+    /// A safe launch has an attribute other than a priority. The value is its `CUlaunchAttributeID`, and the limit 0.
+    RawAttribute = "raw_attribute",
+    /// A safe launch is `dependent`. The value is 1, and the limit 0.
+    UnsafeOverlap = "unsafe_overlap",
 }
 
 /// A broken rule, with its value and limit. A `Violation` is a finding plus what its message needs.

@@ -71,6 +71,19 @@ impl Selection {
         }
     }
 
+    /// With the guard, whatever was allowed. A safe launch rests on it.
+    #[inline]
+    pub const fn guarded(self) -> Self {
+        let guard = Checks::GUARD;
+        Self {
+            due: self.due.union(guard),
+            asked: self.asked.union(guard),
+            asked_in_code: self.asked_in_code.union(guard),
+            allowed: Allowed { checks: self.allowed.checks.difference(guard), ..self.allowed },
+            ..self
+        }
+    }
+
     /// Whether a finding of `check` refuses the launch.
     #[inline(always)]
     pub const fn enforces(&self, check: Checks) -> bool {
@@ -123,6 +136,3 @@ impl From<Rule> for Allowed {
         Self { checks: Checks::NONE, rules: 1 << rule as u32 }
     }
 }
-
-/// The checks that have an engine. Any other is understood wherever checks are named, and reported as unable to run.
-pub const IMPLEMENTED: Checks = Checks::DRY_RUN.union(Checks::STRICT).union(Checks::THREADS);

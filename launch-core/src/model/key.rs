@@ -86,6 +86,7 @@ keys! {
     Tune = "tune": ValueKind::Switch, in_config: false;
     Strict = "strict": ValueKind::Override, in_config: false;
     DryRun = "dry_run": ValueKind::Switch, in_config: false;
+    Sync = "sync": ValueKind::Switch, in_config: false;
     Checks = "checks": ValueKind::Names, in_config: false;
     Allow = "allow": ValueKind::Names, in_config: false;
 }

@@ -6,6 +6,7 @@ pub(crate) mod arguments;
 mod fix;
 pub(crate) mod line;
 pub(crate) mod obstacle;
+pub(crate) mod safe;
 mod shape;
 pub(crate) mod strict;
 pub(crate) mod text;

@@ -28,8 +28,12 @@ pub enum Obstacle<'a> {
     HugeGrid,
     /// The command was given no arguments to follow the kernel with.
     NoArguments,
-    /// The check has no engine.
-    NotImplemented,
+    /// The kernel cannot be guarded, for this reason.
+    NotGuardable(&'a str),
+    /// The program was built without the feature `guard`.
+    NoGuardFeature,
+    /// The command launches nothing, and a guard runs on the GPU.
+    NoLaunch,
 }
 
 impl fmt::Display for Obstacle<'_> {
@@ -52,7 +56,9 @@ impl fmt::Display for Obstacle<'_> {
             }
             Self::HugeGrid => f.write_str("an axis of its grid has 2^32 blocks or more; launch it in parts"),
             Self::NoArguments => f.write_str("its arguments are not known; give them with --args"),
-            Self::NotImplemented => f.write_str("this release has no such check yet; leave it out"),
+            Self::NotGuardable(why) => write!(f, "{why}; change that part of the kernel, or allow the check"),
+            Self::NoGuardFeature => f.write_str("launch-runtime was built without its feature `guard`; turn that on"),
+            Self::NoLaunch => f.write_str("a guard runs on the GPU; ask for it in the program"),
         }
     }
 }

@@ -112,7 +112,15 @@ pub(super) const fn first_line(text: &mut Text, finding: &Finding, case: &Case) 
         }
         Rule::PtxTarget => ptx_target(text, case, owner),
         Rule::ArgumentCount | Rule::ArgumentSize | Rule::ArgumentType | Rule::ArgumentBytes => {}
-        Rule::BufferOverrun | Rule::SharedOverrun | Rule::Misaligned | Rule::VariableOverrun | Rule::StrayAddress => {}
+        Rule::BufferOverrun
+        | Rule::SharedOverrun
+        | Rule::Misaligned
+        | Rule::VariableOverrun
+        | Rule::StrayAddress
+        | Rule::InvalidBits
+        | Rule::ForeignBuffer
+        | Rule::RawAttribute
+        | Rule::UnsafeOverlap => {}
         Rule::WrittenBorrow | Rule::ElementType | Rule::PointerExpected => {}
         Rule::UnusedAxis | Rule::MissingShared | Rule::MissingWait | Rule::AttributeHasKey => {}
         Rule::ShortGrid | Rule::ShortBlock | Rule::UnwrittenShared | Rule::MissingBarrier | Rule::WriteRace => {}

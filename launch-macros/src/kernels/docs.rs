@@ -5,12 +5,20 @@ use std::fmt::Write;
 use launch_core::__private::Kind;
 use launch_ptx::{Entry, Param};
 
+use super::safety::Safety;
 use super::source::Kernel;
 
 /// Formats `text` as inline Markdown code. The fence is longer than any run of backticks in `text`.
 pub(super) fn code(text: &str) -> String {
     let fence = "`".repeat(text.matches('`').count() + 1);
     format!("{fence} {} {fence}", text.replace(char::is_control, " "))
+}
+
+/// Escapes `words` for Markdown, since they may quote the PTX.
+fn text(words: &str) -> String {
+    let escaped = |part: &str| part.replace(char::is_control, " ").replace('[', "\\[").replace('<', "\\<");
+    let parts = words.split('`').enumerate().map(|(at, part)| if at % 2 == 0 { escaped(part) } else { code(part) });
+    parts.collect()
 }
 
 /// A sentence with the kernel's registers and static shared memory, if it comes from a cubin.
@@ -40,6 +48,11 @@ pub(super) fn docs(kernel: &Kernel) -> String {
     }
     let facts = &entry.facts;
     let notes = [
+        match &kernel.safety {
+            Safety::NotAsked => None,
+            Safety::Guardable => Some("Its launches are guarded, and need no `unsafe`.".to_owned()),
+            Safety::NotGuardable(why) => Some(format!("Its launches need `unsafe`, since {}.", text(why))),
+        },
         signature
             .filter(|signature| signature.launch_usage.needs_dynamic_shared)
             .map(|_| "It uses dynamic shared memory.".to_owned()),

@@ -6,6 +6,7 @@ use quote::quote;
 use super::constants::Constants;
 use super::docs::{code, docs};
 use super::parse::Syntax;
+use super::safety::Safety;
 use super::source::{LOADED, Source};
 use crate::checks;
 use crate::errors::Errors;
@@ -25,6 +26,10 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
         names.map(|(at, name)| (&kernels[at].builds[0].name, name)).unzip();
     let (docs, mut constants) = (kernels.iter().map(docs), Constants::default());
     let declarations: Vec<_> = kernels.iter().map(|kernel| constants.declaration(kernel, syntax.is_strict())).collect();
+    let safeties = kernels.iter().map(|kernel| match kernel.safety {
+        Safety::Guardable => quote!(Safe),
+        Safety::NotAsked | Safety::NotGuardable(_) => quote!(Unsafe),
+    });
     let (asked, defines) = (checks::write(*asked), syntax.nvcc.constants());
     let about = format!("The kernels of {}, {targets}.", code(given));
     let loaded = Ident::new(LOADED, Span::call_site());
@@ -65,6 +70,7 @@ pub(super) fn module(krate: &Crate, syntax: &Syntax, source: &Source) -> TokenSt
             }
 
             #(impl __launch::Declared for kernel::#fields {
+                type Safety = __launch::#safeties;
                 const DECLARATION: ::core::option::Option<&'static __launch::Declaration> =
                     ::core::option::Option::Some(&#declarations);
             })*

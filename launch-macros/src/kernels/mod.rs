@@ -8,6 +8,7 @@ mod input;
 mod nvcc;
 mod options;
 mod parse;
+mod safety;
 mod source;
 
 use proc_macro2::TokenStream;

@@ -17,6 +17,8 @@ pub(super) struct Syntax {
     pub(super) attributes: Vec<Attribute>,
     /// What `#[checks(..)]` and `#[strict]` say. They are removed from `attributes`.
     pub(super) asked: Asked,
+    /// Whether it has `#[safe]`.
+    pub(super) is_safe: bool,
     /// What `#[nvcc(..)]` says. It is removed from `attributes` too.
     pub(super) nvcc: Options,
     /// Whether this expansion is for rustdoc, which gets signatures however large the file is.
@@ -42,10 +44,17 @@ impl Syntax {
     pub(super) fn parse(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Self> {
         let (mut attributes, visibility) = (Attribute::parse_outer(input)?, input.parse()?);
         let (is_strict, is_for_docs) = (take(&mut attributes, "strict")?, take(&mut attributes, FOR_DOCS)?);
+        if let Some(safe) = attributes.iter().find(|attribute| attribute.path().is_ident("safe"))
+            && !cfg!(feature = "guard")
+        {
+            errors.add(safe, "`#[safe]` needs guards\nhelp: turn on the feature `guard` of launch-runtime");
+        }
+        let is_safe = take(&mut attributes, "safe")?;
         let asked = attributes
             .extract_if(.., |attribute| attribute.path().is_ident(Key::Checks.name()))
             .map(|attribute| checks::read_attribute(&attribute, errors))
             .fold(if is_strict { Asked::NONE.strict(true) } else { Asked::NONE }, Asked::union);
+        let asked = if is_safe { asked.check(Checks::STRICT) } else { asked };
         let nvcc = Options::take(&mut attributes, errors);
         if !input.peek(Token![mod]) {
             return Err(input.error("expected `mod`, as in `kernels!(mod blas = \"kernels/blas.ptx\")`"));
@@ -62,7 +71,7 @@ impl Syntax {
         }
         input.parse::<Option<Token![;]>>()?;
         input.parse::<Option<Token![,]>>()?;
-        Ok(Self { attributes, asked, nvcc, is_for_docs, visibility, name, path, aliases })
+        Ok(Self { attributes, asked, is_safe, nvcc, is_for_docs, visibility, name, path, aliases })
     }
 }
 

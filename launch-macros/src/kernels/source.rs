@@ -10,6 +10,7 @@ use syn::ext::IdentExt;
 
 use super::input::{Input, NamedFile};
 use super::parse::Syntax;
+use super::safety::{Safety, of_safe_module};
 use crate::errors::Errors;
 
 /// The private field of `Kernels`.
@@ -44,6 +45,7 @@ pub(super) struct Kernel {
     /// Whether the image has PTX for every one of those builds.
     pub(super) has_ptx: bool,
     pub(super) signature: Option<Signature>,
+    pub(super) safety: Safety,
 }
 
 /// A kernel written in Rust has a hash in its mangled name. Its field omits the hash, and this hidden second field
@@ -74,16 +76,19 @@ impl Source {
         let has_signatures = syntax.is_strict() || syntax.is_for_docs || text <= MAX_BYTES_FOR_SIGNATURES;
         let signatures = if has_signatures { image.signatures(&entries) } else { vec![None; entries.len()] };
         let (members, contents) = (0..image.members.len(), image.contents());
-        let kernel = |(entry, signature): (&Entry, _)| {
+        let safeties =
+            if syntax.is_safe { of_safe_module(&image, &entries) } else { vec![Safety::NotAsked; entries.len()] };
+        let kernel = |((entry, signature), safety): ((&Entry, _), _)| {
             let mut builds: Vec<_> = members.clone().filter_map(|member| image.entry(member, &entry.name)).collect();
             builds.iter_mut().for_each(|code| code.facts.contents = contents);
             Kernel {
                 builds,
                 has_ptx: members.clone().all(|member| image.source(member, &entry.name).is_some()),
                 signature,
+                safety,
             }
         };
-        let kernels = entries.iter().zip(signatures).map(kernel).collect();
+        let kernels = entries.iter().zip(signatures).zip(safeties).map(kernel).collect();
         let targets = match image.format {
             Format::Text => format!("built for {}", image.members[0].target),
             _ => format!("which has {contents}"),

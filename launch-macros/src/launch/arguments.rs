@@ -40,10 +40,11 @@ pub(super) fn may_borrow_mutably(argument: &Expr) -> bool {
     }
 }
 
-/// Whether `function` is a path that ends in `ArgRef::write`.
+/// Whether `function` is a path that ends in `ArgRef::write` or `ArgRef::write_pod`.
 fn is_write(function: &Expr) -> bool {
     let Expr::Path(function) = ungroup(function) else { return false };
-    function.path.segments.iter().rev().take(2).map(|segment| segment.ident.to_string()).eq(["write", "ArgRef"])
+    let last = || function.path.segments.iter().rev().take(2).map(|segment| segment.ident.to_string());
+    last().eq(["write", "ArgRef"]) || last().eq(["write_pod", "ArgRef"])
 }
 
 /// Whether it makes no difference when `argument` is evaluated.

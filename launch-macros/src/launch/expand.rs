@@ -47,14 +47,14 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
     let are_needed = has_rare_keys || !is_in_order(site);
     let [mut early, mut late] = [(); 2].map(|()| Bindings { are_needed, ..Bindings::default() });
     let types = local("types");
-    let callee = site.kernel.as_ref().map(|written| early.bind("kernel", callee(written, &types)));
+    let callee = site.kernel.as_ref().map(|written| early.bind("kernel", with_kernel_type("kernel", written, &types)));
     let (mut values, mut extras) = (Vec::new(), TokenStream::new());
     for setting in &site.settings {
         let value = match (setting.key, &setting.value) {
             (Key::Stream, Value::Expression) => bind_stream(site, &setting.written, &mut early),
             (Key::Args, Value::Expression) => bind_arguments(&setting.written, &types, &mut early, &mut late),
             (Key::Attributes, Value::Expression) => {
-                let list = early.bind("attributes", SpanRange::call_by_reference("attributes", &setting.written));
+                let list = early.bind("attributes", with_kernel_type("attributes", &setting.written, &types));
                 extras.extend(quote!(.attributes(#list)));
                 continue;
             }
@@ -82,11 +82,13 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
                 Some(is_on) => quote!(dry_run: __launch::ByKey(#is_on),),
                 None => quote!(dry_run: __launch::ByProfile(::core::cfg!(debug_assertions)),),
             };
+            let sync = take(Key::Sync).unwrap_or_else(|| quote!(::core::cfg!(debug_assertions)));
             let position = |is_it: fn(&Setting) -> bool| site.settings.iter().position(is_it);
             let mut fields = [
                 (position(evaluates_request), quote!(request: #request,)),
                 (position(|setting| setting.key == Key::Stream), quote!(stream: #stream,)),
                 (position(|setting| setting.key == Key::DryRun), dry_run),
+                (position(|setting| setting.key == Key::Sync), quote!(sync: #sync,)),
             ];
             fields.sort_by_key(|(position, _)| *position);
             let fields = fields.map(|(_, field)| field);
@@ -98,9 +100,10 @@ pub(super) fn expand(krate: &Crate, site: &Site, errors: Errors) -> TokenStream 
             };
             // `Extras` are not `Send`, so they come after any `.await` among the arguments.
             let fields = quote!(callee: #callee, #(#fields)* targets: #targets, args: #args, extras: #extras);
+            let gate = quote!(__launch::Gate { site: &__launch::Site { #fields }, types: #types });
             match take(Key::Tune) {
-                Some(is_on) => quote!(__launch::launch_tuned(&__launch::Site { #fields }, #is_on)),
-                None => quote!(__launch::launch(&__launch::Site { #fields })),
+                Some(is_on) => quote!(#gate.launch_tuned(#is_on)),
+                None => quote!(#gate.launch()),
             }
         }
         Macro::Config if extras.is_empty() => quote!(__launch::config(#request, #targets, __launch::None)),
@@ -150,12 +153,12 @@ fn evaluates_request(setting: &Setting) -> bool {
     is_field(setting.key) && setting.needs_evaluating()
 }
 
-/// Writes the launch's `Callee`, and passes the kernel's type to `types`.
-fn callee(written: &Expr, types: &Ident) -> TokenStream {
+/// Writes `function(&written, types.kernel)`. For the kernel itself, that passes its type to `types`.
+fn with_kernel_type(function: &'static str, written: &Expr, types: &Ident) -> TokenStream {
     let at = SpanRange::of_expr(written);
     let mut arguments = at.reference(written);
     arguments.extend(quote!(, #types.kernel));
-    at.call("kernel", arguments)
+    at.call(function, arguments)
 }
 
 /// Writes the launch's `Option<&CudaStream>`.

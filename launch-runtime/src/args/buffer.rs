@@ -11,7 +11,7 @@ use cudarc::driver::{
 };
 
 use super::class::{Elements, Optional};
-use super::erased::{Access, After, Arg, ArgPointers, ArgType, BufferType, KeptAlive};
+use super::erased::{Access, After, Arg, ArgPointers, ArgType, BufferType, KeptAlive, is_number};
 use super::kernel_arg::{KernelArg, Sealed};
 
 /// Device memory that a kernel can read, or something that holds it.
@@ -67,6 +67,7 @@ macro_rules! buffer_type {
     ($is_mut:literal, $is_unified:literal, $pointer:ident, |$buffer:ident, $builder:ident| $push:expr) => {
         &ArgType::of::<T>(Some(BufferType {
             is_mut: $is_mut,
+            holds_numbers: is_number::<T>,
             always_waits: $is_unified,
             // SAFETY: the `data` of this type points to a `Self`, which is borrowed as `is_mut` says.
             len: |data| unsafe { DeviceSlice::len(&*(data as *const Self)) },
@@ -147,17 +148,20 @@ holders!(read &B, &mut B, Box<B>, Arc<B>; write &mut B, Box<B>);
 pub type Null = Option<&'static CudaSlice<u8>>;
 
 /// Any `None`: a buffer's type, with no stream and an address of zero.
-pub(super) const NULL: Arg =
-    Arg { ty: CudaSlice::<u8>::READ, at: ArgPointers::of_value(&0u64 as *const CUdeviceptr as *mut c_void) };
+pub(super) const NULL: Arg = Arg {
+    ty: CudaSlice::<u8>::READ,
+    at: ArgPointers::of_value(&0u64 as *const CUdeviceptr as *mut c_void),
+    is_pod: false,
+};
 
 #[inline(always)]
 pub(super) fn read<B: Readable>(buffer: &B) -> Arg {
-    Arg { ty: B::READ, at: buffer.memory() }
+    Arg { ty: B::READ, at: buffer.memory(), is_pod: false }
 }
 
 #[inline(always)]
 pub(super) fn write<B: Writable>(buffer: &mut B) -> Arg {
-    Arg { ty: B::WRITE, at: buffer.memory_mut() }
+    Arg { ty: B::WRITE, at: buffer.memory_mut(), is_pod: true }
 }
 
 /// The form of a buffer.
@@ -183,10 +187,10 @@ macro_rules! pointers {
 pointers! {
     &'b B where B: Readable => Elements<B::Element, false>, |buffer| read::<B>(buffer);
     &'b mut B where B: Writable => Elements<B::Element, true>, |buffer| write::<B>(buffer);
-    Option<&'b B> where B: Readable => Optional, |buffer| buffer.map_or(NULL, read);
-    Option<&'b mut B> where B: Writable => Optional, |buffer| buffer.as_deref_mut().map_or(NULL, write);
-    &'b Option<B> where B: Readable => Optional, |buffer| buffer.as_ref().map_or(NULL, read);
-    &'b mut Option<B> where B: Writable => Optional, |buffer| buffer.as_mut().map_or(NULL, write);
+    Option<&'b B> where B: Readable => Optional<Elements<B::Element, false>>, |buffer| buffer.map_or(NULL, read);
+    Option<&'b mut B> where B: Writable => Optional<Elements<B::Element, true>>, |buffer| buffer.as_deref_mut().map_or(NULL, write);
+    &'b Option<B> where B: Readable => Optional<Elements<B::Element, false>>, |buffer| buffer.as_ref().map_or(NULL, read);
+    &'b mut Option<B> where B: Writable => Optional<Elements<B::Element, true>>, |buffer| buffer.as_mut().map_or(NULL, write);
 }
 
 macro_rules! views {
@@ -205,7 +209,7 @@ macro_rules! views {
 
         #[diagnostic::do_not_recommend]
         impl<'a, 'b: 'a, T> KernelArg<'a, AsPointer> for Option<$view<'b, T>> {
-            type Class = Optional;
+            type Class = Optional<Elements<T, $is_mut>>;
 
             const HOLDS_BUFFER: bool = true;
 

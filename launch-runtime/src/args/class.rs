@@ -37,10 +37,10 @@ impl<T, const IS_MUT: bool> Class for Elements<T, IS_MUT> {
     const ARGUMENT: Argument = Argument::pointer(Passing::Buffer { is_mut: IS_MUT, element: Type::Other });
 }
 
-/// The class of an `Option` of a buffer.
-pub enum Optional {}
+/// The class of an `Option` of a buffer of the class `C`.
+pub struct Optional<C>(PhantomData<C>);
 
-impl Class for Optional {
+impl<C> Class for Optional<C> {
     type Inner = ();
 
     const ARGUMENT: Argument = Argument::pointer(Passing::Null);

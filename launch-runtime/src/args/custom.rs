@@ -37,10 +37,17 @@ impl<'a> ArgRef<'a> {
         Self(foreign::read(buffer), PhantomData)
     }
 
-    /// A buffer that the kernel may write.
+    /// A buffer that the kernel may write. A safe launch takes it only if its elements are primitive numbers.
     #[inline]
     pub fn write<T>(buffer: &'a mut impl DevicePtrMut<T>) -> Self {
         Self(foreign::write(buffer), PhantomData)
+    }
+
+    /// A buffer that the kernel may write, which a safe launch takes too.
+    #[cfg(feature = "guard")]
+    #[inline]
+    pub fn write_pod<T: bytemuck::Pod>(buffer: &'a mut impl DevicePtrMut<T>) -> Self {
+        Self(Arg { is_pod: true, ..foreign::write(buffer) }, PhantomData)
     }
 
     /// A value, whose bytes the kernel gets.

@@ -13,6 +13,9 @@ use launch_core::__private::{Argument, Passing, Primitive, Type};
 pub struct Arg {
     pub(crate) ty: &'static ArgType,
     pub(crate) at: ArgPointers,
+    /// Whether a safe launch knows from types that any bits are a valid element. It does for a buffer that is written
+    /// at the site, whose class is `Confined`, and for one from `ArgRef::write_pod`.
+    pub(super) is_pod: bool,
 }
 
 /// The pointers of an argument.
@@ -45,7 +48,10 @@ pub struct ArgType {
 /// How to use a buffer. Each function takes the `data` of a [`Buffer`] of this type.
 #[derive(Debug)]
 pub(crate) struct BufferType {
-    pub(super) is_mut: bool,
+    pub(crate) is_mut: bool,
+    /// Whether its elements are primitive numbers.
+    #[cfg_attr(not(feature = "guard"), expect(dead_code))]
+    pub(super) holds_numbers: fn() -> bool,
     /// Whether its `device_ptr` may order a stream that tracks no events: unified memory, and foreign types.
     pub(crate) always_waits: bool,
     pub(super) len: unsafe fn(*mut c_void) -> usize,
@@ -105,6 +111,36 @@ fn inner_type<T>() -> Type {
         (_, Some(primitive)) => Type::Primitive(primitive),
         ([b'[', ..], None) => Type::Array,
         (_, None) => Type::Other,
+    }
+}
+
+/// Whether `T` is a primitive number. A type of the program's could have the name of one, so this does not go by names.
+pub(super) fn is_number<T>() -> bool {
+    macro_rules! is_any {
+        ($($number:ty),+) => { [$(typeid::of::<$number>()),+].contains(&typeid::of::<T>()) };
+    }
+    #[cfg(feature = "f16")]
+    if is_any!(half::f16, half::bf16) {
+        return true;
+    }
+    is_any!(f32, f64, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize)
+}
+
+#[cfg(feature = "guard")]
+impl Arg {
+    /// The last argument of a guarded kernel. It is valid while `words` is, and only the driver may read it.
+    pub(crate) fn of_words(words: &[u64]) -> Self {
+        Self { at: ArgPointers::of_value(words.as_ptr().cast_mut().cast()), ..super::value::value(&0u64) }
+    }
+
+    /// The bytes that the kernel can be given.
+    pub(crate) fn size(&self) -> usize {
+        if self.ty.buffer.is_some() { size_of::<CUdeviceptr>() } else { self.ty.size }
+    }
+
+    /// Whether it is a buffer that a safe launch may fill with any bits.
+    pub(crate) fn takes_any_bits(&self) -> bool {
+        self.is_pod || self.ty.buffer.as_ref().is_some_and(|buffer| (buffer.holds_numbers)())
     }
 }
 

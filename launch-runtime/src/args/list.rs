@@ -5,8 +5,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use bumpalo::Bump;
+use launch_core::__private::Passing;
 
 use super::buffer::Null;
+use super::class::Class;
 use super::erased::Arg;
 use super::kernel_arg::KernelArg;
 
@@ -54,6 +56,8 @@ impl<'a> Args<'a> {
     /// [`Self::push`], with a name for the argument's type.
     fn push_named<Form, A: KernelArg<'a, Form>>(&mut self, mut argument: A) -> &mut Self {
         let mut arg = if A::HOLDS_BUFFER { self.values.alloc(argument).erase() } else { argument.erase() };
+        // The type of a list does not show its buffers. Only an `ArgRef` can vouch for its elements.
+        arg.is_pod &= matches!(A::Class::ARGUMENT.passing, Passing::Unknown);
         if arg.ty.buffer.is_none() {
             // SAFETY: the size and the alignment are those of the value's type, so the copy has room for it. The
             // value is still alive, in `argument` or in `values`.

@@ -106,8 +106,8 @@ with_cudarcs! {
     }
 }
 
-/// The value of `attributes =`, by deref coercion.
-pub fn attributes<A: Attribute>(all: &[A]) -> &[LaunchAttribute] {
+/// `all` as our own type.
+pub(crate) fn attributes<A: Attribute>(all: &[A]) -> &[LaunchAttribute] {
     const { assert!(size_of::<A>() == size_of::<LaunchAttribute>() && align_of::<A>() == align_of::<LaunchAttribute>()) };
     // SAFETY: by the contract of the trait.
     unsafe { std::slice::from_raw_parts(all.as_ptr().cast(), all.len()) }

@@ -12,7 +12,11 @@ impl Code {
     pub(crate) const INVALID_VALUE: Self = Self(1);
     pub(crate) const STUB_LIBRARY: Self = Self(34);
     pub(crate) const NO_DEVICE: Self = Self(100);
+    #[cfg(feature = "guard")]
+    pub(crate) const NOT_FOUND: Self = Self(500);
     pub(crate) const NOT_READY: Self = Self(600);
+    #[cfg(feature = "guard")]
+    pub(crate) const ILLEGAL_ADDRESS: Self = Self(700);
     pub(crate) const NOT_PERMITTED: Self = Self(800);
     pub(crate) const NOT_SUPPORTED: Self = Self(801);
     pub(crate) const INVALID_CLUSTER_SIZE: Self = Self(912);

@@ -25,6 +25,14 @@ pub(crate) struct Dispatch {
     pub(crate) dependent: bool,
 }
 
+/// The shared memory of a loaded kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedLimits {
+    pub(crate) static_bytes: u32,
+    /// The most dynamic shared memory that a launch can have with no opt-in.
+    pub(crate) without_opt_in: u32,
+}
+
 /// `CUlaunchConfig`.
 #[repr(C)]
 pub(super) struct Config {

@@ -23,11 +23,15 @@ pub(crate) enum FunctionAttribute {
     MaxThreads = 0,
     StaticShared = 1,
     MaxDynamicShared = 8,
+    #[cfg(feature = "guard")]
+    Carveout = 9,
     NeedsCluster = 10,
     ClusterX = 11,
     ClusterY = 12,
     ClusterZ = 13,
     NonPortableCluster = 14,
+    #[cfg(feature = "guard")]
+    ClusterPolicy = 15,
     SharedMode = 17,
 }
 
@@ -85,6 +89,12 @@ entry_points! {
     record_event in Option = cuEventRecord(CUevent, CUstream);
     elapsed_time in Option = cuEventElapsedTime(*mut f32, CUevent, CUevent);
     destroy_event in Option = cuEventDestroy_v2(CUevent);
+    #[cfg_attr(not(feature = "guard"), expect(dead_code))]
+    pointer_attributes in Option = cuPointerGetAttributes(c_uint, *const c_int, *const *mut c_void, CUdeviceptr);
+    #[cfg_attr(not(feature = "guard"), expect(dead_code))]
+    register_host in Option = cuMemHostRegister_v2(*mut c_void, usize, c_uint);
+    #[cfg_attr(not(feature = "guard"), expect(dead_code))]
+    mapped_address in Option = cuMemHostGetDevicePointer_v2(*mut CUdeviceptr, *mut c_void, c_uint);
     /// This and the next two exist from CUDA 11.8.
     launch_ex in Option = cuLaunchKernelEx(*const Config, CUfunction, ArgumentTable, ArgumentTable);
     active_clusters in Option = cuOccupancyMaxActiveClusters(*mut c_int, CUfunction, *const Config);

@@ -1,7 +1,6 @@
 //! Times a launch between two events, which are read later. It never waits, and keeps no context alive.
 
 use std::cell::Cell;
-use std::ffi::c_uint;
 use std::ptr::null_mut;
 use std::sync::{Arc, Weak};
 use std::task::Poll;
@@ -11,9 +10,6 @@ use cudarc::driver::{CudaContext, CudaStream};
 
 use super::code::Code;
 use super::entry_points::Driver;
-
-/// `CU_STREAM_CAPTURE_MODE_RELAXED`.
-const RELAXED: c_uint = 2;
 
 pub(crate) struct Stopwatch {
     driver: &'static Driver,
@@ -26,30 +22,6 @@ pub(crate) struct Stopwatch {
 
 // SAFETY: any thread may use an event.
 unsafe impl Send for Stopwatch {}
-
-impl Driver {
-    /// Whether what is launched on `stream` goes into a graph. If the driver cannot tell, it is taken to.
-    pub(crate) fn is_capturing(&self, stream: &CudaStream) -> bool {
-        let mut status = 0;
-        // SAFETY: the stream is borrowed, and the driver writes one enum. The null stream is never captured.
-        let mut ask = |is_capturing: unsafe extern "C" fn(_, _) -> Code| unsafe {
-            is_capturing(stream.cu_stream(), &raw mut status)
-        };
-        !stream.cu_stream().is_null() && (self.is_capturing.map(&mut ask) != Some(Code(0)) || status != 0)
-    }
-
-    /// Runs `work` so that its calls about events cannot end a capture on another stream.
-    fn beside_captures<R>(&self, work: impl FnOnce() -> R) -> R {
-        let mut mode = RELAXED;
-        // SAFETY: the driver swaps one enum with the thread's.
-        let mut exchange =
-            || self.exchange_capture_mode.is_some_and(|exchange| unsafe { exchange(&raw mut mode) } == Code(0));
-        let is_exchanged = exchange();
-        let result = work();
-        _ = is_exchanged && exchange();
-        result
-    }
-}
 
 impl Stopwatch {
     pub(crate) fn new(driver: &'static Driver, stream: &CudaStream) -> Self {

@@ -1,6 +1,7 @@
 //! The causes of a [`LaunchError`](crate::LaunchError).
 
 use std::ffi::OsStr;
+use std::panic::Location;
 
 use cudarc::driver::DriverError;
 use launch_core::__private::WrongName;
@@ -11,6 +12,7 @@ use launch_ptx::Version;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
 
+#[cfg_attr(not(feature = "guard"), expect(dead_code))]
 pub(crate) enum Failure {
     Illegal(Vec<Violation>),
     Stream(StreamFault),
@@ -38,10 +40,28 @@ pub(crate) enum Failure {
     ChecksVariable(WrongName<'static>),
     /// What `Loader::source` was given is not PTX, for this reason.
     Source(String),
+    /// A guard has stopped a bad access.
+    Stopped(Box<Stopped>),
+    /// The kernel cannot be guarded, for this reason.
+    NotGuardable(String),
+    /// The GPU runs a cubin, and the driver cannot compile the PTX of this version that a guard is made from.
+    TooOldToGuard {
+        error: DriverFailure,
+        version: Version,
+    },
     NoDriver,
     NoSuchGpu {
         count: i32,
     },
+}
+
+/// A bad access that a guard has stopped, and the launch that it belongs to.
+pub(crate) struct Stopped {
+    pub(crate) violation: Violation,
+    pub(crate) kernel: String,
+    pub(crate) location: &'static Location<'static>,
+    /// Whether the kernel has trapped, which ends its context.
+    pub(crate) has_trapped: bool,
 }
 
 /// An error of the driver, by its own number and as cudarc can express it.
@@ -52,12 +72,15 @@ pub(crate) struct DriverFailure {
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "guard"), expect(dead_code))]
 pub(crate) enum StreamFault {
     Several,
     NoBuffer,
     ForeignStream { named: bool },
     ForeignBuffer,
     UnreachableBuffer,
+    SafeInCapture,
+    SafeOnPerThreadStream,
 }
 
 impl Failure {

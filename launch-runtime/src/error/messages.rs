@@ -40,6 +40,9 @@ impl fmt::Display for Failure {
                 f,
                 "the driver reported {error}\nhelp: unified memory that is attached to one stream can be used on no other"
             ),
+            Self::Driver(error) if error.source.0 == CUresult::CUDA_ERROR_NOT_FOUND => f.write_str(
+                "the module has no such kernel\nhelp: C++ mangles a name unless the kernel is `extern \"C\"`",
+            ),
             Self::OptIn(error) | Self::Driver(error) => write!(f, "the driver reported {error}\nhelp: {EARLIER_WORK}"),
             Self::Variable { name, value } => {
                 write!(f, "`{name}` is `{}`, but must be `1` or `0`\nhelp: or leave it unset", value.display())
@@ -48,6 +51,25 @@ impl fmt::Display for Failure {
             Self::Source(why) => {
                 write!(f, "its `source` is not PTX: {why}\nhelp: pass the PTX that the cubin was compiled from")
             }
+            Self::Stopped(stopped) => {
+                write!(f, "{}\nhelp: that access was not made, but buffers may be partly written", stopped.violation)?;
+                if stopped.has_trapped {
+                    f.write_str(
+                        "\nhelp: the kernel has trapped, so the context is lost, and each later call on it fails",
+                    )?;
+                }
+                Ok(())
+            }
+            Self::NotGuardable(why) => write!(
+                f,
+                "it cannot be guarded, since {why}\n\
+                 help: launch it with `unsafe`, as the `CudaFunction` that `module().load_function(..)` gives"
+            ),
+            Self::TooOldToGuard { version, .. } => write!(
+                f,
+                "the driver is too old to guard it, since its PTX is of ISA {version}\n\
+                 help: update the driver, or build the kernel with an older toolkit"
+            ),
             Self::NoDriver => f.write_str("no CUDA driver is installed (libcuda was not found)"),
             Self::NoSuchGpu { count: 0 } => f.write_str("the CUDA driver sees no GPU"),
             Self::NoSuchGpu { count } => write!(f, "the last GPU that the CUDA driver sees is number {}", count - 1),
@@ -119,6 +141,14 @@ impl StreamFault {
             Self::ForeignBuffer => {
                 "a buffer belongs to another context than the stream, so cudarc cannot order its uses\n\
                  help: copy it to the kernel's context first"
+            }
+            Self::SafeInCapture => {
+                "a safe launch cannot be captured, since the graph would outlive the borrows of its buffers\n\
+                 help: capture `unsafe { launch!(kernel.function(), checks = [guard], ..) }`"
+            }
+            Self::SafeOnPerThreadStream => {
+                "a safe launch cannot use `per_thread_stream()`, since another thread could free a buffer while it runs\n\
+                 help: launch and allocate on `default_stream()` or on a `new_stream()`"
             }
             Self::UnreachableBuffer => {
                 "a buffer lies on another GPU, which the kernel's context cannot reach\n\

@@ -1,4 +1,4 @@
-//! Borrows the kernel and the stream of a call from whatever holds them.
+//! Borrows the kernel, the stream and the attributes of a call from whatever holds them.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -7,14 +7,15 @@ use std::sync::Arc;
 use cudarc::driver::{CudaFunction, CudaStream};
 
 use super::compile_time::Token;
-use crate::kernel::typed::{Declared, Kernel};
+use crate::driver::attribute::{Attribute, LaunchAttribute};
+use crate::kernel::typed::{Declared, Kernel, Safe, Unsafe};
 use crate::launch::site::Callee;
 
 /// Something that leads to a kernel. `Path` is inferred, and keeps the impls from overlapping.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel",
     label = "not a kernel",
-    note = "pass a `CudaFunction`, anything that derefs to one, or a kernel from `kernels!`"
+    note = "pass a `CudaFunction`, anything that derefs to one, a `SafeFunction`, or a kernel from `kernels!`"
 )]
 pub trait AsKernel<Path> {
     type Declared: Declared;
@@ -45,6 +46,17 @@ impl<K: Declared> AsKernel<Direct> for Kernel<K> {
     }
 }
 
+#[cfg(feature = "guard")]
+#[diagnostic::do_not_recommend]
+impl AsKernel<Direct> for crate::SafeFunction {
+    type Declared = Self;
+
+    #[inline]
+    fn function(&self) -> &CudaFunction {
+        Self::function(self)
+    }
+}
+
 #[diagnostic::do_not_recommend]
 impl<Path, D: Deref<Target: AsKernel<Path>>> AsKernel<Through<Path>> for D {
     type Declared = <D::Target as AsKernel<Path>>::Declared;
@@ -58,7 +70,27 @@ impl<Path, D: Deref<Target: AsKernel<Path>>> AsKernel<Through<Path>> for D {
 /// The kernel that `holder` leads to. The token carries the kernel's type to const evaluation.
 #[inline]
 pub fn kernel<Path, H: AsKernel<Path>>(holder: &H, _: Token<H::Declared>) -> Callee<'_> {
-    Callee { function: holder.function(), declaration: H::Declared::DECLARATION }
+    Callee { function: holder.function(), declaration: H::Declared::DECLARATION, is_safe: false }
+}
+
+/// A type of attribute that a kernel of this `Safety` takes.
+#[diagnostic::on_unimplemented(
+    message = "a safe launch cannot take a `{Self}`",
+    label = "it may hold any handle or address",
+    note = "use `LaunchAttribute::priority`, or write `unsafe {{ launch!(kernel.function(), checks = [guard], ..) }}`"
+)]
+pub trait AttributeFor<Safety> {}
+
+#[diagnostic::do_not_recommend]
+impl<A> AttributeFor<Unsafe> for A {}
+
+#[diagnostic::do_not_recommend]
+impl AttributeFor<Safe> for LaunchAttribute {}
+
+/// The value of `attributes =`, by deref coercion.
+#[inline]
+pub fn attributes<K: Declared, A: Attribute + AttributeFor<K::Safety>>(all: &[A], _: Token<K>) -> &[LaunchAttribute] {
+    crate::driver::attribute::attributes(all)
 }
 
 /// The value of `stream =`, by deref coercion.

@@ -10,12 +10,12 @@ use std::marker::PhantomData;
 use cudarc::driver::CudaFunction;
 use launch_core::__private::{
     ArgumentCheck, Asked, Bounds, Case, Choice, Environment, KernelFacts, Key, Place, Request, Rows, Selection, Text,
-    message, place,
+    UnsafePart, message, place,
 };
 use launch_core::{Checks, Targets, Violation};
 
 use crate::args::tuple::{ArgList, Classified, described};
-use crate::kernel::typed::{Declaration, Declared, Kernel};
+use crate::kernel::typed::{Declaration, Declared, Kernel, Safety};
 
 /// A set of targets that a macro spelled out. rustc folds each distinct set once for a crate.
 pub struct Named<const ROWS: u64>;
@@ -88,6 +88,11 @@ impl<A: ArgList, Marks> Takes<A, Marks> for CudaFunction {
 
     const ARE_PLAIN: bool =
         Diagnosis(None).with_arguments::<Self, A, Marks>(Asked::NONE, Some(&EVERY_TARGET)).0.is_none();
+}
+
+#[cfg(feature = "guard")]
+impl<A: ArgList, Marks> Takes<A, Marks> for crate::SafeFunction {
+    const ARGUMENTS: Option<A::Described> = A::DESCRIBED;
 }
 
 impl<K: Declared, A: Classified<Marks>, Marks> Takes<A, Marks> for Kernel<K> {
@@ -226,6 +231,9 @@ pub const fn check_shape<K: Declared>(
             "missing key `block`\nhelp: add `block = 256`, or `block = auto`; only a kernel from `kernels!` that has `.reqntid` needs none",
             Place { key: Key::Block, item: None },
         );
+    }
+    if K::Safety::IS_SAFE && request.dependent {
+        diagnosis.add(Some(UnsafePart::Overlap.violation()));
     }
     if let Some(declaration) = K::DECLARATION {
         if builds[0].launch_usage.is_some() {

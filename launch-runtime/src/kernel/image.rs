@@ -125,6 +125,21 @@ impl Image {
         self.threads[position].get_or_init(|| Some(Box::new(Threads::new(self.decode(position)?.ok()?)))).as_deref()
     }
 
+    /// The PTX of the kernel at `position`, for a guard.
+    #[cfg(feature = "guard")]
+    pub(crate) fn ptx_to_guard(
+        &self,
+        position: usize,
+    ) -> Result<crate::guard::kernel::Source<'_>, crate::error::failure::Failure> {
+        use launch_guard::NotGuardable;
+        let refuse = |reason: NotGuardable| crate::error::failure::Failure::NotGuardable(reason.to_string());
+        let (source, outline) = self.source(position).ok_or_else(|| refuse(NotGuardable::NoPtx))?;
+        let cause = || Outline::read(source.text).err().map(|error| error.to_string()).unwrap_or_default();
+        let outline = outline.ok_or_else(|| refuse(NotGuardable::Undecoded(cause())))?;
+        let ptx = self.read.members[source.member].ptx.as_ref().ok_or_else(|| refuse(NotGuardable::NoPtx))?;
+        Ok(crate::guard::kernel::Source { text: source.text, outline, version: ptx.version })
+    }
+
     /// Decodes the kernel at `position` afresh. `None` if it has no PTX.
     pub(crate) fn decode(&self, position: usize) -> Option<Result<Code, ScanError>> {
         let (Source { entry, text, .. }, outline) = self.source(position)?;

@@ -105,6 +105,10 @@ impl<'a> Loading<'a> {
                 return Err(Failure::Load { error: error.into(), version });
             }
         };
+        #[cfg(feature = "guard")]
+        if let Some(watch) = crate::guard::watch::Watch::find(context.cu_ctx(), context.cu_device()) {
+            watch.sweep(driver);
+        }
         match image {
             Ok(image) => registry::register(driver, &module, image, asked),
             Err(error) => tell_unchecked(asked, location, Obstacle::UnreadableImage(&error.to_string())),

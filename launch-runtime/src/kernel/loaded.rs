@@ -79,6 +79,8 @@ pub(crate) struct LoadedKernel {
     pub(crate) told: Cell<Option<Checks>>,
     /// What its latest dry run could not follow.
     pub(crate) gaps: RefCell<Vec<Gap>>,
+    #[cfg(feature = "guard")]
+    pub(crate) guards: RefCell<super::guards::Guards>,
     strict: OnceCell<Option<Arc<Strict>>>,
     /// The blocks of the largest cluster that the driver has accepted.
     accepted_cluster: Cell<u32>,
@@ -160,6 +162,8 @@ impl LoadedKernel {
             asked: known.as_ref().map_or(Asked::NONE, |known| known.asked),
             told: Cell::new(None),
             gaps: RefCell::default(),
+            #[cfg(feature = "guard")]
+            guards: RefCell::default(),
             strict: OnceCell::new(),
             accepted_cluster: Cell::new(1),
             passed: RefCell::new(Passed::new(bounds)),

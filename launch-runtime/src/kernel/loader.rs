@@ -85,6 +85,12 @@ impl Loader {
     /// [`ErrorKind::Image`](crate::ErrorKind::Image).
     #[track_caller]
     pub fn load(&self, context: &Arc<CudaContext>) -> Result<Arc<CudaModule>, LaunchError> {
+        self.load_with(context, Checks::NONE)
+    }
+
+    /// [`Self::load`], with `more` checks.
+    #[track_caller]
+    pub(super) fn load_with(&self, context: &Arc<CudaContext>, more: Checks) -> Result<Arc<CudaModule>, LaunchError> {
         let location = Location::caller();
         for rule in self.allowed.unliftable().filter(|&rule| is_new(Topic::Unliftable(location, rule))) {
             print(format_args!(
@@ -92,15 +98,17 @@ impl Loader {
                 rule.name()
             ));
         }
-        self.load_at(context, location).map_err(|failure| LaunchError::new(failure, Operation::Load(None), location))
+        self.load_at(context, more, location)
+            .map_err(|failure| LaunchError::new(failure, Operation::Load(None), location))
     }
 
     fn load_at(
         &self,
         context: &Arc<CudaContext>,
+        more: Checks,
         location: &'static Location<'static>,
     ) -> Result<Arc<CudaModule>, Failure> {
-        let asked = self.asked.allow(self.allowed);
+        let asked = self.asked.check(more).allow(self.allowed);
         let source = match &self.source {
             Some(Input::Bytes(text)) => Some(text.as_slice()),
             Some(Input::Hidden(_)) => return Err(Failure::Source("its `Ptx` gives no text".into())),

@@ -42,7 +42,7 @@ impl Drop for Handle {
 }
 
 impl<K> Kernel<K> {
-    /// cudarc's own handle of the kernel. Its launches are checked against the PTX at run time.
+    /// cudarc's own handle of the kernel. Its launches need `unsafe`, and are checked against the PTX at run time.
     #[inline]
     #[must_use]
     pub fn function(&self) -> &CudaFunction {
@@ -75,17 +75,44 @@ pub struct Declaration {
     pub asked: Asked,
 }
 
+/// Whether the launches of a kernel need `unsafe`.
+pub trait Safety {
+    /// True if they do not.
+    const IS_SAFE: bool;
+}
+
+/// Its launches are guarded, and need no `unsafe`.
+pub enum Safe {}
+
+/// Its launches need `unsafe`.
+pub enum Unsafe {}
+
+impl Safety for Safe {
+    const IS_SAFE: bool = true;
+}
+
+impl Safety for Unsafe {
+    const IS_SAFE: bool = false;
+}
+
 /// A type that stands for a kernel.
 pub trait Declared {
+    /// [`Safe`] or [`Unsafe`].
+    type Safety: Safety;
+
     /// What the kernel's image says of it. `None` for a plain function.
     const DECLARATION: Option<&'static Declaration>;
 }
 
 impl<K: Declared> Declared for Kernel<K> {
+    type Safety = K::Safety;
+
     const DECLARATION: Option<&'static Declaration> = K::DECLARATION;
 }
 
 impl Declared for CudaFunction {
+    type Safety = Unsafe;
+
     const DECLARATION: Option<&'static Declaration> = None;
 }
 

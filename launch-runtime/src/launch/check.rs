@@ -73,7 +73,7 @@ impl<'a> Attempt<'a> {
     /// Runs each check that is due and follows the kernel's code, on a launch that has passed all others. Returns those
     /// that could run.
     ///
-    /// A new check's engine is called here, and its name joins `IMPLEMENTED`. It leaves out each rule that
+    /// A new check's engine is called here. It leaves out each rule that
     /// `selection.allowed` lifts, and hands its findings to [`Self::warn`] unless the selection `enforces` it.
     #[inline]
     fn run_engines(&self, route: Route<'_>, shape: &LegalShape) -> Outcome<Checks> {

@@ -2,6 +2,8 @@
 
 mod check;
 mod dry_run;
+#[cfg(feature = "guard")]
+mod guarded;
 pub(crate) mod launched;
 mod notices;
 mod prepare;
@@ -55,15 +57,29 @@ impl<'a> Attempt<'a> {
     ///
     /// As for `launch!`.
     unsafe fn run(&self) -> Outcome<Launched> {
+        #[cfg(feature = "guard")]
+        {
+            self.check_context()?;
+            if self.site.callee.is_safe {
+                guarded::safe::refuse_unsafe_parts(self.site)?;
+            }
+        }
         if self.selection.warns {
             self.warn_of_strict_findings();
         }
         let mut checked = self.check(false)?;
         if !checked.shape.is_empty() {
             self.prepare(&mut checked)?;
+            #[cfg(feature = "guard")]
+            if self.selection.due.contains(launch_core::Checks::GUARD)
+                && let Some(guard) = self.guard(&checked)?
+            {
+                // SAFETY: by the caller's promise.
+                return unsafe { self.run_guarded(&checked, &guard) };
+            }
             self.tell_what_ran(checked.ran);
             let (function, args, extras) = (self.site.callee.function, self.site.args, self.site.extras());
-            // SAFETY: by the caller's promise.
+            // SAFETY: by the caller's promise. A safe launch has a guard, or has failed.
             unsafe { Submission { driver: self.driver, function, args, extras, checked: &checked }.submit() }?;
         }
         Ok(Launched::of(&checked.shape.dispatch, checked.ran))
@@ -74,9 +90,9 @@ impl<'a> Attempt<'a> {
 ///
 /// # Safety
 ///
-/// As for `launch!`.
+/// As for `launch!`. If the callee `is_safe`, only that its arguments are `Confined`.
 #[track_caller]
-pub unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
+pub(crate) unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
     let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver)) };
     // SAFETY: by the caller's promise.
     match unsafe { attempt_twice(driver, site, Location::caller()) } {
@@ -131,6 +147,8 @@ fn kernel_name(driver: &Driver, function: &CudaFunction, known: Option<&KnownKer
 #[cold]
 #[track_caller]
 fn error(site: &Site<'_>, failure: Failure) -> LaunchError {
+    #[cfg(feature = "guard")]
+    let failure = guarded::explained(failure);
     let function = site.callee.function;
     let known = Driver::get().and_then(|driver| KnownKernel::of(driver, function));
     let name = Driver::get().and_then(|driver| kernel_name(driver, function, known.as_ref()));

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
-use launch_core::__private::{IMPLEMENTED, Obstacle, lifting_help};
+use launch_core::__private::{Obstacle, lifting_help};
 use launch_core::{Checks, Rule, Violation};
 use launch_dry_run::Gap;
 
@@ -36,12 +36,12 @@ impl Attempt<'_> {
         let (known, mut parts) = (KnownKernel::of(self.driver, self.site.callee.function), Vec::new());
         let kernel = self.key(known.as_ref());
         if self.selection.warns && is_new(Topic::Summary(kernel.clone())) {
-            parts.push(summary(ran, &self.kernel.gaps.borrow()));
+            parts.push(summary(ran, &self.kernel.gaps.borrow()) + &self.guard_gaps());
         }
         // Checks that have the same obstacle share a sentence.
         let mut obstacles = Vec::<(Checks, String)>::new();
         for check in missed.iter().filter(|&check| is_new(Topic::CannotRun(kernel.clone(), check))) {
-            let why = obstacle(check, known.as_ref());
+            let why = self.guard_obstacle(check, known.as_ref()).unwrap_or_else(|| obstacle(known.as_ref()));
             match obstacles.iter_mut().find(|(_, other)| *other == why) {
                 Some((checks, _)) => *checks |= check,
                 None => obstacles.push((check, why)),
@@ -73,6 +73,32 @@ impl Attempt<'_> {
         }
     }
 
+    /// What the guard does not check, as the end of a kernel's line.
+    fn guard_gaps(&self) -> String {
+        #[cfg(feature = "guard")]
+        if let gaps @ [_, ..] = &self.kernel.guards.borrow().gaps[..] {
+            return format!(
+                "; the guard leaves out {}",
+                Vec::from_iter(gaps.iter().map(ToString::to_string)).join(", ")
+            );
+        }
+        String::new()
+    }
+
+    /// Why `check` did not run, if it is the guard and other checks would not have the same obstacle.
+    #[cfg(feature = "guard")]
+    fn guard_obstacle(&self, check: Checks, known: Option<&KnownKernel>) -> Option<String> {
+        let (known, guards) = (known.filter(|_| check == Checks::GUARD)?, self.kernel.guards.borrow());
+        let is_trusted = !self.kernel.has_other_ptx || self.selection.asked_in_code.contains(check);
+        known.image.decode(known.position)?.ok().filter(|_| is_trusted)?;
+        Some(Obstacle::NotGuardable(guards.obstacle.as_ref()?).to_string())
+    }
+
+    #[cfg(not(feature = "guard"))]
+    fn guard_obstacle(&self, check: Checks, _: Option<&KnownKernel>) -> Option<String> {
+        (check == Checks::GUARD).then(|| Obstacle::NoGuardFeature.to_string())
+    }
+
     fn key(&self, known: Option<&KnownKernel>) -> KernelKey {
         let function = self.site.callee.function;
         match kernel_name(self.driver, function, known) {
@@ -98,13 +124,12 @@ fn summary(ran: Checks, gaps: &[Gap]) -> String {
     line
 }
 
-/// Why `check` did not run on a kernel, which is `known` unless it is a plain function.
-fn obstacle(check: Checks, known: Option<&KnownKernel>) -> String {
+/// Why a check did not run on a kernel, which is `known` unless it is a plain function.
+fn obstacle(known: Option<&KnownKernel>) -> String {
     let Some(KnownKernel { image, position, .. }) = known else { return Obstacle::PlainFunction.to_string() };
     match (image.decode(*position), image.other_ptx()) {
         (None, _) => Obstacle::NoPtx.to_string(),
         (Some(Err(error)), _) => Obstacle::Undecodable(&error.to_string()).to_string(),
-        _ if !IMPLEMENTED.contains(check) => Obstacle::NotImplemented.to_string(),
         (_, Some(OtherPtx { ptx, cubin })) => Obstacle::OtherPtx { ptx, cubin }.to_string(),
         (_, None) => Obstacle::HugeGrid.to_string(),
     }

@@ -43,6 +43,9 @@ pub(super) fn select(site: &Site<'_>, kernel: &LoadedKernel) -> Outcome<Selectio
         (DryRun::ByProfile(false), _) => (site.request.checks, Checks::NONE),
     };
     match variables.environment {
+        Ok(environment) if site.callee.is_safe => {
+            Ok(Selection::of(launch, kernel.asked, environment, by_default).guarded())
+        }
         Ok(environment) => Ok(Selection::of(launch, kernel.asked, environment, by_default)),
         Err(wrong) => Err(Failure::ChecksVariable(wrong).into()),
     }

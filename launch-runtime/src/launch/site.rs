@@ -14,6 +14,8 @@ pub struct Callee<'a> {
     pub(crate) function: &'a CudaFunction,
     /// `None` unless the site passes a typed kernel from `kernels!`.
     pub(crate) declaration: Option<&'static Declaration>,
+    /// Whether the launch must be sound whatever the kernel does. Only the safe methods of a `Gate` set this.
+    pub(crate) is_safe: bool,
 }
 
 /// Whether a site asks for the dry run.
@@ -45,6 +47,8 @@ pub struct Site<'a> {
     pub stream: Option<&'a CudaStream>,
     /// `dry_run`.
     pub dry_run: DryRun,
+    /// `sync`.
+    pub sync: bool,
     /// The keys that few launches have.
     pub extras: Option<&'a Extras<'a>>,
     /// `args`.

@@ -39,7 +39,7 @@ use crate::launch::{broken_thread_rules, launch, preview};
 ///
 /// As for `launch!`, with any block that `auto` could choose.
 #[track_caller]
-pub unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, LaunchError> {
+pub(crate) unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, LaunchError> {
     // SAFETY: by the caller's promise.
     unsafe {
         match is_on.then(|| Tuned::of(site)).flatten() {

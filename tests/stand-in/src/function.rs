@@ -1,4 +1,4 @@
-//! A kernel's attributes, read from its PTX. `.maxnreg` gives its registers.
+//! A kernel's attributes, read from its PTX. `.maxnreg` gives its registers. Without that it has 8, or 128 if it is guarded.
 
 use std::ffi::{CStr, CString, c_int};
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -20,13 +20,15 @@ pub struct Function {
     pub(crate) required_cluster: Vec<c_int>,
     pub(crate) needs_cluster: bool,
     pub(crate) grid_counts_clusters: bool,
+    pub(crate) is_guarded: bool,
     pub(crate) fastest: Vec<c_int>,
-    /// Whether it is timed, requires a block or a cluster, or has too much static shared memory for any launch.
+    /// Whether it is guarded or timed, requires a block or a cluster, or has too much static shared memory for any launch.
     pub(crate) has_demands: bool,
     #[cfg_attr(old_driver, expect(dead_code))]
     max_cluster: c_int,
     non_portable: AtomicI32,
     shared_mode: AtomicI32,
+    carveout: AtomicI32,
 }
 
 /// The numbers after `directive`, filled up to three with ones; none if it is absent.
@@ -50,7 +52,8 @@ impl Function {
         let (name, rest) = text.split_once('(').unwrap();
         let (parameters, rest) = rest.split_once(')').unwrap();
         let (header, body) = rest.split_once('{').unwrap();
-        let registers = numbers(header, ".maxnreg").first().copied().unwrap_or(8);
+        let is_guarded = parameters.contains("guard_table");
+        let registers = numbers(header, ".maxnreg").first().copied().unwrap_or(if is_guarded { 128 } else { 8 });
         let by_registers = 65536 / ((registers + 7) / 8 * 256) / 4 * 4 * 32;
         let declared = numbers(header, ".maxntid").into_iter().reduce(|a, b| a * b);
         let static_shared = body.split_once(".shared .align").map_or(0, |(_, rest)| numbers(rest, "[")[0]);
@@ -68,14 +71,17 @@ impl Function {
             required_cluster: numbers(header, ".reqnctapercluster"),
             needs_cluster: header.contains(".explicitcluster"),
             grid_counts_clusters: header.contains(".blocksareclusters"),
+            is_guarded,
             fastest: numbers(header, "fastest"),
-            has_demands: header.contains("fastest")
+            has_demands: is_guarded
+                || header.contains("fastest")
                 || header.contains(".req")
                 || header.contains(".explicitcluster")
                 || static_shared > 49152,
             max_cluster: numbers(header, ".maxclusterrank").first().copied().unwrap_or(16),
             non_portable: AtomicI32::new(0),
             shared_mode: AtomicI32::new(0),
+            carveout: AtomicI32::new(-1),
         }
     }
 
@@ -117,6 +123,7 @@ pub unsafe extern "C" fn cuFuncGetAttribute(out: *mut c_int, attribute: c_int, f
         1 => function.static_shared,
         4 => function.registers,
         8 => function.dynamic_shared.load(Ordering::Relaxed),
+        9 => function.carveout.load(Ordering::Relaxed),
         _ if cfg!(old_driver) => return INVALID_VALUE,
         10 => function.needs_cluster.into(),
         14 => function.non_portable.load(Ordering::Relaxed),
@@ -132,6 +139,7 @@ pub extern "C" fn cuFuncSetAttribute(function: &Function, attribute: c_int, valu
     log!("set attribute {attribute} to {value}");
     match attribute {
         8 if value + function.static_shared <= DEVICES[function.device].shared_optin() => &function.dynamic_shared,
+        9 => &function.carveout,
         17 if !cfg!(old_driver) => &function.shared_mode,
         14 if !cfg!(old_driver) => &function.non_portable,
         _ => return INVALID_VALUE,

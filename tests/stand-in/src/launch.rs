@@ -75,6 +75,9 @@ unsafe fn launch(function: &Function, config: &Config, table: Table, mode: &str)
         return code;
     }
     let Config { grid, block, shared, stream, .. } = config;
+    if function.is_guarded {
+        unsafe { crate::guard::run(table.add(function.parameters.len() - 1).read().cast()) };
+    }
     clock::run(*block, &function.fastest);
     let bytes = |(at, &size): (usize, &usize)| unsafe { std::slice::from_raw_parts(*table.add(at), size) };
     let arguments = || function.parameters.iter().enumerate().map(bytes).collect::<Vec<_>>();

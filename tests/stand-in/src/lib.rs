@@ -20,6 +20,7 @@ macro_rules! log {
 mod clock;
 mod device;
 mod function;
+mod guard;
 mod launch;
 mod log;
 mod module;

@@ -1,9 +1,8 @@
 //! `LAUNCH_CHECKS`, and what launches print. Each test runs again in a process of its own, whose stderr it reads.
 
-use std::process::Command;
-
 use launch_runtime::cudarc::nvrtc::Ptx;
 use launch_runtime::{Checks, ErrorKind, Loader, Rule, kernels, launch, load_module_strict};
+use launch_tests::child::printed;
 use launch_tests::stand_in::{Device, calls_to, context};
 use launch_tests::{kernel, known_kernel};
 
@@ -12,25 +11,9 @@ use crate::loader::cubin;
 
 kernels!(mod typed = "kernels/slips.ptx");
 
-const IN_CHILD: &str = "LAUNCH_TESTS_IN_CHILD";
-
-/// The lines that `scenario` prints in a process with these `variables`. The test harness captures its output as usual.
-fn printed(variables: &[(&str, &str)], scenario: impl FnOnce()) -> Vec<String> {
-    if std::env::var_os(IN_CHILD).is_some() {
-        scenario();
-        std::process::exit(42);
-    }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", std::thread::current().name().unwrap()]).env(IN_CHILD, "1");
-    let output =
-        child.env_remove("LAUNCH_CHECKS").env_remove("LAUNCH_DRY_RUN").envs(variables.to_vec()).output().unwrap();
-    assert_eq!(output.status.code(), Some(42), "{}", String::from_utf8_lossy(&output.stdout));
-    String::from_utf8(output.stderr).unwrap().lines().map(str::to_owned).collect()
-}
-
 /// Asserts that there is a line for each pattern, in which `*` stands for any text.
 #[track_caller]
-fn assert_lines(lines: &[String], patterns: &[&str]) {
+pub(crate) fn assert_lines(lines: &[String], patterns: &[&str]) {
     let matches = |(line, pattern): (&String, &&str)| {
         let mut parts = pattern.split('*');
         let rest = line.strip_prefix(parts.next().unwrap());

@@ -67,11 +67,8 @@ pub(crate) fn module(plan: &Plan<'_>) -> Result<(String, Table), NotGuardable> {
 
 /// How many words of 8 bytes fit after the kernel's own parameters.
 fn room_for_words(plan: &Plan<'_>) -> usize {
-    let code = &plan.kernel.code;
-    let variables =
-        code.functions[0].parameters.iter().filter_map(|parameter| Some(&code.variables[parameter.variable()?]));
-    let used =
-        variables.fold(0u64, |end, own| end.next_multiple_of(declare::alignment(own).into()) + own.bytes.unwrap_or(0));
+    let used = (plan.kernel.parameters())
+        .fold(0u64, |end, own| end.next_multiple_of(declare::alignment(own).into()) + own.bytes.unwrap_or(0));
     let most = PARAMETER_BYTES.into_iter().find(|&most| used <= most).unwrap_or(0);
     (most.saturating_sub(used.next_multiple_of(8)) / 8) as usize
 }

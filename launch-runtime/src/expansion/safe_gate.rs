@@ -1,0 +1,89 @@
+//! The methods of a [`Gate`] whose kernel is safe, and what they demand of its arguments' types.
+
+use super::arg_holders::Classes;
+use super::gate::Gate;
+use crate::args::class::{Elements, Optional, Undecided, Value};
+use crate::args::tuple::{Leaf, Listed, NoArgs, Pair};
+use crate::error::LaunchError;
+use crate::kernel::typed::{Declared, Safe};
+use crate::launch::launch;
+use crate::launch::launched::Launched;
+use crate::launch::site::{Callee, Site};
+use crate::tune::launch_tuned;
+
+/// The launch of a safe kernel with the arguments `A`.
+pub trait SafeGate<A> {
+    /// Checks, guards and launches.
+    fn launch(self) -> Result<Launched, LaunchError>
+    where
+        A: Confined;
+
+    /// The same, for a site with `tune`.
+    fn launch_tuned(self, is_on: bool) -> Result<Launched, LaunchError>
+    where
+        A: Confined;
+}
+
+impl<K: Declared<Safety = Safe>, A> SafeGate<A> for Gate<'_, K, A> {
+    #[inline(always)]
+    #[track_caller]
+    fn launch(self) -> Result<Launched, LaunchError>
+    where
+        A: Confined,
+    {
+        // SAFETY: a launch whose callee `is_safe` demands nothing but `Confined`.
+        unsafe { launch(&safe(self.site)) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn launch_tuned(self, is_on: bool) -> Result<Launched, LaunchError>
+    where
+        A: Confined,
+    {
+        // SAFETY: as above.
+        unsafe { launch_tuned(&safe(self.site), is_on) }
+    }
+}
+
+#[inline]
+fn safe<'a>(site: &Site<'a>) -> Site<'a> {
+    Site { callee: Callee { is_safe: true, ..site.callee }, ..*site }
+}
+
+/// An element that a kernel may fill with any bits.
+#[diagnostic::on_unimplemented(
+    message = "a safe launch cannot write a buffer of `{Self}`",
+    label = "`{Self}` is not `bytemuck::Pod`",
+    note = "the kernel could write any bits, so each must be a value: use numbers, or derive `Pod` for a `#[repr(C)]` struct"
+)]
+pub trait AnyBits {}
+
+#[diagnostic::do_not_recommend]
+impl<T: bytemuck::Pod> AnyBits for T {}
+
+/// Arguments, or the class of one, in which each `&mut` buffer that the type shows has [`AnyBits`] elements. The launch
+/// checks the others, which come through an `ArgRef` or an `Args`.
+pub trait Confined {}
+
+impl<T> Confined for Value<T> {}
+impl<T> Confined for Elements<T, false> {}
+impl<T: AnyBits> Confined for Elements<T, true> {}
+impl<C: Confined> Confined for Optional<C> {}
+impl Confined for Undecided {}
+
+impl Confined for NoArgs {}
+impl Confined for Listed<'_> {}
+impl<C: Confined> Confined for Leaf<'_, C> {}
+impl<A: Confined, B: Confined> Confined for Pair<A, B> {}
+
+/// Implements the trait for that many arguments, and for each smaller number.
+macro_rules! lists {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        impl<$first: Confined $(, $rest: Confined)*> Confined for Classes<($first, $($rest,)*)> {}
+        lists!($($rest)*);
+    };
+}
+
+lists!(A B C D E F G H I J K L M N O P);

@@ -1,0 +1,153 @@
+//! Finds the guarded copy that suits a launch, and has it made if there is none yet.
+
+use std::sync::Arc;
+
+use launch_core::__private::{Choice, Obstacle};
+use launch_core::Checks;
+use launch_guard::{Buffer, Field, Mode};
+use smallvec::SmallVec;
+
+use super::Guard;
+use crate::driver::config::SharedLimits;
+use crate::driver::entry_points::FunctionAttribute;
+use crate::error::failure::{Failure, Outcome};
+use crate::guard::kernel::{GuardedKernel, Original, Recipe};
+use crate::guard::watch::{Ticket, Watch};
+use crate::kernel::guards::SiteGuard;
+use crate::kernel::registry::KnownKernel;
+use crate::launch::Attempt;
+use crate::launch::check::Checked;
+use crate::launch::route::peek;
+
+/// The bytes of each buffer of a [`Recipe`].
+pub(super) type Extents = SmallVec<[u64; 8]>;
+
+/// Every GPU holds its most threads if each has this many registers.
+const REGISTERS_OF_FULL_OCCUPANCY: u32 = 32;
+/// A thread's registers are allocated in multiples of this.
+const REGISTER_STEP: u32 = 8;
+
+fn not_guardable(reason: impl ToString) -> Box<Failure> {
+    Failure::NotGuardable(reason.to_string()).into()
+}
+
+impl Attempt<'_> {
+    pub(super) fn choose_guard(&self, mode: Mode, checked: &Checked<'_>) -> Outcome<Guard> {
+        let (mut recipe, extents) = self.recipe(mode, checked)?;
+        let (mut ticket, mut kernel) = self.guarded_kernel(&recipe)?;
+        // Checks take registers. A limit on those makes the kernel slower, so it is set only where the launch needs it.
+        let most = self.kernel.facts.registers.next_multiple_of(REGISTER_STEP).max(REGISTERS_OF_FULL_OCCUPANCY);
+        if kernel.registers > most && self.needs_original_occupancy(checked, &kernel) {
+            recipe.max_registers = Some(most);
+            (ticket, kernel) = self.guarded_kernel(&recipe)?;
+        }
+        // The driver reads as many bytes of each argument as the guarded kernel declares.
+        let (args, declared) = (self.site.args, &kernel.guarded.parameter_bytes);
+        if args.len() != declared.len() || args.iter().zip(declared).any(|(arg, &bytes)| (arg.size() as u64) < bytes) {
+            return Err(not_guardable("its PTX has other parameters than the code that the GPU runs"));
+        }
+        let shared = match self.kernel.facts.shared_by_mode {
+            Some(_) => SharedLimits { without_opt_in: u32::MAX, ..kernel.shared },
+            None => kernel.shared,
+        };
+        self.opt_in(&kernel.function, shared, &checked.shape)?;
+        Ok(Guard { ticket, kernel, extents })
+    }
+
+    /// Whether the launch could fail or hang if fewer of its threads were resident than the original kernel's.
+    fn needs_original_occupancy(&self, checked: &Checked<'_>, guarded: &GuardedKernel) -> bool {
+        let dispatch = &checked.shape.dispatch;
+        dispatch.shape.block.volume() > guarded.max_threads.into()
+            || dispatch.cooperative
+            || dispatch.cluster.is_some()
+            || matches!(self.site.request.grid, Choice::Auto)
+            || guarded.guarded.may_wait
+    }
+
+    fn recipe(&self, mode: Mode, checked: &Checked<'_>) -> Outcome<(Recipe, Extents)> {
+        let allowed_rules = if mode == Mode::Safe { 0 } else { self.selection.allowed.rule_bits() };
+        let mut recipe =
+            Recipe { mode, buffers: SmallVec::new(), are_aligned: true, allowed_rules, max_registers: None };
+        let mut extents = Extents::new();
+        for (parameter, arg) in self.site.args.iter().enumerate() {
+            let Some(ty) = &arg.ty.buffer else { continue };
+            let (address, length) = match arg.buffer().zip(checked.route.stream) {
+                Some((buffer, stream)) => (peek(buffer, stream)?.address, buffer.len()),
+                None => (0, 0),
+            };
+            // The guard's arithmetic needs two spare bits.
+            let bytes = (length as u64).checked_mul(arg.ty.size as u64).filter(|bytes| bytes >> 62 == 0);
+            let bytes = bytes.ok_or_else(|| not_guardable("a buffer claims more bytes than any GPU has"))?;
+            extents.push(if address == 0 { 0 } else { bytes });
+            recipe.are_aligned &= address % 16 == 0;
+            recipe.buffers.push(Buffer {
+                field: Field { parameter, offset: 0 },
+                element_size: u32::try_from(arg.ty.size.max(1)).unwrap_or(1),
+                is_writable: ty.is_mut || mode == Mode::Checked,
+            });
+        }
+        Ok((recipe, extents))
+    }
+
+    /// The kernel guarded by `recipe`, from this thread's cache if it is there.
+    fn guarded_kernel(&self, recipe: &Recipe) -> Outcome<(Ticket, Arc<GuardedKernel>)> {
+        let is_it = |known: &&SiteGuard| std::ptr::eq(known.location, self.location) && known.recipe == *recipe;
+        let cached = self.kernel.guards.borrow().sites.iter().find(is_it).map(|known| known.ticket.clone());
+        let ticket = match cached {
+            Some(ticket) => ticket,
+            None => {
+                let ticket = match self.new_ticket(recipe).map_err(|failure| *failure) {
+                    Ok(ticket) => Ok(ticket),
+                    Err(Failure::NotGuardable(reason)) => Err(reason),
+                    Err(failure) => return Err(failure.into()),
+                };
+                let known = SiteGuard { location: self.location, recipe: recipe.clone(), ticket: ticket.clone() };
+                self.kernel.guards.borrow_mut().sites.push(known);
+                ticket
+            }
+        };
+        let ticket = ticket.map_err(not_guardable)?;
+        let kernel = ticket.kernel.upgrade().ok_or_else(|| not_guardable("its context has been destroyed"))?;
+        Ok((ticket, kernel))
+    }
+
+    #[cold]
+    fn new_ticket(&self, recipe: &Recipe) -> Outcome<Ticket> {
+        let Self { driver, site, kernel, .. } = *self;
+        let known =
+            KnownKernel::of(driver, site.callee.function).ok_or_else(|| not_guardable(Obstacle::PlainFunction))?;
+        let module = known.module.upgrade().ok_or_else(|| not_guardable(Obstacle::PlainFunction))?;
+        // `__CUDA_ARCH__` may make the PTX of another target compute something else than the cubin does.
+        if kernel.has_other_ptx && !self.selection.asked_in_code.contains(Checks::GUARD) {
+            return Err(not_guardable("its PTX is for another target"));
+        }
+        let ptx = known.image.ptx_to_guard(known.position)?;
+        let original = Original { module: &module, name: &known.entry().name, ptx };
+        // This binds the kernel's context.
+        site.callee.function.num_regs()?;
+        let watch = Watch::of(kernel.context.handle, kernel.context.device)?;
+        let ticket = watch.ticket(driver, &original, recipe, self.location)?;
+        if let Some(guarded) = ticket.kernel.upgrade() {
+            self.copy_attributes(&guarded)?;
+            kernel.guards.borrow_mut().gaps.clone_from(&guarded.guarded.gaps);
+        }
+        Ok(ticket)
+    }
+
+    /// Gives the `guarded` copy the attributes that the program has set on the original. The opt-ins follow each launch.
+    fn copy_attributes(&self, guarded: &GuardedKernel) -> Outcome {
+        use FunctionAttribute::{Carveout, ClusterPolicy, ClusterX, ClusterY, ClusterZ, SharedMode};
+        let Self { driver, site, kernel, .. } = *self;
+        let of_clusters = [ClusterX, ClusterY, ClusterZ, ClusterPolicy].into_iter();
+        let all = of_clusters.filter(|_| kernel.gpu.limits.max_cluster > 0).chain([Carveout]);
+        for attribute in all.chain(kernel.facts.shared_by_mode.map(|_| SharedMode)) {
+            // An attribute that is unset may read as -1, which is an error here.
+            if let Ok(value) = driver.attribute(site.callee.function, attribute)
+                && driver.attribute(&guarded.function, attribute) != Ok(value)
+            {
+                driver.set(&guarded.function, attribute, value).map_err(|code| Failure::OptIn(code.into()))?;
+            }
+        }
+        Ok(())
+    }
+}
