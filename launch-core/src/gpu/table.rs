@@ -1,6 +1,6 @@
 //! The limits of every target. Each row states what differs from an earlier one.
 //!
-//! `docs/targets.md` gives the sources.
+//! `docs/internals/targets.md` gives the sources.
 
 use super::limits::{Limits, RegisterAllocation};
 use crate::size::shape::Dim3;
