@@ -20,7 +20,6 @@ use launch_runtime::{LaunchError, Violation};
 
 /// The snippets of the manual, as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/checks.md")]
 #[doc = include_str!("../../docs/dry-run.md")]
 #[doc = include_str!("../../docs/from-cudarc.md")]

@@ -93,8 +93,23 @@ pub fn held_back<R>(work: impl FnOnce() -> R) -> R {
 /// Has this thread's next guarded launch report that thread 7 of block 0 wrote the 4 bytes just past its first buffer,
 /// which has `bytes`, at the kernel's first access.
 pub fn overrun_next(bytes: u64) {
+    report_next(Overrun { site: 0, buffer: 0, bytes, thread: 7, block: 0 });
+}
+
+/// An access of the 4 bytes just past a buffer of `bytes`. `site` counts the kernel's checked accesses from 0.
+pub struct Overrun {
+    pub site: u64,
+    pub buffer: u64,
+    pub bytes: u64,
+    pub thread: u64,
+    pub block: u64,
+}
+
+/// Has this thread's next guarded launch report that access.
+pub fn report_next(Overrun { site, buffer, bytes, thread, block }: Overrun) {
     const START: u64 = 1 << 20;
-    let record: [u64; launch_guard::RECORD_WORDS] = [2, 0, 0, START + bytes, 4, 0, 0, START, bytes, 7, 0, 0, 0, 0, 0];
+    let record: [u64; launch_guard::RECORD_WORDS] =
+        [2, 0, site, START + bytes, 4, 0, buffer, START, bytes, thread, 0, 0, block, 0, 0];
     // SAFETY: this is the signature in `stand-in/src/guard.rs`.
     unsafe { load("current").get::<extern "C" fn(&[u64; 15])>("stand_in_report_next") }.unwrap()(&record);
 }

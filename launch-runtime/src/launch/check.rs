@@ -1,5 +1,5 @@
 //! The first step: checks a launch against its targets, its device and its kernel, and chooses what is `auto`.
-//! It changes nothing.
+//! It touches no stream and no buffer, and sets no attribute.
 
 use std::cell::RefMut;
 

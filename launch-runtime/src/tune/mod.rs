@@ -1,6 +1,6 @@
 //! `tune = true`: finds the fastest block by timing the launches that the program makes anyway.
 //!
-//! Each attempt goes through [`launch`], so it meets every check, and one that is refused has no effect.
+//! Each attempt goes through [`launch`], so it has the site's checks, and one that is refused launches nothing.
 
 // Each module imports only from those above it.
 mod class;

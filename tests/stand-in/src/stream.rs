@@ -56,7 +56,14 @@ macro_rules! no_ops {
 makers!(cuStreamCreate = device::current_context(), cuMemAllocManaged = MANAGED << OWNER_BIT);
 makers!(cuMemAlloc_v2 = device::current() << OWNER_BIT, cuMemAllocAsync = device::current() << OWNER_BIT);
 no_ops!(cuStreamAttachMemAsync, cuEventSynchronize);
-no_ops!(cuMemFreeAsync, cuMemFree_v2, cuMemsetD8Async, cuThreadExchangeStreamCaptureMode);
+no_ops!(
+    cuMemFreeAsync,
+    cuMemFree_v2,
+    cuMemsetD8Async,
+    cuMemcpyHtoDAsync_v2,
+    cuMemcpyDtoHAsync_v2,
+    cuThreadExchangeStreamCaptureMode
+);
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamDestroy_v2(stream: usize) -> Code {

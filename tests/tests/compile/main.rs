@@ -4,6 +4,7 @@
 mod fragments;
 mod levels;
 mod libraries;
+mod manual;
 #[cfg(unix)]
 mod nvcc;
 mod ui;
@@ -56,12 +57,6 @@ fn a_size_past_the_limit_of_nesting_is_refused() {
     assert_eq!(check(brackets(128)), Ok(()));
     assert!(check(brackets(1000)).unwrap_err().contains("brackets nest at most 128 deep"));
     assert!(check(format!("1{}", " + 1".repeat(200))).unwrap_err().contains("a size nests at most 128 deep"));
-}
-
-#[test]
-fn the_readme_shows_the_error_as_the_compiler_prints_it() {
-    let printed = include_str!("../../ui/block_too_many_threads.stderr").split("\n\n").next().unwrap();
-    assert!(include_str!("../../../README.md").contains(printed), "{printed}");
 }
 
 #[test]
