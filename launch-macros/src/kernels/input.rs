@@ -40,6 +40,15 @@ impl<'a> NamedFile<'a> {
         Error::new_spanned(self.written, format!("`{}`: {cause}", self.given))
     }
 
+    /// An error about the image. A line that it names is not one of a `.cu` file.
+    pub(super) fn image_error(&self, cause: impl Display) -> Error {
+        self.error(format_args!("{}{cause}", if self.is_cuda_source() { "in nvcc's output: " } else { "" }))
+    }
+
+    fn is_cuda_source(&self) -> bool {
+        Path::new(&self.given).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
+    }
+
     pub(super) fn read(&self) -> syn::Result<Vec<u8>> {
         let path = self.root.join(&self.given);
         launch_ptx::read(&path).map_err(|error| match path.exists() || Path::new(&self.given).is_absolute() {
@@ -51,7 +60,7 @@ impl<'a> NamedFile<'a> {
     }
 
     pub(super) fn input(&self, syntax: &Syntax) -> syn::Result<Input> {
-        if Path::new(&self.given).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu")) {
+        if self.is_cuda_source() {
             #[cfg(feature = "nvcc")]
             return super::nvcc::input(self, &syntax.nvcc);
             #[cfg(not(feature = "nvcc"))]

@@ -60,7 +60,7 @@ impl Source {
     pub(super) fn read(syntax: &Syntax, errors: &mut Errors) -> syn::Result<Self> {
         let file = NamedFile::new(&syntax.path)?;
         let Input { bytes, expression } = file.input(syntax)?;
-        let image = Image::read(&bytes).map_err(|error| file.error(error))?;
+        let image = Image::read(&bytes).map_err(|error| file.image_error(error))?;
         let text_start = launch_ptx::text_start(&bytes);
         // Only kernels that are in every member get a field, since `load` must find them on any GPU.
         let (entries, others): (Vec<_>, Vec<_>) =

@@ -7,8 +7,8 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 
 use super::Job;
-use super::build::{Build, hash};
 use super::compile::compile;
+use super::compiled::{Compiled, hash};
 use super::tool::Nvcc;
 
 fn folder() -> Option<PathBuf> {
@@ -18,15 +18,15 @@ fn folder() -> Option<PathBuf> {
     fs::create_dir_all(&folder).ok().map(|()| folder)
 }
 
-pub(super) fn get_or_compile(job: &Job<'_>, nvcc: &Nvcc) -> Result<Build, String> {
+pub(super) fn get_or_compile(job: &Job<'_>, nvcc: &Nvcc) -> Result<Compiled, String> {
     let Some(folder) = folder() else { return compile(job, nvcc) };
     let key = [env!("CARGO_PKG_VERSION").into(), job.root.display().to_string(), job.id().to_string(), nvcc.identity()];
     let path = folder.join(format!("{:016x}", hash(key)));
     // Cargo compiles a library and its tests at once. With the lock, the second waits for the first's result.
     let _lock = File::create(path.with_extension("lock")).and_then(|file| file.lock().map(|()| file));
-    match Build::read(&path) {
-        Ok(build) if build.sources.iter().all(|source| source.is_unchanged(&job.root)) => Ok(build),
-        _ => compile(job, nvcc).inspect(|build| _ = build.write(&path)),
+    match Compiled::read(&path) {
+        Ok(compiled) if compiled.sources.iter().all(|source| source.is_unchanged(&job.root)) => Ok(compiled),
+        _ => compile(job, nvcc).inspect(|compiled| _ = compiled.write(&path)),
     }
 }
 

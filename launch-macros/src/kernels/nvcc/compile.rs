@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use launch_core::__private::PtxTarget;
 
-use super::build::{Build, SourceFile, tidy};
+use super::compiled::{Compiled, SourceFile, tidy};
 use super::tool::Nvcc;
 use super::{Job, paths};
 use crate::kernels::options::Value;
@@ -26,7 +26,7 @@ const DEFINES: &str = "kernels-defines.h";
 const HEADER_LIST: &str = "headers.d";
 const OUTPUT: &str = "output";
 
-pub(super) fn compile(job: &Job<'_>, nvcc: &Nvcc) -> Result<Build, String> {
+pub(super) fn compile(job: &Job<'_>, nvcc: &Nvcc) -> Result<Compiled, String> {
     for _ in 0..ATTEMPTS {
         let (run, start) = (Run::new(job, nvcc)?, SystemTime::now());
         let modules = run.compile_to_ptx()?;
@@ -36,7 +36,7 @@ pub(super) fn compile(job: &Job<'_>, nvcc: &Nvcc) -> Result<Build, String> {
         let modified = |source: &SourceFile| job.root.join(&source.path).metadata().ok()?.modified().ok();
         if !sources.iter().filter_map(modified).any(|time| (start..=SystemTime::now()).contains(&time)) {
             let image = if job.options.targets.is_empty() { modules.concat().into() } else { run.assemble(&modules)? };
-            return Ok(Build { sources, image });
+            return Ok(Compiled { sources, image });
         }
     }
     Err(format!("it or a header changed while nvcc ran, {ATTEMPTS} times in a row"))

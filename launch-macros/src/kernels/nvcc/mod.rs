@@ -1,8 +1,8 @@
 //! Gets the image of a `.cu` file: from its saved copy if that matches the sources, or else from nvcc.
 
-mod build;
 mod cache;
 mod compile;
+mod compiled;
 mod paths;
 mod saved;
 mod tool;
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use proc_macro2::Literal;
 use quote::quote;
 
-use self::build::{Build, hash};
+use self::compiled::{Compiled, hash};
 use self::saved::{SavedCopy, Unusable};
 use self::tool::Nvcc;
 use super::input::{Input, NamedFile};
@@ -23,7 +23,7 @@ const MODE_VARIABLE: &str = "LAUNCH_KERNELS";
 /// What `LAUNCH_KERNELS` asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
-    Build,
+    Unset,
     Save,
     Check,
 }
@@ -32,7 +32,7 @@ impl Mode {
     fn from_environment() -> Result<Self, String> {
         let value = std::env::var_os(MODE_VARIABLE).unwrap_or_default();
         match value.to_string_lossy().trim().to_ascii_lowercase().as_str() {
-            "" => Ok(Self::Build),
+            "" => Ok(Self::Unset),
             "save" => Ok(Self::Save),
             "check" => Ok(Self::Check),
             _ => Err(format!("`{MODE_VARIABLE}` is `{}`, but must be `save`, `check` or unset", value.display())),
@@ -74,10 +74,10 @@ pub(super) fn input(file: &NamedFile<'_>, options: &Options) -> syn::Result<Inpu
     let mode = Mode::from_environment().map_err(|cause| file.error(cause))?;
     let copy = SavedCopy::of(&job);
     let mut watched = Watched { files: Vec::new(), variables: vec![MODE_VARIABLE] };
-    let build = match copy.read() {
-        Ok(build) => {
+    let compiled = match copy.read() {
+        Ok(compiled) => {
             watched.files.push(copy.path());
-            build
+            compiled
         }
         Err(unusable) => {
             // A wrong path gets the same error as for any other file.
@@ -85,30 +85,30 @@ pub(super) fn input(file: &NamedFile<'_>, options: &Options) -> syn::Result<Inpu
             replace(&job, &copy, &unusable, mode, &mut watched).map_err(|cause| file.error(cause))?
         }
     };
-    let sources = build.sources.iter().map(|source| job.root.join(&source.path)).filter(|path| path.exists());
+    let sources = compiled.sources.iter().map(|source| job.root.join(&source.path)).filter(|path| path.exists());
     let files = sources.chain(watched.files).map(|path| path.to_string_lossy().into_owned());
-    let (variables, image) = (watched.variables, Literal::byte_string(&build.image));
+    let (variables, image) = (watched.variables, Literal::byte_string(&compiled.image));
     let expression = quote!({
         #(const _: &[u8] = ::core::include_bytes!(#files);)*
         #(const _: ::core::option::Option<&str> = ::core::option_env!(#variables);)*
         #image
     });
-    Ok(Input { bytes: build.image, expression })
+    Ok(Input { bytes: compiled.image, expression })
 }
 
-/// Makes the build that the saved copy could not give, if `mode` allows that.
+/// Gets from nvcc what the saved copy could not give, if `mode` allows that.
 fn replace(
     job: &Job<'_>,
     copy: &SavedCopy<'_>,
     unusable: &Unusable,
     mut mode: Mode,
     watched: &mut Watched,
-) -> Result<Build, String> {
+) -> Result<Compiled, String> {
     // Cargo sets this variable for the packages that it was asked to build.
-    if mode != Mode::Build && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_none() {
+    if mode != Mode::Unset && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_none() {
         // The next command may ask for this very package. Cargo would take it for up to date, and so skip its check.
         watched.files.extend(cache::just_modified_file());
-        mode = Mode::Build;
+        mode = Mode::Unset;
     }
     let (problem, folder) = (copy.describe(unusable), saved::FOLDER);
     let save = format!("run `{MODE_VARIABLE}=save cargo check` where nvcc is installed, and commit `{folder}/`");
@@ -123,10 +123,10 @@ fn replace(
         )
     })?;
     watched.variables.extend(tool::LOCATION_VARIABLES.iter().chain(tool::FLAG_VARIABLES));
-    let build = cache::get_or_compile(job, &nvcc)?;
+    let compiled = cache::get_or_compile(job, &nvcc)?;
     if mode == Mode::Save {
-        copy.write(&build)?;
+        copy.write(&compiled)?;
         watched.files.push(copy.path());
     }
-    Ok(build)
+    Ok(compiled)
 }

@@ -1,10 +1,10 @@
-//! The saved copy: a build that is committed with the crate, so that the crate builds with no toolkit.
+//! The saved copy: nvcc's output, committed with the crate, so that the crate builds with no toolkit.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Job;
-use super::build::{Build, SourceFile, Unreadable};
+use super::compiled::{Compiled, SourceFile, Unreadable};
 
 /// The folder in the crate's root. Its name has no dot, since `cargo package` may leave out hidden folders.
 pub(super) const FOLDER: &str = "saved-kernels";
@@ -32,20 +32,21 @@ impl<'a> SavedCopy<'a> {
         self.job.root.join(&self.name)
     }
 
-    /// The saved build, if it matches the sources.
-    pub(super) fn read(&self) -> Result<Build, Unusable> {
+    /// What the copy holds, if it matches the sources.
+    pub(super) fn read(&self) -> Result<Compiled, Unusable> {
         if !self.path().exists() {
             return Err(Unusable::Missing);
         }
-        let mut build = Build::read(&self.path()).map_err(Unusable::Unreadable)?;
+        let mut compiled = Compiled::read(&self.path()).map_err(Unusable::Unreadable)?;
         // A package leaves out the files that are outside its crate, such as a header that a workspace shares.
-        build.sources.retain(|source| !source.path.starts_with("../") || self.job.root.join(&source.path).exists());
-        let changed = Vec::from_iter(build.sources.extract_if(.., |source| !source.is_unchanged(&self.job.root)));
-        if changed.is_empty() { Ok(build) } else { Err(Unusable::Stale(changed)) }
+        compiled.sources.retain(|source| !source.path.starts_with("../") || self.job.root.join(&source.path).exists());
+        let changed = Vec::from_iter(compiled.sources.extract_if(.., |source| !source.is_unchanged(&self.job.root)));
+        if changed.is_empty() { Ok(compiled) } else { Err(Unusable::Stale(changed)) }
     }
 
-    pub(super) fn write(&self, build: &Build) -> Result<(), String> {
-        if let Some(SourceFile { path, .. }) = build.sources.iter().find(|source| Path::new(&source.path).is_absolute())
+    pub(super) fn write(&self, compiled: &Compiled) -> Result<(), String> {
+        if let Some(SourceFile { path, .. }) =
+            compiled.sources.iter().find(|source| Path::new(&source.path).is_absolute())
         {
             return Err(format!(
                 "cannot save a copy: other machines could not check it against `{path}`\n\
@@ -56,7 +57,7 @@ impl<'a> SavedCopy<'a> {
             return Err("cannot save a copy: `-G` writes this machine's paths into the image\nhelp: remove it".into());
         }
         fs::create_dir_all(self.job.root.join(FOLDER))
-            .and_then(|()| build.write(&self.path()))
+            .and_then(|()| compiled.write(&self.path()))
             .map_err(|error| format!("cannot write `{}`: {error}", self.name))
     }
 

@@ -48,6 +48,7 @@ fn ptx_follows_its_headers_and_holds_no_path() {
     );
     fails(&mut real(project.write("src/threads.cuh", "#define THREADS 64\n")), "allows 64 per block");
     fails(&mut real(project.write("src/threads.cuh", "#define THREADS 64\nint x = y;\n")), "src/threads.cuh(2): error");
+    fails(&mut real(project.write("src/k.cu", "int no_kernel;")), "`src/k.cu`: in nvcc's output: line ");
 }
 
 #[test]

@@ -34,7 +34,7 @@ const COMMENT: &str = "# `kernels!` wrote this file. To update it, run `LAUNCH_K
 /// 57 bytes are 76 characters of base64.
 const BYTES_PER_LINE: usize = 57;
 
-pub(super) struct Build {
+pub(super) struct Compiled {
     /// The `.cu` file, and each header of the user's that it includes.
     pub(super) sources: Vec<SourceFile>,
     /// A fatbin, or PTX that has been through [`tidy`].
@@ -47,7 +47,7 @@ pub(super) struct SourceFile {
     hash: u64,
 }
 
-/// Why a stored file gave no [`Build`].
+/// Why a stored file gave no [`Compiled`].
 pub(super) enum Unreadable {
     File(ScanError),
     Damaged(&'static str),
@@ -77,7 +77,7 @@ impl SourceFile {
     }
 }
 
-impl Build {
+impl Compiled {
     pub(super) fn read(path: &Path) -> Result<Self, Unreadable> {
         let bytes = launch_ptx::read(path).map_err(Unreadable::File)?;
         let text = String::from_utf8_lossy(&bytes[launch_ptx::text_start(&bytes)..]);
