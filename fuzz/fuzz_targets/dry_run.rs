@@ -1,9 +1,10 @@
-//! No bytes make the decoder, a signature or a dry run of their first kernel panic or hang, and a run gives the same twice.
+//! No bytes make the decoder, a signature, a dry run or `threads` of their first kernel panic or hang, and a run gives the same twice.
 
 #![no_main]
 
+use launch_core::__private::Allowed;
 use launch_core::Dim3;
-use launch_dry_run::{Launch, Passed, Program};
+use launch_dry_run::{Launch, Passed, Program, Threads};
 use launch_analysis::Signature;
 use launch_ptx::{Outline};
 
@@ -16,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     };
     // The launch varies with the length of the input.
-    let (program, seed) = (Program::new(code), bytes.len());
+    let (program, threads, seed) = (Program::new(code.clone()), Threads::new(code), bytes.len());
     let value = [1000, 7, u64::MAX, 1 << 31, 0][seed % 5].to_le_bytes();
     let buffer = Passed::Buffer { bytes: 4000, element_size: 4, phase: (seed % 3 * 4) as u8 };
     let pick = |at: usize| {
@@ -39,4 +40,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         arguments: &arguments,
     };
     assert_eq!(program.run(&launch), program.run(&launch));
+    assert_eq!(threads.run(&launch, Allowed::NONE), threads.run(&launch, Allowed::NONE));
 });

@@ -23,7 +23,7 @@ fn a_block_that_the_kernel_was_not_written_for_is_illegal_and_has_a_fix() {
 #[test]
 fn a_right_launch_tells_how_many_blocks_were_followed() {
     let object = with_args(&format!("{MATMUL} --grid 13x19 --block 16x16 --checks threads --json"), ARGS).object();
-    assert!(object["legal"] == true && object["threads"]["blocks"].as_u64() > Some(1), "{object}");
+    assert!(object["legal"] == true && object["threads"]["blocks"] == 2, "{object}");
 }
 
 #[test]

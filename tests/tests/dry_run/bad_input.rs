@@ -1,6 +1,7 @@
 //! PTX that no compiler wrote.
 
-use launch_dry_run::Program;
+use launch_core::__private::Allowed;
+use launch_dry_run::{Program, Threads};
 use launch_ptx::Outline;
 use launch_tests::recorded::{IDIOMS, launches};
 
@@ -23,7 +24,12 @@ fn damaged_kernels_are_refused_or_followed_within_the_budget() {
         let ptx = format!(".version 8.0\n.target sm_80\n.address_size 64\n{}", words.concat());
         match Outline::read(ptx.as_bytes()).and_then(|outline| outline.decode(ptx.as_bytes(), launch.kernel)) {
             Ok(code) => {
-                assert!(launch.dry_run(&Program::new(code)).instructions < 500_000, "{ptx}");
+                assert!(launch.dry_run(&Program::new(code.clone())).instructions < 500_000, "{ptx}");
+                // Comparing threads takes far longer.
+                if followed % 4 == 0 {
+                    let verdict = launch.with_launch(|launch| Threads::new(code).run(launch, Allowed::NONE));
+                    assert!(verdict.instructions < 3_100_000, "{ptx}");
+                }
                 followed += 1;
             }
             Err(error) => assert!(!error.to_string().is_empty()),

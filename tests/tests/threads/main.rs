@@ -66,3 +66,8 @@ fn everyday_slips_are_found_unless_data_decides_their_accesses() {
     let missed = ["histogram_flush_slip 64 256: ", "lookup_slip 4 256: ", "count_positive_slip 4 256: "];
     assert_eq!(misjudged(include_str!("../../kernels/threads/slips.csv"), "threads/slips.ptx"), missed);
 }
+
+#[test]
+fn right_kernels_that_come_close_to_a_rule_pass() {
+    assert_eq!(misjudged(include_str!("../../kernels/threads/right.csv"), "threads/right.ptx"), [""; 0]);
+}

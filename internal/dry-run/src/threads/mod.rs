@@ -193,9 +193,9 @@ impl Threads {
         if !is_legal || self.kernel.program.all.steps.is_empty() {
             return Vec::new();
         }
-        let far = work.within(SURVEY_BUDGET, |work| self.writes.survey(launch, work).overlapping_blocks());
+        let rivals = work.within(SURVEY_BUDGET, |work| self.writes.survey(launch, work).rivals());
         let compared =
-            work.within(BLOCKS_BUDGET, |work| block::compare(&self.kernel, launch, &far.unwrap_or_default(), work));
+            work.within(BLOCKS_BUDGET, |work| block::compare(&self.kernel, launch, &rivals.unwrap_or_default(), work));
         let mut evidence = compared.evidence;
         let long_axis = Axis::ALL.into_iter().find(|&axis| axes(launch.grid)[axis as usize] > 1);
         if let Some(axis) = long_axis.filter(|_| self.has_equal_blocks && compared.stores_to_buffer) {

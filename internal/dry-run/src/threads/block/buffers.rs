@@ -47,6 +47,11 @@ impl Buffers {
         self.latest.is_empty()
     }
 
+    /// Whether a store has started at this `offset` of a `region`.
+    pub(super) fn has(&self, region: usize, offset: i64) -> bool {
+        self.latest.contains_key(&(region as u32, offset))
+    }
+
     /// Adds the `stores` that one thread has made in one phase. Only its last to each place counts.
     pub(super) fn add(&mut self, stores: &mut Vec<Stored>) {
         while let Some(store) = stores.pop() {

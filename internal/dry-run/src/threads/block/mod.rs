@@ -18,6 +18,7 @@ use self::follow::{Iterations, Join, Pause, Thread};
 use self::kernel::Kernel;
 use self::shared::{Actor, Conflicts, Doubt, Shared, Span, Suspect};
 use self::traced::{Taint, Traced};
+use super::survey::Rival;
 use super::{Evidence, Work};
 use crate::launch::Launch;
 use crate::program::step::{Action, Exchange, Initial};
@@ -67,17 +68,21 @@ pub(super) struct Compared {
     pub(super) stores_to_buffer: bool,
 }
 
-/// Follows the first block of `launch`, then its neighbours, the last and the `far` ones, as far as `work` allows.
-pub(super) fn compare(kernel: &Kernel, launch: &Launch<'_>, far: &[[u32; 3]], work: &mut Work) -> Compared {
+/// Follows the first block of `launch`, each of the `rivals` that writes where an earlier block has, and the last block,
+/// as far as `work` allows.
+pub(super) fn compare(kernel: &Kernel, launch: &Launch<'_>, rivals: &[Rival], work: &mut Work) -> Compared {
     let (mut block, mut evidence) = (Block::new(kernel, launch, work.fuel), Vec::<Evidence>::new());
-    let last = axes(launch.grid).map(|blocks| blocks - 1);
-    let mut indices = vec![[0; 3]];
-    for index in
-        [[last[0].min(1), 0, 0], last, [0, last[1].min(1), 0], [0, 0, last[2].min(1)]].iter().chain(far).copied()
-    {
-        indices.extend((!indices.contains(&index)).then_some(index));
-    }
-    for index in indices {
+    let (mut pending, mut followed) = (rivals.iter(), Vec::new());
+    loop {
+        let is_rival = |rival: &&Rival| rival.writes.iter().any(|write| block.buffers.has(write.region, write.start));
+        let index = match followed[..] {
+            [] => [0; 3],
+            _ => pending.find(is_rival).map_or(axes(launch.grid).map(|blocks| blocks - 1), |rival| rival.block),
+        };
+        if followed.contains(&index) {
+            break;
+        }
+        followed.push(index);
         // Half of the fuel is kept for following the block again, which shows whether its conflicts matter.
         let (before, kept) = (block.fuel, block.fuel / 2);
         block.fuel -= kept;

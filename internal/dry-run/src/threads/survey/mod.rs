@@ -12,6 +12,7 @@ use launch_core::__private::{Hazard, Location, Origin, ThreadIndex};
 use launch_core::Dim3;
 use launch_ptx::Code;
 
+pub(super) use self::overlap::Rival;
 use super::{Evidence, Work};
 use crate::launch::{Launch, Passed};
 use crate::program::Program;
@@ -180,11 +181,13 @@ impl Survey<'_> {
         positions(counts).map(|corner| [0, 1, 2].map(|at| corner[at] * (self.extents[3 + at] - 1))).collect()
     }
 
-    /// Follows a few threads along the diagonal of each of `blocks`.
+    /// Follows a few threads along the diagonal of each of `blocks`, and the last of its first row.
     fn sample(&mut self, blocks: &[[u32; 3]]) -> Option<Touched> {
         let last = [0, 1, 2].map(|at| self.extents[at] - 1);
-        let mut threads =
-            vec![[0; 3], last.map(|last| last.min(1)), last.map(|last| last.min(4)), last.map(|last| last / 2), last];
+        let diagonal =
+            [[0; 3], last.map(|last| last.min(1)), last.map(|last| last.min(4)), last.map(|last| last / 2), last];
+        let mut threads = [&diagonal[..], &[[last[0], 0, 0]]].concat();
+        threads.sort_unstable();
         threads.dedup();
         self.follow_all(blocks, &threads)
     }
