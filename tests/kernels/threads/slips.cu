@@ -1,4 +1,5 @@
 // Everyday kernels, each with right launches and slips in slips.csv. A language model wrote them.
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #define KERNEL extern "C" __global__ void
 #define GX (blockIdx.x * blockDim.x + threadIdx.x)
@@ -269,4 +270,27 @@ KERNEL unrolled_tail(float *out, const float *in) {
   for (int d = blockDim.x / 2; d > 32; d /= 2) { if (t < d) part[t] += part[t + d]; __syncthreads(); }
   if (t < 32) for (int d = 32; d; d /= 2) v[t] += v[t + d];
   if (t == 0) out[blockIdx.x] = part[0];
+}
+// The lanes of a warp first read each other's elements, which must not hide the race between the warps.
+PAIR(sum_by_warps, (float *out, const float *in), out, in) {
+  __shared__ float part[128];
+  int t = threadIdx.x;
+  part[t] = in[GX];
+  for (int d = 16; d; d /= 2) { if (!SLIP || d < 16) __syncwarp(); if (t % 32 < d) part[t] += part[t + d]; }
+  if (!SLIP) __syncthreads();
+  if (t == 0) out[blockIdx.x] = part[0] + part[32] + part[64] + part[96];
+}
+PAIR(cleared_sum, (float *out, const float *in), out, in) {
+  __shared__ float sum;
+  if (threadIdx.x == 0) sum = 0;
+  if (!SLIP) __syncthreads();
+  atomicAdd(&sum, in[GX]);
+  __syncthreads();
+  if (threadIdx.x == 0) out[blockIdx.x] = sum;
+}
+PAIR(reverse_bf16, (float *out, const __nv_bfloat16 *in), out, in) {
+  __shared__ __nv_bfloat16 tile[128];
+  tile[threadIdx.x] = in[GX];
+  if (!SLIP) __syncthreads();
+  out[GX] = __bfloat162float(tile[127 - threadIdx.x]);
 }

@@ -16,7 +16,7 @@ use launch_core::Dim3;
 use self::buffers::{Buffers, Race};
 use self::follow::{Iterations, Join, Pause, Thread};
 use self::kernel::Kernel;
-use self::shared::{Actor, Conflicts, Doubt, Shared, Span, Suspect};
+use self::shared::{Actor, Doubt, Hindsight, Shared, Span, Suspect};
 use self::traced::{Taint, Traced};
 use super::survey::Rival;
 use super::{Evidence, Work};
@@ -86,13 +86,12 @@ pub(super) fn compare(kernel: &Kernel, launch: &Launch<'_>, rivals: &[Rival], wo
         // Half of the fuel is kept for following the block again, which shows whether its conflicts matter.
         let (before, kept) = (block.fuel, block.fuel / 2);
         block.fuel -= kept;
-        block.follow(index, Conflicts::default());
+        block.follow(index, Hindsight::default());
         block.fuel += kept;
         let cost = before - block.fuel;
         let mut found = block.evidence();
-        if !block.shared.conflicts.is_empty() {
-            let conflicts = std::mem::take(&mut block.shared.conflicts);
-            block.follow(index, conflicts);
+        if let Some(hindsight) = block.shared.hindsight() {
+            block.follow(index, hindsight);
             found.extend(block.evidence());
         }
         for new in found {
@@ -125,7 +124,7 @@ impl<'a> Block<'a> {
             specials: (0..slots.len()).filter(|&slot| matches!(slots[slot], Initial::Special(_))).collect(),
             size: launch.block.volume() as u32,
             index: [0; 3],
-            shared: Shared::new(program, &[], kernel.granule, Conflicts::default()),
+            shared: Shared::new(program, &[], kernel.granule, Hindsight::default()),
             regions,
             buffers: Buffers::default(),
             used: HashSet::default(),
@@ -174,8 +173,8 @@ impl<'a> Block<'a> {
     }
 
     /// Follows the block at `index` phase by phase, for as long as its threads certainly keep in step.
-    fn follow(&mut self, index: [u32; 3], known_conflicts: Conflicts) {
-        self.shared = Shared::new(&self.kernel.program, &self.regions, self.kernel.granule, known_conflicts);
+    fn follow(&mut self, index: [u32; 3], known: Hindsight) {
+        self.shared = Shared::new(&self.kernel.program, &self.regions, self.kernel.granule, known);
         (self.index, self.is_hurried) = (index, false);
         self.used.clear();
         self.fuel -= self.shared.len() as i64;

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use launch_core::__private::Origin;
 
 use super::traced::{Taint, Traced, earlier};
@@ -33,7 +33,7 @@ impl Actor {
 }
 
 /// Some bytes of a shared array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Span {
     pub(super) region: u32,
     pub(super) offset: i64,
@@ -70,7 +70,7 @@ pub(super) enum Read {
 
 /// A write that may change a cell.
 #[derive(Clone, Copy)]
-pub(super) struct Changer {
+struct Changer {
     actor: Actor,
     is_certain: bool,
 }
@@ -131,8 +131,15 @@ struct Array {
     is_added_to: bool,
 }
 
-/// The writes that another warp reads in the same phase, by phase and cell.
-pub(super) type Conflicts = HashMap<(u32, usize), Changer>;
+/// What is known of a block's reads only once their phase has ended.
+#[derive(Default)]
+pub(super) struct Hindsight {
+    /// The writes that another warp reads in the same phase, by phase and cell.
+    conflicts: HashMap<(u32, usize), Changer>,
+    /// The reads that were [`Doubt::Cleared`], by phase, thread and span. A value keeps only its earliest taint, so
+    /// such a suspect may hide a real one.
+    cleared: HashSet<(u32, u16, Span)>,
+}
 
 pub(super) struct Shared {
     /// The bytes of a cell.
@@ -146,9 +153,9 @@ pub(super) struct Shared {
     pub(super) suspects: Vec<Suspect>,
     /// How many of them are from earlier phases.
     settled: usize,
-    pub(super) conflicts: Conflicts,
-    /// Those that were found when the block was followed before. Each read of one is a suspect.
-    known_conflicts: Conflicts,
+    learned: Hindsight,
+    /// What was learned when the block was followed before. Each read of one of its conflicts is a suspect.
+    known: Hindsight,
 }
 
 const UNWRITTEN: Cell = Cell {
@@ -165,7 +172,7 @@ const UNWRITTEN: Cell = Cell {
 };
 
 impl Shared {
-    pub(super) fn new(program: &Program, regions: &[Region], granule: usize, known_conflicts: Conflicts) -> Self {
+    pub(super) fn new(program: &Program, regions: &[Region], granule: usize, known: Hindsight) -> Self {
         let (mut arrays, mut count, mut dynamic) = (Vec::<Array>::new(), 0, None);
         let mut position = |(at, region): (usize, &Region)| {
             let Region::Checked(memory) = region else { return None };
@@ -193,8 +200,8 @@ impl Shared {
             phase: 0,
             suspects: Vec::new(),
             settled: 0,
-            conflicts: Conflicts::default(),
-            known_conflicts,
+            learned: Hindsight::default(),
+            known,
         }
     }
 
@@ -247,17 +254,20 @@ impl Shared {
                 let is_rival = |writer: &Changer| writer.actor.warp() != warp && (writer.is_certain || follows_choice);
                 activity.reader.get_or_insert(warp);
                 if let Some(writer) = activity.changer.filter(is_rival) {
-                    self.conflicts.entry((self.phase, at)).or_insert(writer);
+                    self.learned.conflicts.entry((self.phase, at)).or_insert(writer);
                 }
-                if !self.known_conflicts.is_empty() {
-                    rival = rival.or(self.known_conflicts.get(&(self.phase, at)).copied().filter(is_rival));
+                if !self.known.conflicts.is_empty() {
+                    rival = rival.or(self.known.conflicts.get(&(self.phase, at)).copied().filter(is_rival));
                 }
             }
         }
         let mut value = value.unwrap_or(Traced::UNTRACED);
         if let Some(writer) = rival {
             value.taint = earlier(value.taint, self.suspect(reader, span, Doubt::Unordered(writer.actor)));
-        } else if is_unwritten && kind != Read::Uncertain {
+        } else if is_unwritten
+            && kind != Read::Uncertain
+            && !self.known.cleared.contains(&(self.phase, reader.rank, span))
+        {
             value.taint = self.suspect(reader, span, Doubt::Unwritten);
         }
         value
@@ -294,10 +304,15 @@ impl Shared {
                     activity.changer = Some(changer);
                 }
                 if activity.reader.is_some_and(|warp| warp != writer.warp()) {
-                    self.conflicts.entry((self.phase, at)).or_insert(changer);
+                    self.learned.conflicts.entry((self.phase, at)).or_insert(changer);
                 }
             }
             if kind == Write::Add {
+                // The sum is lost if the store that clears it comes later.
+                let rival = activity.latest.filter(|other| activity.is_latest_plain && other.warp() != writer.warp());
+                if let Some(rival) = rival.filter(|_| old.taint == 0) {
+                    self.cells[at].value.taint = self.suspect(writer, span, Doubt::Unordered(rival));
+                }
                 continue;
             }
             let other = activity.latest.filter(|other| other.rank != writer.rank);
@@ -335,6 +350,13 @@ impl Shared {
         self.locate(span).is_some_and(|(_, cells)| self.cells[cells].iter().any(|cell| cell.written_at.is_some()))
     }
 
+    /// What to follow the block again with, if that may show more.
+    pub(super) fn hindsight(&mut self) -> Option<Hindsight> {
+        let has_other_suspects = self.suspects.iter().any(|suspect| !matches!(suspect.doubt, Doubt::Cleared));
+        let learned = std::mem::take(&mut self.learned);
+        (!learned.conflicts.is_empty() || (has_other_suspects && !learned.cleared.is_empty())).then_some(learned)
+    }
+
     /// Ends a phase, and clears each read of unwritten memory that another thread's write may have come before.
     /// Unless the phase `is_complete`, that is any.
     pub(super) fn end_phase(&mut self, is_complete: bool) {
@@ -350,6 +372,7 @@ impl Shared {
             };
             if !is_complete || !self.locate(span).is_some_and(is_alone) {
                 self.suspects[at].doubt = Doubt::Cleared;
+                self.learned.cleared.insert((self.phase, actor.rank, span));
             }
         }
         self.arrays.iter_mut().for_each(|array| array.blurred_by = None);

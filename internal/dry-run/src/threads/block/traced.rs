@@ -204,15 +204,15 @@ impl Traced {
             {
                 c.taint
             }
-            // These may mask an operand out, or keep it apart in bits that are dropped later.
-            Arithmetic::And if a.is_number() || b.is_number() => earlier(a.taint, b.taint),
+            // These may mask an operand out, or keep it apart in bits that are dropped later. With a number for the other
+            // operand, they only unpack it, as from a `bf16`.
             Arithmetic::And
             | Arithmetic::Or
             | Arithmetic::Lop3
             | Arithmetic::Bfi
             | Arithmetic::Prmt
             | Arithmetic::Funnel { .. }
-                if a.taint == 0 || b.taint == 0 =>
+                if [a, b].iter().any(|operand| operand.taint == 0 && !operand.is_number()) =>
             {
                 0
             }
