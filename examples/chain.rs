@@ -1,4 +1,6 @@
 //! A chain of dependent launches, captured in a graph. It needs sm_90 or later.
+//!
+//! A safe launch can be neither dependent nor captured, so these need `unsafe`.
 
 use std::error::Error;
 

@@ -18,23 +18,19 @@ extern "C" __global__ void scale(float *values, float factor, size_t n) {
 fn main() -> Result<(), Box<dyn Error>> {
     gpu(0)?;
     let context = CudaContext::new(0)?;
-    let module = Loader::from(compile_ptx(SOURCE)?).checks(Checks::DRY_RUN | Checks::STRICT).load(&context)?;
+    let module = Loader::from(compile_ptx(SOURCE)?).checks(Checks::DRY_RUN).load_safe(&context)?;
     let (stream, scale) = (context.default_stream(), module.load_function("scale")?);
     let host: Vec<f32> = (0..100_003).map(|i| i as f32).collect();
     let (mut values, n) = (stream.clone_htod(&host)?, host.len());
 
-    // SAFETY: the buffer has `n` floats.
-    let launched = unsafe { launch!(scale, elements = n, block = auto, args = (&mut values, 0.5f32, n)) }?;
+    let launched = launch!(scale, elements = n, block = auto, args = (&mut values, 0.5f32, n))?;
     assert!(stream.clone_dtoh(&values)?.into_iter().eq(host.iter().map(|value| value * 0.5)));
     println!("scale: all {n} results equal the CPU's (checks that ran: {})", launched.checks());
 
-    // SAFETY: the strict checks refuse this launch, since the kernel takes a `float` there.
-    let outcome = unsafe { launch!(scale, elements = n, block = auto, strict = true, args = (&mut values, 2i32, n)) };
+    let outcome = launch!(scale, elements = n, block = auto, args = (&mut values, 2i32, n));
     println!("with an integer: {}", outcome.err().ok_or("an integer passed for a float")?);
 
-    // SAFETY: the dry run refuses this launch, since its last thread would go past the buffer.
-    let outcome =
-        unsafe { launch!(scale, elements = n + 1, block = auto, dry_run = true, args = (&mut values, 0.5f32, n + 1)) };
+    let outcome = launch!(scale, elements = n + 1, block = auto, args = (&mut values, 0.5f32, n + 1));
     println!("with one element too many: {}", outcome.err().ok_or("an overrun was accepted")?);
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::error::Error;
 use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::{gpu, kernels, launch};
 
-kernels!(#[strict] mod reduce = "kernels/reduce.ptx");
+kernels!(#[safe] mod reduce = "kernels/reduce.ptx");
 
 const BLOCK: usize = 512;
 
@@ -16,18 +16,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let host: Vec<u32> = (0..10_000_019u32).map(|i| i.wrapping_mul(2_654_435_761)).collect();
     let (values, mut total) = (stream.clone_htod(&host)?, stream.alloc_zeros::<u64>(1)?);
 
-    // SAFETY: the block is a power of two with a `u64` of shared memory for each thread, and the kernel
-    // writes only `total`.
-    let launched = unsafe {
-        launch!(
-            reduce.sum,
-            grid = auto,
-            elements = values.len(),
-            block = BLOCK,
-            shared = BLOCK * size_of::<u64>(),
-            args = (&mut total, &values, values.len()),
-        )
-    }?;
+    let launched = launch!(
+        reduce.sum,
+        grid = auto,
+        elements = values.len(),
+        block = BLOCK,
+        shared = BLOCK * size_of::<u64>(),
+        args = (&mut total, &values, values.len()),
+    )?;
 
     let expected: u64 = host.iter().copied().map(u64::from).sum();
     assert_eq!(stream.clone_dtoh(&total)?, [expected]);

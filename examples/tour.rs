@@ -5,7 +5,7 @@ use std::error::Error;
 use launch_runtime::cudarc::driver::CudaContext;
 use launch_runtime::{Dim3, ErrorKind, Target, Usage, gpu, kernels, launch, launch_config, occupancy};
 
-kernels!(#[strict] mod tour = "kernels/tour.ptx");
+kernels!(#[safe] mod tour = "kernels/tour.ptx");
 
 fn main() -> Result<(), Box<dyn Error>> {
     shapes()?;
@@ -62,6 +62,7 @@ fn short_buffer() -> Result<(), Box<dyn Error>> {
         cooperative: false,
         shared: 0,
         arguments: &[floats(1000), floats(999), Passed::Bytes(&a), Passed::Bytes(&n)],
+        items: &[],
     });
     let fault = report.fault.ok_or("a short buffer was accepted")?;
     println!("refused: {}", fault.violation());
@@ -76,21 +77,21 @@ fn launches() -> Result<(), Box<dyn Error>> {
     let (x, n) = (stream.clone_htod(&host)?, host.len());
 
     let mut y = stream.clone_htod(&vec![1.0f32; n])?;
-    // SAFETY: both buffers have `n` floats, and the kernel writes only `y`.
-    let launched = unsafe { launch!(tour.axpy, elements = n, block = 256, args = (&mut y, &x, 2.0f32, n)) }?;
+    let launched = launch!(tour.axpy, elements = n, block = 256, args = (&mut y, &x, 2.0f32, n))?;
     assert!(stream.clone_dtoh(&y)?.into_iter().eq(host.iter().map(|x| 2.0 * x + 1.0)));
     println!("1-D axpy: grid {}, block {}: all {n} results equal the CPU's", launched.grid(), launched.block());
 
     let short = x.slice(..n - 1);
-    // SAFETY: the kernel stays within `x`, even where it leaves the view.
-    let outcome =
-        unsafe { launch!(tour.axpy, elements = n, block = 256, dry_run = true, args = (&mut y, &short, 2.0f32, n)) };
+    let outcome = launch!(tour.axpy, elements = n, block = 256, dry_run = true, args = (&mut y, &short, 2.0f32, n));
     println!("refused: {}", outcome.err().ok_or("a short view was accepted")?);
 
-    // SAFETY: both buffers have `width * height` floats, and the kernel writes only `y`.
-    let launched = unsafe {
-        launch!(tour.transpose, elements = (width, height), block = auto, args = (&mut y, &x, width, height))
-    }?;
+    // With the dry run off, the guard stops the same access on the GPU.
+    let outcome =
+        launch!(tour.axpy, elements = n, block = 256, dry_run = false, sync = true, args = (&mut y, &short, 2.0f32, n));
+    println!("{}", outcome.err().ok_or("the guard let an overrun through")?);
+
+    let launched =
+        launch!(tour.transpose, elements = (width, height), block = auto, args = (&mut y, &x, width, height))?;
     let columns = (0..width as usize).flat_map(|column| host[column..].iter().step_by(width as usize).copied());
     assert!(stream.clone_dtoh(&y)?.into_iter().eq(columns));
     println!("2-D transpose: grid {}, block {}: all {n} results equal the CPU's", launched.grid(), launched.block());

@@ -2,11 +2,11 @@
 
 #![no_main]
 
+use launch_analysis::Signature;
 use launch_core::__private::Allowed;
 use launch_core::Dim3;
 use launch_dry_run::{Launch, Passed, Program, Threads};
-use launch_analysis::Signature;
-use launch_ptx::{Outline};
+use launch_ptx::Outline;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let entry = launch_ptx::scan(bytes).ok().and_then(|module| module.entries.into_iter().next());
@@ -38,6 +38,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         cooperative: false,
         shared: 512,
         arguments: &arguments,
+        items: &[],
     };
     assert_eq!(program.run(&launch), program.run(&launch));
     assert_eq!(threads.run(&launch, Allowed::NONE), threads.run(&launch, Allowed::NONE));

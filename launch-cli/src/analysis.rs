@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use launch_analysis::values::Field;
 use launch_core::__private::{
     ArgumentCheck, Asked, Bounds, Case, Choice, Extent, ImageBounds, KernelFacts, Key, Plan, Request, Selection,
-    size_missing_shared,
+    item_violations, size_missing_shared,
 };
 use launch_core::{Checks, Gpu, Violation};
 
-use crate::arguments::{Arguments, ParsedArgument};
+use crate::arguments::{Arguments, ParsedArgument, items};
 use crate::assumptions::assumptions;
 use crate::checks::select;
 use crate::described::DescribedGpu;
@@ -121,9 +122,14 @@ impl Analysis {
         let check = |build: Option<&Build>, bounds: &Bounds| -> Vec<Violation> {
             let ptx = build.and_then(|build| build.ptx.as_ref());
             let parameters = build.and_then(Build::parameters);
-            ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds))
-                .strict(ptx.map_or(&[], |ptx| &ptx.signature.roles), allowed)
-                .collect()
+            let whole = ArgumentCheck::new(&given, parameters.as_deref(), Some(bounds));
+            let violations: Vec<_> = whole.strict(ptx.map_or(&[], |ptx| &ptx.signature.roles), allowed).collect();
+            let (Some(ptx), true) = (ptx, violations.is_empty()) else { return violations };
+            let of_items = items(arguments).flat_map(|(index, item)| {
+                let role = ptx.signature.role_at(Field { parameter: index.argument, offset: item.offset as u32 });
+                item_violations(index, item.value.argument(), role, allowed)
+            });
+            of_items.collect()
         };
         let of_all = self.gpus.iter().map(|on| check(on.build.as_deref(), bounds)).find(|found| !found.is_empty());
         self.violations.extend(of_all.into_iter().flatten());

@@ -2,10 +2,10 @@
 
 use launch_core::__private::{Plan, PtxTarget, Request};
 use launch_core::{Dim3, Violation};
-use launch_dry_run::{Launch, Program, Report};
+use launch_dry_run::{Item, Launch, Program, Report};
 use launch_ptx::{Code, Outline};
 
-use crate::arguments::ParsedArgument;
+use crate::arguments::{ParsedArgument, items};
 use crate::kernel::Build;
 
 /// The outcome of the dry run that `--args` asks for.
@@ -74,6 +74,8 @@ pub(crate) fn follow<R>(
     let blocks = |units: u32, each| units.checked_mul(each).ok_or("an axis of the grid has 2^32 blocks or more");
     let grid = Dim3::new(blocks(shape.grid.x, unit.x)?, blocks(shape.grid.y, unit.y)?, blocks(shape.grid.z, unit.z)?);
     let decoded = Outline::read(&ptx.text).and_then(|outline| outline.decode(&ptx.text, &build.entry.name));
+    let buffers = || items(arguments).filter(|(_, item)| !matches!(item.value, ParsedArgument::Value(_)));
+    let all = arguments.iter().chain(buffers().map(|(_, item)| &item.value));
     Ok(work(
         decoded.map_err(|error| format!("the PTX cannot be decoded: {error}"))?,
         &Launch {
@@ -82,7 +84,8 @@ pub(crate) fn follow<R>(
             cooperative: request.cooperative,
             cluster: plan.cluster.and_then(|cluster| cluster.dim3()),
             shared: shape.shared,
-            arguments: &arguments.iter().map(ParsedArgument::passed).collect::<Vec<_>>(),
+            arguments: &Vec::from_iter(all.map(ParsedArgument::passed)),
+            items: &Vec::from_iter(buffers().map(|(index, item)| Item { index, offset: item.offset })),
         },
     ))
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use launch_analysis::Signature;
 use launch_guard::{Kernel, Mode, NotGuardable, Options, Variables};
 use launch_ptx::Outline;
 
@@ -15,9 +16,10 @@ pub(crate) fn guardable(build: &Build) -> Result<(), String> {
 
 /// Writes a module with the kernel guarded as for a safe launch. Its buffers are those that its signature allows.
 pub(crate) fn emit(build: &Build, path: &Path) -> Result<(), BadInput> {
-    let roles = build.ptx.as_ref().map_or(&[][..], |ptx| &ptx.signature.roles);
+    let unknown = Signature::unknown(&build.entry);
+    let signature = build.ptx.as_ref().map_or(&unknown, |ptx| &ptx.signature);
     let guarded = with_kernel(build, |kernel| {
-        let (buffers, variables) = (&kernel.likely_buffers(roles), Variables::Own);
+        let (buffers, variables) = (&kernel.likely_buffers(signature), Variables::Own);
         kernel.guard(&Options {
             mode: Mode::Safe,
             buffers,

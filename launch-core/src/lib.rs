@@ -59,7 +59,7 @@ pub mod __private {
     pub use crate::choose::fix::{Fix, Remedy};
     pub use crate::gpu::capability::{Portability, PtxTarget};
     pub use crate::gpu::device::device;
-    pub use crate::model::argument::{Argument, Kind, Parameter, Passing, Type};
+    pub use crate::model::argument::{Argument, ArgumentIndex, Kind, Parameter, Passing, TupleLayout, Type};
     pub use crate::model::bounds::{Bound, Bounds};
     pub use crate::model::checks::{Allowed, Asked};
     pub use crate::model::image_bounds::ImageBounds;
@@ -73,8 +73,8 @@ pub mod __private {
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;
     pub use crate::violation::{
-        Violations, access_violation, attribute_violation, hazard_violation, is_wider_integer, lifting_help, message,
-        place, size_missing_shared, with_passing_block,
+        Violations, access_violation, attribute_violation, hazard_violation, is_wider_integer, item_violations,
+        lifting_help, message, place, size_missing_shared, with_passing_block,
     };
     pub use crate::wording::access::AccessContext;
     pub use crate::wording::line::{Line, SourceName};

@@ -3,14 +3,17 @@
 use core::fmt;
 
 use crate::check::access::{BadAccess, Origin, Witness};
-use crate::check::arguments::{ArgumentCheck, ArgumentFinding, Mismatch};
+use crate::check::arguments::{ArgumentCheck, ArgumentFinding, Mismatch, item_findings};
 use crate::check::case::Case;
 use crate::check::rule::{Finding, Rule};
 use crate::check::safe::UnsafePart;
 use crate::check::threads::Hazard;
 use crate::gpu::owner::Owner;
+use crate::model::argument::{Argument, ArgumentIndex};
+use crate::model::checks::Allowed;
 use crate::model::key::{Key, Place};
 use crate::model::request::Choice;
+use crate::model::signature::Role;
 use crate::size::number::Number;
 use crate::size::shape::{Axis, Dim3};
 use crate::wording;
@@ -60,7 +63,7 @@ impl Violation {
     #[must_use]
     pub const fn argument(&self) -> Option<usize> {
         match (&self.evidence, self.witness()) {
-            (Evidence::Argument(mismatch), _) => Some(mismatch.index),
+            (Evidence::Argument(mismatch), _) => Some(mismatch.index.argument),
             (Evidence::Unsafe(part), _) => part.argument(),
             (_, Some(witness)) => witness.argument,
             _ => None,
@@ -266,13 +269,31 @@ impl Iterator for Violations<'_> {
 impl ArgumentCheck<'_> {
     /// [`Iterator::next`], for const evaluation.
     pub const fn pop(&mut self) -> Option<Violation> {
-        let Some(ArgumentFinding { finding, mismatch }) = self.next_finding() else { return None };
-        let evidence = match mismatch {
+        match self.next_finding() {
+            Some(found) => Some(found.violation()),
+            None => None,
+        }
+    }
+}
+
+impl ArgumentFinding {
+    const fn violation(self) -> Violation {
+        let evidence = match self.mismatch {
             Some(mismatch) => Evidence::Argument(mismatch),
             None => Evidence::None,
         };
-        Some(Violation { finding, evidence })
+        Violation { finding: self.finding, evidence }
     }
+}
+
+/// The violations of the strict checks by the item of a tuple at `index`, where the kernel reads a field with this `role`.
+pub fn item_violations(
+    index: ArgumentIndex,
+    given: Argument,
+    role: Role,
+    allowed: Allowed,
+) -> impl Iterator<Item = Violation> {
+    item_findings(index, given, role, allowed).map(ArgumentFinding::violation)
 }
 
 impl Iterator for ArgumentCheck<'_> {

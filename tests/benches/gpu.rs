@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use launch_runtime::cudarc::driver::sys::CUevent_flags;
 use launch_runtime::cudarc::driver::{CudaContext, CudaStream, DevicePtr, LaunchConfig, PushKernelArg, result};
-use launch_runtime::{Args, gpu, kernels, launch, launch_config};
+use launch_runtime::{Args, Loader, gpu, kernels, launch, launch_config};
 use launch_tests::race::{nanoseconds_each, race};
 
 kernels!(mod work = "kernels/work.ptx");
@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// The contenders after a raw launch and cudarc's builder.
-const OURS: [&str; 13] = [
+const OURS: [&str; 16] = [
     "a known image",
     "a plain function",
     "another block each time",
@@ -43,6 +43,9 @@ const OURS: [&str; 13] = [
     "a new Args list",
     "a typed kernel of a fatbin, for a range of targets",
     "checked in full: two sites take turns",
+    "guarded",
+    "a safe launch",
+    "with a tuple as a struct",
     "the builder with launch_config!",
 ];
 
@@ -58,6 +61,8 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
         .unwrap()
         .load_function("nothing")
         .unwrap();
+    let safe = Loader::new(include_bytes!("../kernels/work.ptx")).load_safe(stream.context()).unwrap();
+    let safe = safe.load_function("nothing").unwrap();
     let axpy = fatbin::load(stream.context()).unwrap().axpy;
     let [raw, builder, ours @ ..] = race::<{ 2 + OURS.len() }>(1001, |contender| {
         stream.synchronize().unwrap();
@@ -112,6 +117,17 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
                 }
                 13 if at % 2 == 0 => ours!(f, elements = n, block = 256),
                 13 => ours!(f, grid = 1, block = 256),
+                14 => ours!(f, elements = n, block = 256, checks = [guard]),
+                15 => {
+                    _ = launch!(safe, stream = stream, elements = n, block = 256, args = (&mut y, &a, &b, scale, n))
+                        .unwrap()
+                }
+                16 => {
+                    unsafe {
+                        launch!(f, stream = stream, elements = n, block = 256, args = ((&mut y,), &a, &b, scale, n))
+                    }
+                    .unwrap();
+                }
                 _ => by_builder(launch_config!(elements = n, block = 256, target = sm_90).unwrap()),
             }
         })

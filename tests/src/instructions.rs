@@ -133,6 +133,7 @@ pub fn agrees(program: &Program, operands: [u64; 4], expected: u64) -> Option<bo
         cooperative: false,
         shared: 0,
         arguments: &arguments,
+        items: &[],
     });
     report.fault.map(|fault| fault.access.witness().argument == Some(5))
 }

@@ -144,6 +144,7 @@ impl Recorded {
             cooperative: false,
             shared: self.shared,
             arguments: &arguments,
+            items: &[],
         })
     }
 }

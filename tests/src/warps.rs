@@ -102,6 +102,7 @@ pub fn module(forms: &[String]) -> String {
 pub fn result(program: &Program, block: Dim3, operands: Operands) -> Option<u32> {
     let bytes = operands.words().map(u32::to_le_bytes);
     let (grid, arguments) = (Dim3::new(1, 1, 1), &[Passed::Bytes(bytes.as_flattened()), Passed::Null]);
-    let report = program.run(&Launch { grid, block, cluster: None, cooperative: false, shared: 0, arguments });
+    let report =
+        program.run(&Launch { grid, block, cluster: None, cooperative: false, shared: 0, arguments, items: &[] });
     report.fault.map(|fault| fault.access.offset as u32)
 }

@@ -6,19 +6,11 @@
 use foldhash::HashMap;
 use launch_ptx::ir::{Code, Direction, Space, Storage};
 
+pub use crate::values::Field;
 use crate::values::{Graph, Id, Node, Place};
 
 /// How often a pointer may be read from an array on the stack on the way to another.
 const ROUNDS: usize = 4;
-
-/// The place of a pointer among the kernel's parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Field {
-    /// The position of the parameter.
-    pub parameter: usize,
-    /// The bytes from its start, which are 0 unless it is a struct.
-    pub offset: u32,
-}
 
 /// Memory that an address may be an offset from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

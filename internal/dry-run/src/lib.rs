@@ -28,7 +28,7 @@ mod threads;
 pub use {
     history::History,
     key::ArgumentFilter,
-    launch::{Launch, Passed},
+    launch::{Item, Launch, Passed},
     program::Program,
     report::{Fault, Gap, Report, SourceLine},
     threads::{Finding, Reshape, Threads, Verdict},

@@ -1,8 +1,9 @@
 //! A kernel's IR, with the text that it was decoded from.
 
+use launch_analysis::Signature;
 use launch_analysis::provenance::Field;
 use launch_core::__private::{Access, Role};
-use launch_ptx::ir::{Instruction, Operand, Variable};
+use launch_ptx::ir::{Instruction, Variable};
 use launch_ptx::{Code, Outline, text_start};
 
 use crate::error::NotGuardable;
@@ -22,20 +23,24 @@ impl<'a> Kernel<'a> {
         Ok(Self { text: &bytes[text_start(bytes)..], outline, code })
     }
 
-    /// The buffers of a launch that is not at hand: each parameter of 64 bits that `roles` does not show to be a number.
-    pub fn likely_buffers(&self, roles: &[Role]) -> Vec<Buffer> {
-        let buffer = |(parameter, operand): (usize, &Operand)| {
-            let variable = &self.code.variables[operand.variable()?];
-            let (access, element) = match roles.get(parameter) {
-                _ if variable.bytes != Some(8) || variable.element_size != 8 || variable.is_float => return None,
-                Some(Role::Value(_)) => return None,
-                Some(&Role::Pointer(access, element)) => (access, element),
-                Some(Role::Unknown) | None => (Access::Uncertain, None),
-            };
-            let element_size = element.map_or(1, |element| element.primitive.size() as u32);
-            Some(Buffer { field: Field { parameter, offset: 0 }, element_size, is_writable: access != Access::Read })
-        };
-        self.code.functions[0].parameters.iter().enumerate().filter_map(buffer).collect()
+    /// The buffers of a launch that is not at hand: each parameter of 64 bits that `signature` does not show to be a
+    /// number, and each field of a struct that it shows to be a pointer.
+    pub fn likely_buffers(&self, signature: &Signature) -> Vec<Buffer> {
+        let mut buffers = Vec::new();
+        for (parameter, variable) in self.parameters().enumerate().filter(|(_, own)| !own.is_float) {
+            let is_scalar = variable.bytes == Some(8) && variable.element_size == 8;
+            for offset in (0..variable.bytes.unwrap_or(0).min(1 << 15) as u32 / 8).map(|word| 8 * word) {
+                let field = Field { parameter, offset };
+                let (access, element) = match signature.role_at(field) {
+                    Role::Pointer(access, element) => (access, element),
+                    Role::Unknown if is_scalar => (Access::Uncertain, None),
+                    _ => continue,
+                };
+                let element_size = element.map_or(1, |element| element.primitive.size() as u32);
+                buffers.push(Buffer { field, item: None, element_size, is_writable: access != Access::Read });
+            }
+        }
+        buffers
     }
 
     /// The kernel's parameters. One that cannot be decoded is left out, and makes the kernel not guardable.

@@ -17,6 +17,8 @@ pub enum Mode {
 pub struct Buffer {
     /// Where the kernel is given its address.
     pub field: Field,
+    /// Its position in a tuple, if it is in one.
+    pub item: Option<u32>,
     /// The bytes of an element.
     pub element_size: u32,
     /// Whether it is `&mut`. Only [`Mode::Safe`] looks at this.

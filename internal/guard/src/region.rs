@@ -1,6 +1,6 @@
 //! The stretches of memory that an access may be held to.
 
-use launch_core::__private::Origin;
+use launch_core::__private::{ArgumentIndex, Origin};
 use launch_ptx::ir::{Code, Operand, Space, Special, Storage, Variable, source_name};
 
 use crate::error::NotGuardable;
@@ -58,8 +58,10 @@ impl Regions {
         let mut regions =
             Self { all: Vec::new(), of_variable: Vec::new(), on_stack: vec![Vec::new(); code.functions.len()] };
         for (at, buffer) in options.buffers.iter().enumerate() {
-            let (origin, is_writable) =
-                (Origin::Buffer(buffer.field.parameter), buffer.is_writable || options.mode == Mode::Checked);
+            let (origin, is_writable) = (
+                Origin::Buffer(ArgumentIndex { argument: buffer.field.parameter, item: buffer.item }),
+                buffer.is_writable || options.mode == Mode::Checked,
+            );
             regions.all.push(Region {
                 origin,
                 element_size: buffer.element_size,

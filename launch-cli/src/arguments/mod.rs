@@ -6,7 +6,7 @@ mod syntax;
 use std::fs::File;
 use std::io::Read;
 
-use launch_core::__private::{Argument, Passing, Primitive, Type};
+use launch_core::__private::{Argument, ArgumentIndex, Passing, Primitive, TupleLayout, Type};
 use launch_dry_run::Passed;
 
 use self::scalar::{count, named, suffix_in};
@@ -41,6 +41,29 @@ pub(crate) enum ParsedArgument {
         passing: Passing,
     },
     Null,
+    /// A tuple, as its struct.
+    Struct {
+        whole: Argument,
+        /// It has zeros for each buffer.
+        bytes: Vec<u8>,
+        /// The items of a nested tuple stand in its place.
+        items: Vec<Field>,
+    },
+}
+
+/// An item of a tuple.
+#[derive(Clone)]
+pub(crate) struct Field {
+    pub(crate) offset: usize,
+    pub(crate) value: ParsedArgument,
+}
+
+/// The items of all tuples among `arguments`.
+pub(crate) fn items(arguments: &[ParsedArgument]) -> impl Iterator<Item = (ArgumentIndex, &Field)> {
+    arguments.iter().enumerate().flat_map(|(argument, parsed)| {
+        let items = if let ParsedArgument::Struct { items, .. } = parsed { &items[..] } else { &[] };
+        (0..).zip(items).map(move |(item, field)| (ArgumentIndex { argument, item: Some(item) }, field))
+    })
 }
 
 /// A scalar, or an array by value.
@@ -62,6 +85,7 @@ impl ParsedArgument {
             }
             Self::Buffer { passing, .. } => Argument::pointer(passing),
             Self::Null => Argument::pointer(Passing::Null),
+            Self::Struct { whole, .. } => whole,
         }
     }
 
@@ -73,6 +97,7 @@ impl ParsedArgument {
                 Passed::Buffer { bytes, element_size, phase: (offset % BASE_ALIGNMENT) as u8 }
             }
             Self::Null => Passed::Null,
+            Self::Struct { ref bytes, .. } => Passed::Bytes(bytes),
         }
     }
 }
@@ -91,7 +116,7 @@ pub(crate) fn list_or_file(text: &str) -> Result<Arguments, BadInput> {
 
 /// Parses arguments that are separated by commas, with or without parentheses around them.
 fn list(text: &str) -> Result<Arguments, BadInput> {
-    let text = inside(text, '(', ')').unwrap_or(text);
+    let text = (0..MAX_DEPTH).fold(text, |text, _| inside(text, '(', ')').unwrap_or(text));
     let read = |(number, item)| {
         given(item).map_err(|cause| match item {
             "" => format!("argument {number} is missing between its commas"),
@@ -103,6 +128,9 @@ fn list(text: &str) -> Result<Arguments, BadInput> {
 
 fn given(item: &str) -> Result<ParsedArgument, String> {
     syntax::check_brackets(item, MAX_DEPTH)?;
+    if let Some(items) = inside(item, '(', ')') {
+        return tuple(items);
+    }
     let some = item.strip_prefix("Some").and_then(|rest| inside(rest, '(', ')'));
     match some.unwrap_or(item).strip_prefix('&') {
         Some(borrowed) => buffer(borrowed),
@@ -110,6 +138,37 @@ fn given(item: &str) -> Result<ParsedArgument, String> {
         None if item == "None" => Ok(ParsedArgument::Null),
         None => value(item, suffix_in(item)).map(ParsedArgument::Value),
     }
+}
+
+/// Parses what is inside the parentheses of a tuple. As in Rust, one item with no comma is just that item.
+fn tuple(text: &str) -> Result<ParsedArgument, String> {
+    let parts = split(text, ',');
+    match parts[..] {
+        [] => return Err("an empty tuple is no argument".into()),
+        [only] if !text.ends_with(',') => return given(only),
+        _ => {}
+    }
+    let (mut layout, mut bytes, mut items) = (TupleLayout::EMPTY, Vec::new(), Vec::new());
+    for part in parts {
+        let value = given(part)?;
+        let offset = layout.push(&value.argument());
+        bytes.resize(offset, 0);
+        if let Passed::Bytes(own) = value.passed() {
+            bytes.extend(own);
+        }
+        if bytes.len() > MAX_VALUE_BYTES {
+            return Err(format!("a tuple has at most {} MiB", MAX_VALUE_BYTES >> 20));
+        }
+        match value {
+            ParsedArgument::Struct { items: inner, .. } => {
+                items.extend(inner.into_iter().map(|field| Field { offset: offset + field.offset, ..field }));
+            }
+            value => items.push(Field { offset, value }),
+        }
+    }
+    let whole = layout.argument();
+    bytes.resize(whole.size, 0);
+    Ok(ParsedArgument::Struct { whole, bytes, items })
 }
 
 /// Parses what follows the `&` of a buffer, such as `mut [f32; 1000][1..]`.

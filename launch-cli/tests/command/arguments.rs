@@ -254,3 +254,26 @@ fn recorded_launches_get_the_verdict_of_compute_sanitizer() {
         assert_eq!(found["violations"][0]["witness"].is_null(), verdict.ends_with(",clean"), "{line}");
     }
 }
+
+#[test]
+fn a_tuple_is_a_struct_whose_buffers_are_checked() {
+    let flags = |kernel| format!("--target sm_90 --ptx ../tests/kernels/guard/structs.ptx --strict --kernel {kernel}");
+    let [unguarded, guarded] =
+        ["increment_unguarded", "increment_guarded"].map(|name| flags(name) + " --grid 2,2 --block 16,16");
+    let plane = "(&mut [f64; 289], 17i64, 17i64),";
+    assert_eq!(rules(&json(&unguarded, plane)), ["buffer_overrun"]);
+    for (args, expected) in [
+        (plane, &[][..]),
+        ("((&mut [f64; 289], (17i64), (17i64,)),)", &[]),
+        ("((&mut [f64; 289], 17i64, 17i64))", &["argument_count"]),
+        ("(&mut [f64; 289], 17i32, 17i32),", &["argument_size"]),
+        ("(&[f64; 289], 17i64, 17i64),", &["written_borrow"]),
+        ("(None, 17i64, 17i64),", &["buffer_overrun"]),
+    ] {
+        assert_eq!(rules(&json(&guarded, args)), expected, "{args}");
+    }
+    let gather = flags("gather") + " --grid 1 --block 64";
+    let short = with_args(&gather, "(1u8, (&mut [f32; 64], 64i32), (&[f32; 31], 31i32), None), 2f32");
+    assert!(short.stdout.contains("element 31 of item 4 of argument 1"), "{}", short.stdout);
+    assert!(with_args(&gather, "(), 2f32").stderr.contains("an empty tuple is no argument"));
+}

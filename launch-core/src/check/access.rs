@@ -1,6 +1,7 @@
 //! The rules for one memory access, and the description of a thread that breaks one.
 
 use super::rule::Rule;
+use crate::model::argument::ArgumentIndex;
 use crate::size::shape::Dim3;
 
 /// A thread that makes a bad access. The dry run has found that it certainly would, or a guard has stopped it.
@@ -25,10 +26,10 @@ pub struct Witness {
 /// The memory that an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// The buffer or view at this position of the arguments.
-    Buffer(usize),
-    /// The null pointer of a `None` at this position of the arguments.
-    Null(usize),
+    /// The buffer or view that this argument is.
+    Buffer(ArgumentIndex),
+    /// The null pointer of this argument, which is `None`.
+    Null(ArgumentIndex),
     /// A `__shared__` array.
     StaticShared,
     /// The `extern __shared__` array.
@@ -129,7 +130,8 @@ impl BadAccess {
     /// The public part of it, for [`Violation::witness`](crate::Violation::witness).
     pub const fn witness(&self) -> Witness {
         let argument = match self.memory.origin {
-            Origin::Buffer(position) | Origin::Null(position) | Origin::Value(position) => Some(position),
+            Origin::Buffer(index) | Origin::Null(index) => Some(index.argument),
+            Origin::Value(position) => Some(position),
             _ => None,
         };
         let Self { thread, block, offset, size, is_write, .. } = *self;

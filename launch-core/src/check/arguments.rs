@@ -4,7 +4,7 @@ use super::rule::{Finding, Rule};
 use super::shape::at_most;
 use super::strict;
 use crate::gpu::owner::Owner;
-use crate::model::argument::{Argument, Kind, Parameter, Passing, Type};
+use crate::model::argument::{Argument, ArgumentIndex, Kind, Parameter, Passing, Type};
 use crate::model::bounds::Bounds;
 use crate::model::checks::{Allowed, Checks};
 use crate::model::key::Key;
@@ -21,7 +21,7 @@ pub(crate) struct ArgumentFinding {
 /// An argument and the parameter that it does not fit.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Mismatch {
-    pub(crate) index: usize,
+    pub(crate) index: ArgumentIndex,
     pub(crate) given: Argument,
     pub(crate) parameter: Parameter,
     pub(crate) role: Role,
@@ -83,6 +83,7 @@ impl<'a> ArgumentCheck<'a> {
             if let Some(rule) = rule {
                 let swapped_with =
                     if is_of_borrow { strict::swapped_with(self.given, self.roles, index) } else { None };
+                let index = ArgumentIndex::whole(index);
                 let mismatch = Mismatch { index, given: *given, parameter: *parameter, role, swapped_with };
                 return Some(ArgumentFinding { finding: mismatch.finding(rule), mismatch: Some(mismatch) });
             }
@@ -93,6 +94,23 @@ impl<'a> ArgumentCheck<'a> {
             None => None,
         }
     }
+}
+
+/// The strict findings for the item of a tuple at `index`, where the kernel reads a field that has this `role`.
+pub(crate) fn item_findings(
+    index: ArgumentIndex,
+    given: Argument,
+    role: Role,
+    allowed: Allowed,
+) -> impl Iterator<Item = ArgumentFinding> {
+    // Only pointers are told apart among fields. An array may be one of raw addresses.
+    let applies = matches!(role, Role::Pointer(..)) && given.passing != Passing::Value(Type::Array);
+    let parameter = Parameter { size: size_of::<u64>() as u32, kind: Kind::Pointer, name: "" };
+    let mismatch = Mismatch { index, given, parameter, role, swapped_with: None };
+    [strict::argument_type(&given, role), strict::written_borrow(&given, role)]
+        .into_iter()
+        .filter_map(move |rule| unless_allowed(rule, allowed).filter(|_| applies))
+        .map(move |rule| ArgumentFinding { finding: mismatch.finding(rule), mismatch: Some(mismatch) })
 }
 
 #[inline(always)]

@@ -2,6 +2,7 @@
 
 use super::rule::{Finding, Rule};
 use crate::gpu::owner::Owner;
+use crate::model::argument::ArgumentIndex;
 use crate::model::key::Key;
 
 /// `CU_LAUNCH_ATTRIBUTE_PRIORITY`.
@@ -11,9 +12,9 @@ const PRIORITY: u32 = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnsafePart {
     /// The kernel could leave bits in the buffer at this position that are no value of its element type.
-    InvalidBits(usize),
+    InvalidBits(ArgumentIndex),
     /// The program's own code gives the address and the length of the buffer at this position.
-    ForeignBuffer(usize),
+    ForeignBuffer(ArgumentIndex),
     /// The attribute with this `CUlaunchAttributeID` may hold handles or addresses, or change the order of kernels.
     RawAttribute(u32),
     /// `dependent` lets a kernel run while the memory of an earlier one is freed and used again.
@@ -28,7 +29,7 @@ impl UnsafePart {
 
     pub(crate) const fn argument(self) -> Option<usize> {
         match self {
-            Self::InvalidBits(position) | Self::ForeignBuffer(position) => Some(position),
+            Self::InvalidBits(position) | Self::ForeignBuffer(position) => Some(position.argument),
             Self::RawAttribute(_) | Self::Overlap => None,
         }
     }

@@ -110,7 +110,7 @@ impl Hazard {
             }
             Self::UnusedAxis { .. } => return None,
         };
-        let argument = if let Origin::Buffer(position) = origin { Some(position) } else { None };
+        let argument = if let Origin::Buffer(index) = origin { Some(index.argument) } else { None };
         Some(Witness { thread, block, argument, offset, size, is_write })
     }
 

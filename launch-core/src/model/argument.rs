@@ -51,6 +51,8 @@ pub enum Passing {
     },
     /// As a null pointer, or as what may be one.
     Null,
+    /// As the struct of the items of a tuple.
+    Tuple,
     /// In a way that is known only at run time. Its size counts as 0.
     Unknown,
 }
@@ -80,7 +82,55 @@ impl Argument {
             Passing::Buffer { .. } | Passing::Null => Kind::Pointer,
             Passing::Value(Type::Primitive(Primitive::F32 | Primitive::F64)) => Kind::Float,
             Passing::Value(Type::Primitive(primitive)) if !primitive.is_float() => Kind::Integer,
-            Passing::Value(_) | Passing::Unknown => Kind::Bytes,
+            Passing::Value(_) | Passing::Tuple | Passing::Unknown => Kind::Bytes,
         }
+    }
+}
+
+/// Lays out the items of a tuple as `#[repr(C)]` lays out the fields of a struct.
+#[derive(Clone, Copy, Debug)]
+pub struct TupleLayout {
+    end: usize,
+    align: usize,
+    is_known: bool,
+}
+
+impl TupleLayout {
+    /// The layout of no items.
+    pub const EMPTY: Self = Self { end: 0, align: 1, is_known: true };
+
+    /// Appends `item`, and gives its offset.
+    pub const fn push(&mut self, item: &Argument) -> usize {
+        let offset = self.end.next_multiple_of(item.align);
+        self.end = offset + item.size;
+        self.align = if item.align > self.align { item.align } else { self.align };
+        self.is_known &= !matches!(item.passing, Passing::Unknown);
+        offset
+    }
+
+    /// The tuple as one argument.
+    pub const fn argument(self) -> Argument {
+        match self.is_known {
+            true => {
+                Argument { size: self.end.next_multiple_of(self.align), align: self.align, passing: Passing::Tuple }
+            }
+            false => Argument { size: 0, align: 1, passing: Passing::Unknown },
+        }
+    }
+}
+
+/// Names an argument, or an item of a tuple among the arguments. Both count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ArgumentIndex {
+    /// The position of the argument.
+    pub argument: usize,
+    /// The position of the item. The items of a nested tuple each count as one.
+    pub item: Option<u32>,
+}
+
+impl ArgumentIndex {
+    /// The whole argument at this position.
+    pub const fn whole(argument: usize) -> Self {
+        Self { argument, item: None }
     }
 }

@@ -4,6 +4,7 @@ use super::line::{Line, SourceName};
 use super::text::Text;
 use crate::check::access::{BadAccess, Origin};
 use crate::check::rule::Rule;
+use crate::model::argument::ArgumentIndex;
 use crate::size::shape::Dim3;
 
 /// What a message can tell of the kernel that makes a bad access.
@@ -68,8 +69,8 @@ impl Unit {
     }
 }
 
-const fn through_null(text: &mut Text, access: &BadAccess, position: usize) {
-    text.count(access.size as u128, "byte").str(" through argument ").wide(position as u128 + 1);
+const fn through_null(text: &mut Text, access: &BadAccess, position: ArgumentIndex) {
+    text.count(access.size as u128, "byte").str(" through ").argument(position);
     text.str(", which is `None`");
     wrapped(text, access);
     text.help().str("pass a buffer there, or the values that make the kernel leave it alone");
@@ -156,9 +157,8 @@ const fn touched<'t>(text: &'t mut Text, access: &BadAccess, context: &AccessCon
         signed(text.str(unit.noun).str(" "), first);
     }
     match access.memory.origin {
-        Origin::Buffer(position) | Origin::Null(position) | Origin::Value(position) => {
-            text.str(" of argument ").wide(position as u128 + 1)
-        }
+        Origin::Buffer(position) | Origin::Null(position) => text.str(" of ").argument(position),
+        Origin::Value(position) => text.str(" of ").argument(ArgumentIndex::whole(position)),
         Origin::Variable | Origin::Stray => match &context.array {
             Some(name) => name.write(text.str(" of the variable `")).str("`"),
             None => text.str(" of a variable"),

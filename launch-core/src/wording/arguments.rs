@@ -4,7 +4,7 @@ use super::strict;
 use super::text::Text;
 use crate::check::arguments::Mismatch;
 use crate::check::rule::{Finding, Rule};
-use crate::model::argument::Kind;
+use crate::model::argument::{Kind, Passing};
 use crate::model::signature::Role;
 
 /// A parameter with a longer name is shown by its number. Such a name is mangled, and would bury the message.
@@ -12,18 +12,26 @@ const LONGEST_NAME: usize = 100;
 
 pub(crate) const fn mismatch(text: &mut Text, rule: Rule, mismatch: &Mismatch) {
     let Mismatch { index, given, parameter, role, .. } = *mismatch;
-    if strict::argument(text.str("argument ").num(index as u64 + 1).str(" is "), rule, mismatch) {
+    if strict::argument(text.argument(index).str(" is "), rule, mismatch) {
         return;
     }
-    describe(text, given.kind(), given.size as u64);
+    let is_tuple = matches!(given.passing, Passing::Tuple);
+    match is_tuple {
+        true => text.str("a tuple of ").count(given.size as u128, "byte"),
+        false => describe(text, given.kind(), given.size as u64),
+    };
     if parameter.name.is_empty() || parameter.name.len() > LONGEST_NAME {
-        text.str(", but the kernel's parameter ").num(index as u64 + 1);
+        text.str(", but the kernel's parameter ").num(index.argument as u64 + 1);
     } else {
         text.str(", but the kernel's parameter `").str(parameter.name).str("`");
     }
     let kind = if matches!(role, Role::Pointer(..)) { Kind::Pointer } else { parameter.kind };
     describe(text.str(" takes "), kind, parameter.size as u64).help();
     match (kind, parameter.size) {
+        (Kind::Bytes, _) if is_tuple => text.str(
+            "give the tuple the struct's fields, in their order and each as wide: a `usize` has 8 bytes, and an `int` 4",
+        ),
+        _ if is_tuple => text.str("a tuple among the arguments is one struct; pass its items one by one"),
         (Kind::Pointer, _) => text.str("pass a buffer; a raw address is a `u64`"),
         (Kind::Float, 4) => text.str("pass an `f32`; a literal needs its suffix, as in `2.0f32`"),
         (Kind::Float, 8) => text.str("pass an `f64`"),
@@ -41,7 +49,7 @@ pub(crate) const fn mismatch(text: &mut Text, rule: Rule, mismatch: &Mismatch) {
         (_, size) => text
             .str("pass a value of ")
             .count(size as u128, "byte")
-            .str("; a struct needs `#[repr(C)]` and the same fields"),
+            .str("; a struct needs `#[repr(C)]` and the same fields, or is written as the tuple of those"),
     };
 }
 

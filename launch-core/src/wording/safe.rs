@@ -6,14 +6,12 @@ use crate::check::safe::UnsafePart;
 pub(crate) const fn describe(text: &mut Text, part: UnsafePart) {
     match part {
         UnsafePart::InvalidBits(position) => {
-            text.str("argument ")
-                .wide(position as u128 + 1)
-                .str(" is a `&mut` buffer of something other than numbers, ");
+            text.argument(position).str(" is a `&mut` buffer of something other than numbers, ");
             text.str("so the kernel could write bits that are no value of that type");
             text.help().str("if the type is `bytemuck::Pod`, pass `ArgRef::write_pod(..)`; for `bool`, use `u8`");
         }
         UnsafePart::ForeignBuffer(position) => {
-            text.str("argument ").wide(position as u128 + 1).str(" is a `DevicePtr` that is not cudarc's, ");
+            text.argument(position).str(" is a `DevicePtr` that is not cudarc's, ");
             text.str("and a safe launch cannot trust its address and its length");
             text.help().str("pass the `CudaSlice` or the view that it holds");
         }

@@ -4,6 +4,7 @@ use core::fmt;
 
 use crate::gpu::capability::Capability;
 use crate::gpu::owner::Owner;
+use crate::model::argument::ArgumentIndex;
 use crate::size::extent::Extent;
 
 /// Any one message fits several times over, since none has a list or a long name in it.
@@ -23,6 +24,14 @@ impl Default for Text {
 }
 
 impl Text {
+    /// Writes `argument 2` or `item 1 of argument 2`.
+    pub(crate) const fn argument(&mut self, index: ArgumentIndex) -> &mut Self {
+        if let Some(item) = index.item {
+            self.str("item ").num(item as u64 + 1).str(" of ");
+        }
+        self.str("argument ").wide(index.argument as u128 + 1)
+    }
+
     /// No text.
     pub const fn new() -> Self {
         Self { bytes: [0; CAPACITY], len: 0 }

@@ -97,7 +97,7 @@ const fn short_grid(text: &mut Text, block: Dim3, location: &Location, is_write:
     };
     text.str(if is_write { " would write" } else { " would read" }).str(" elements from ").num(position(location));
     if let Origin::Buffer(argument) = location.origin {
-        text.str(" of argument ").wide(argument as u128 + 1);
+        text.str(" of ").argument(argument);
     }
     text.str(", but the grid has ").count([grid.x, grid.y, grid.z][axis as usize] as u128, "block");
     if !is_flat {
@@ -128,7 +128,7 @@ const fn thread(text: &mut Text, thread: ThreadIndex, names_block: bool) -> &mut
 const fn element<'t>(text: &'t mut Text, location: &Location, context: &HazardContext) -> &'t mut Text {
     text.str("element ").num(position(location)).str(" of ");
     match (location.origin, &context.array) {
-        (Origin::Buffer(argument), _) => text.str("argument ").wide(argument as u128 + 1),
+        (Origin::Buffer(argument), _) => text.argument(argument),
         (Origin::StaticShared, Some(name)) => name.write(text.str("`")).str("`"),
         (Origin::StaticShared, None) => text.str("a static shared array"),
         _ => text.str("the dynamic shared memory"),

@@ -16,6 +16,26 @@ pub(super) fn tuple(written: &Expr) -> Option<Vec<&Expr>> {
     }
 }
 
+/// The arguments in the value of `args`, with the items of each tuple among them in its place.
+pub(super) fn leaves(written: &Expr) -> Vec<&Expr> {
+    fn of_argument(argument: &Expr) -> Vec<&Expr> {
+        match strip_parens(argument) {
+            Expr::Tuple(tuple) => tuple.elems.iter().flat_map(of_argument).collect(),
+            _ => vec![argument],
+        }
+    }
+    tuple(written).unwrap_or_default().into_iter().flat_map(of_argument).collect()
+}
+
+/// Writes `argument` by `write`. If it is a tuple, that writes each of its items.
+pub(super) fn map_leaves(argument: &Expr, write: &mut impl FnMut(&Expr) -> TokenStream) -> TokenStream {
+    let Expr::Tuple(tuple) = strip_parens(argument) else { return write(argument) };
+    let (items, mut written) =
+        (Vec::from_iter(tuple.elems.iter().map(|item| map_leaves(item, write))), TokenStream::new());
+    tuple.paren_token.surround(&mut written, |inside| inside.extend(quote!(#(#items,)*)));
+    written
+}
+
 fn is_none(argument: &Expr) -> bool {
     as_ident(argument).is_some_and(|name| name == "None")
 }

@@ -8,7 +8,8 @@ use syn::Expr;
 
 use super::Macro;
 use super::arguments::{
-    borrowed_stream, erased, is_order_independent, list, may_borrow_from, may_borrow_mutably, reborrowed, tuple,
+    borrowed_stream, erased, is_order_independent, leaves, list, map_leaves, may_borrow_from, may_borrow_mutably,
+    reborrowed, tuple,
 };
 use super::constants::{check, local};
 use super::model::{Setting, Site, Value};
@@ -137,7 +138,7 @@ fn is_in_order(site: &Site) -> bool {
         match setting.key {
             Key::Args => {
                 let mut may_be_early = !after.iter().any(evaluates);
-                tuple(&setting.written).unwrap_or_default().into_iter().all(|argument| {
+                leaves(&setting.written).into_iter().all(|argument| {
                     may_be_early &= !may_borrow_mutably(argument);
                     may_be_early || may_borrow_mutably(argument) || is_order_independent(argument)
                 })
@@ -163,7 +164,7 @@ fn with_kernel_type(function: &'static str, written: &Expr, types: &Ident) -> To
 
 /// Writes the launch's `Option<&CudaStream>`.
 fn bind_stream(site: &Site, written: &Expr, early: &mut Bindings) -> TokenStream {
-    let mut arguments = site.get(Key::Args).and_then(|setting| tuple(&setting.written)).unwrap_or_default();
+    let mut arguments = site.get(Key::Args).map(|setting| leaves(&setting.written)).unwrap_or_default();
     arguments.retain(|argument| may_borrow_mutably(argument));
     if may_borrow_from(written, &arguments) {
         let at = SpanRange::of_expr(written);
@@ -179,9 +180,11 @@ fn bind_arguments(written: &Expr, types: &Ident, early: &mut Bindings, late: &mu
         let list = late.bind("list", erased("argument_list", reborrowed(written), written));
         return quote!(__launch::erased(&#list, #types.arguments));
     };
-    let bind = |(at, argument): (usize, &Expr)| {
+    let mut count = 0;
+    let mut bind = |argument: &Expr| {
         let bindings = if may_borrow_mutably(argument) { &mut *late } else { &mut *early };
-        bindings.bind(format_args!("argument_{at}"), reborrowed(argument))
+        count += 1;
+        bindings.bind(format_args!("argument_{count}"), reborrowed(argument))
     };
-    list(arguments.iter().copied().enumerate().map(bind).collect(), &arguments, types)
+    list(arguments.iter().map(|argument| map_leaves(argument, &mut bind)).collect(), &arguments, types)
 }

@@ -11,7 +11,7 @@ use cudarc::driver::{
 };
 
 use super::class::{Elements, Optional};
-use super::erased::{Access, After, Arg, ArgPointers, ArgType, BufferType, KeptAlive, is_number};
+use super::erased::{Access, After, Arg, ArgPointers, ArgType, BufferType, KeptAlive, Proof, is_number};
 use super::kernel_arg::{KernelArg, Sealed};
 
 /// Device memory that a kernel can read, or something that holds it.
@@ -148,20 +148,17 @@ holders!(read &B, &mut B, Box<B>, Arc<B>; write &mut B, Box<B>);
 pub type Null = Option<&'static CudaSlice<u8>>;
 
 /// Any `None`: a buffer's type, with no stream and an address of zero.
-pub(super) const NULL: Arg = Arg {
-    ty: CudaSlice::<u8>::READ,
-    at: ArgPointers::of_value(&0u64 as *const CUdeviceptr as *mut c_void),
-    is_pod: false,
-};
+pub(super) const NULL: Arg =
+    Arg::new(CudaSlice::<u8>::READ, ArgPointers::of_value(&0u64 as *const CUdeviceptr as *mut c_void));
 
 #[inline(always)]
 pub(super) fn read<B: Readable>(buffer: &B) -> Arg {
-    Arg { ty: B::READ, at: buffer.memory(), is_pod: false }
+    Arg::new(B::READ, buffer.memory())
 }
 
 #[inline(always)]
 pub(super) fn write<B: Writable>(buffer: &mut B) -> Arg {
-    Arg { ty: B::WRITE, at: buffer.memory_mut(), is_pod: true }
+    Arg { ty: B::WRITE, at: buffer.memory_mut(), proof: Proof::Class, is_item: false }
 }
 
 /// The form of a buffer.

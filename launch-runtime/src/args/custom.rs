@@ -47,7 +47,7 @@ impl<'a> ArgRef<'a> {
     #[cfg(feature = "guard")]
     #[inline]
     pub fn write_pod<T: bytemuck::Pod>(buffer: &'a mut impl DevicePtrMut<T>) -> Self {
-        Self(Arg { is_pod: true, ..foreign::write(buffer) }, PhantomData)
+        Self(Arg { proof: super::erased::Proof::Pod, ..foreign::write(buffer) }, PhantomData)
     }
 
     /// A value, whose bytes the kernel gets.

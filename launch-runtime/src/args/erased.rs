@@ -13,9 +13,20 @@ use launch_core::__private::{Argument, Passing, Primitive, Type};
 pub struct Arg {
     pub(crate) ty: &'static ArgType,
     pub(crate) at: ArgPointers,
-    /// Whether a safe launch knows from types that any bits are a valid element. It does for a buffer that is written
-    /// at the site, whose class is `Confined`, and for one from `ArgRef::write_pod`.
-    pub(super) is_pod: bool,
+    pub(super) proof: Proof,
+    /// Whether it is an item of a tuple that has been packed, and so no parameter.
+    pub(super) is_item: bool,
+}
+
+/// What shows a safe launch that any bits are a valid element of a `&mut` buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Proof {
+    None,
+    /// The buffer is written at the site, which compiles only if its class is `Confined`.
+    Class,
+    /// It came through `ArgRef::write_pod`.
+    #[cfg(feature = "guard")]
+    Pod,
 }
 
 /// The pointers of an argument.
@@ -43,7 +54,13 @@ pub struct ArgType {
     /// Tells whether that type is a number or an array. It is a function because `type_name` is not `const`.
     inner: fn() -> Type,
     pub(crate) buffer: Option<BufferType>,
+    /// For a tuple that is not yet packed, visits its items. It takes the `data` of an argument of this type.
+    pub(super) unpack: Option<Unpack>,
+    /// For a packed tuple, the offset of each item. It is empty for anything else.
+    pub(super) offsets: &'static [usize],
 }
+
+type Unpack = unsafe fn(*mut c_void, &mut dyn FnMut(Arg));
 
 /// How to use a buffer. Each function takes the `data` of a [`Buffer`] of this type.
 #[derive(Debug)]
@@ -100,7 +117,22 @@ pub(crate) struct Buffer<'a> {
 
 impl ArgType {
     pub(super) const fn of<T>(buffer: Option<BufferType>) -> Self {
-        Self { size: size_of::<T>(), align: align_of::<T>(), inner: inner_type::<T>, buffer }
+        Self {
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            inner: inner_type::<T>,
+            buffer,
+            unpack: None,
+            offsets: &[],
+        }
+    }
+
+    pub(super) const fn of_tuple(unpack: Unpack) -> Self {
+        Self { unpack: Some(unpack), ..Self::of::<()>(None) }
+    }
+
+    pub(super) fn of_struct(whole: Argument, offsets: &'static [usize]) -> Self {
+        Self { size: whole.size, align: whole.align, offsets, ..Self::of::<()>(None) }
     }
 }
 
@@ -140,16 +172,30 @@ impl Arg {
 
     /// Whether it is a buffer that a safe launch may fill with any bits.
     pub(crate) fn takes_any_bits(&self) -> bool {
-        self.is_pod || self.ty.buffer.as_ref().is_some_and(|buffer| (buffer.holds_numbers)())
+        self.proof != Proof::None || self.ty.buffer.as_ref().is_some_and(|buffer| (buffer.holds_numbers)())
     }
 }
 
 impl Arg {
+    #[inline(always)]
+    pub(super) const fn new(ty: &'static ArgType, at: ArgPointers) -> Self {
+        Self { ty, at, proof: Proof::None, is_item: false }
+    }
+
+    /// Visits the items of a tuple that is not yet packed.
+    pub(super) fn for_each_item(&self, each: &mut dyn FnMut(Self)) {
+        if let Some(unpack) = self.ty.unpack {
+            // SAFETY: whoever holds the argument borrows the tuple.
+            unsafe { unpack(self.at.data, each) }
+        }
+    }
+
     /// The argument as the rules see it.
     #[inline(always)]
     pub(crate) fn argument(&self) -> Argument {
         let ty = self.ty;
         match (&ty.buffer, self.at.stream as usize) {
+            (None, _) if !ty.offsets.is_empty() => Argument { size: ty.size, align: ty.align, passing: Passing::Tuple },
             (None, _) => Argument { size: ty.size, align: ty.align, passing: Passing::Value((ty.inner)()) },
             (Some(_), 0) => Argument::pointer(Passing::Null),
             (Some(buffer), _) => Argument::pointer(Passing::Buffer { is_mut: buffer.is_mut, element: (ty.inner)() }),

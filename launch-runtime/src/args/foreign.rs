@@ -48,11 +48,10 @@ pub(super) fn read<T, B: DevicePtr<T>>(buffer: &B) -> Arg {
         () if is::<B, UnifiedViewMut<'_, T>>() => UnifiedViewMut::<T>::READ,
         () => Foreign::<B, T>::READ,
     };
-    Arg {
+    Arg::new(
         ty,
-        at: ArgPointers { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *const B as *mut c_void },
-        is_pod: false,
-    }
+        ArgPointers { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *const B as *mut c_void },
+    )
 }
 
 pub(super) fn write<T, B: DevicePtrMut<T>>(buffer: &mut B) -> Arg {
@@ -63,9 +62,8 @@ pub(super) fn write<T, B: DevicePtrMut<T>>(buffer: &mut B) -> Arg {
         () if is::<B, UnifiedViewMut<'_, T>>() => UnifiedViewMut::<T>::WRITE,
         () => Foreign::<B, T>::WRITE,
     };
-    Arg {
+    Arg::new(
         ty,
-        at: ArgPointers { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *mut B as *mut c_void },
-        is_pod: false,
-    }
+        ArgPointers { stream: &raw const **DeviceSlice::stream(buffer), data: buffer as *mut B as *mut c_void },
+    )
 }

@@ -11,6 +11,7 @@ use super::erased::Arg;
 /// | a view by value, such as `x.slice(1..)` or `y.slice_mut(1..)` | the same |
 /// | an `Option` of one of those, or a reference to an `Option` of a buffer | that, or a null pointer |
 /// | a `DeviceRepr` value or cudarc's `sys::CUtensorMap`, or `&` of one | a copy of its bytes |
+/// | a tuple of up to 16 arguments, such as `(&x, x.len())` | the `#[repr(C)]` struct of what it would get for each |
 /// | an [`ArgRef`](crate::ArgRef), which wraps any `DevicePtr` or `DevicePtrMut`, or an `Option` of one | what it stands for |
 /// | an [`AsKernelArg`](crate::AsKernelArg), or `&mut` of an [`AsKernelArgMut`](crate::AsKernelArgMut) | what that gives |
 ///
@@ -25,11 +26,12 @@ use super::erased::Arg;
 /// }
 /// ```
 ///
-/// The trait is sealed. For a struct of your own, implement `DeviceRepr`, and for an enum `AsKernelArg`.
+/// The trait is sealed. For a struct of numbers, implement `DeviceRepr`, and for an enum `AsKernelArg`. Write a struct
+/// that has buffers as a tuple, so that they are ordered and checked.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's argument",
     label = "not a kernel argument",
-    note = "pass `&buffer`, `&mut buffer`, a view, a `DeviceRepr` value, or `ArgRef::read(x)` for any `DevicePtr`"
+    note = "pass `&buffer`, `&mut buffer`, a view, a `DeviceRepr` value, a tuple of those, or `ArgRef::read(x)` for any `DevicePtr`"
 )]
 pub trait KernelArg<'a, Form>: Sealed<Form> {
     #[doc(hidden)]

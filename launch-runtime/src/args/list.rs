@@ -5,12 +5,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use bumpalo::Bump;
-use launch_core::__private::Passing;
 
 use super::buffer::Null;
-use super::class::Class;
-use super::erased::Arg;
+use super::erased::{Arg, Proof};
 use super::kernel_arg::KernelArg;
+use super::structs;
 
 /// A list of arguments built at run time, for `launch!(.., args = list)`.
 ///
@@ -55,20 +54,8 @@ impl<'a> Args<'a> {
 
     /// [`Self::push`], with a name for the argument's type.
     fn push_named<Form, A: KernelArg<'a, Form>>(&mut self, mut argument: A) -> &mut Self {
-        let mut arg = if A::HOLDS_BUFFER { self.values.alloc(argument).erase() } else { argument.erase() };
-        // The type of a list does not show its buffers. Only an `ArgRef` can vouch for its elements.
-        arg.is_pod &= matches!(A::Class::ARGUMENT.passing, Passing::Unknown);
-        if arg.ty.buffer.is_none() {
-            // SAFETY: the size and the alignment are those of the value's type, so the copy has room for it. The
-            // value is still alive, in `argument` or in `values`.
-            unsafe {
-                let copy =
-                    self.values.alloc_layout(Layout::from_size_align_unchecked(arg.ty.size, arg.ty.align)).as_ptr();
-                copy.copy_from_nonoverlapping(arg.at.data.cast(), arg.ty.size);
-                arg.at.data = copy.cast();
-            }
-        }
-        self.arguments.push(arg);
+        let arg = if A::HOLDS_BUFFER { self.values.alloc(argument).erase() } else { argument.erase() };
+        self.arguments.push(keep(arg, &self.values));
         self
     }
 
@@ -94,6 +81,26 @@ impl<'a> Args<'a> {
     pub fn is_empty(&self) -> bool {
         self.erased().is_empty()
     }
+}
+
+/// `arg`, with each of its values copied into `values`. Those are still alive.
+fn keep(mut arg: Arg, values: &Bump) -> Arg {
+    if arg.ty.unpack.is_some() {
+        let mut items = Vec::new();
+        arg.for_each_item(&mut |item| items.push(keep(item, values)));
+        return structs::of_items(&items, values);
+    } else if arg.ty.buffer.is_none() {
+        // SAFETY: the size and the alignment are those of the value's type, so the copy has room for it.
+        unsafe {
+            let copy = values.alloc_layout(Layout::from_size_align_unchecked(arg.ty.size, arg.ty.align)).as_ptr();
+            copy.copy_from_nonoverlapping(arg.at.data.cast(), arg.ty.size);
+            arg.at.data = copy.cast();
+        }
+    } else if arg.proof == Proof::Class {
+        // The type of a list does not show the classes of its arguments.
+        arg.proof = Proof::None;
+    }
+    arg
 }
 
 impl Default for Args<'_> {

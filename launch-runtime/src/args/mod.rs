@@ -7,6 +7,7 @@ pub(crate) mod erased;
 mod foreign;
 pub(crate) mod kernel_arg;
 pub(crate) mod list;
+pub(crate) mod structs;
 pub(crate) mod tuple;
 mod value;
 
@@ -25,6 +26,18 @@ mod tests {
         let values =
             unsafe { (*byte.at.data.cast::<u8>(), *null.at.data.cast::<u64>(), *pair.at.data.cast::<[u128; 2]>()) };
         assert_eq!(values, (1, 0, [2, 3]));
+    }
+
+    #[test]
+    fn a_tuple_has_the_bytes_of_its_struct() {
+        let (mut list, arena) = (Args::new(), bumpalo::Bump::new());
+        list.push((1u8, (&{ 2u16 }, 3u8), super::Null::None));
+        for args in [list.erased(), argument(&mut ((1u8, (2u16, 3u8), super::Null::None),)).erased()] {
+            let [whole, items @ ..] = super::structs::pack(args, &arena) else { panic!("{args:?}") };
+            assert_eq!((whole.ty.size, whole.ty.offsets, items.len()), (16, &[0, 2, 4, 8][..], 4));
+            // SAFETY: it has that size, and no item has padding.
+            assert_eq!(unsafe { *whole.at.data.cast::<[u8; 8]>() }, [1, 0, 2, 0, 3, 0, 0, 0]);
+        }
     }
 
     #[test]

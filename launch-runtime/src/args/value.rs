@@ -19,11 +19,7 @@ impl<T> Sealed<AsTensorMap> for T {}
 
 #[inline(always)]
 pub(super) fn value<T>(value: &T) -> Arg {
-    Arg {
-        ty: const { &ArgType::of::<T>(None) },
-        at: ArgPointers::of_value(value as *const T as *mut c_void),
-        is_pod: false,
-    }
+    Arg::new(const { &ArgType::of::<T>(None) }, ArgPointers::of_value(value as *const T as *mut c_void))
 }
 
 macro_rules! values {

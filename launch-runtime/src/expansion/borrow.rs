@@ -73,23 +73,26 @@ pub fn kernel<Path, H: AsKernel<Path>>(holder: &H, _: Token<H::Declared>) -> Cal
     Callee { function: holder.function(), declaration: H::Declared::DECLARATION, is_safe: false }
 }
 
-/// A type of attribute that a kernel of this `Safety` takes.
+/// A `Safety` whose launches take attributes of the type `A`.
+pub trait Accepts<A> {}
+
+impl<A> Accepts<A> for Unsafe {}
+impl<A: Typed> Accepts<A> for Safe {}
+
+/// Our own type of attribute.
 #[diagnostic::on_unimplemented(
     message = "a safe launch cannot take a `{Self}`",
     label = "it may hold any handle or address",
     note = "use `LaunchAttribute::priority`, or write `unsafe {{ launch!(kernel.function(), checks = [guard], ..) }}`"
 )]
-pub trait AttributeFor<Safety> {}
+pub trait Typed {}
 
 #[diagnostic::do_not_recommend]
-impl<A> AttributeFor<Unsafe> for A {}
-
-#[diagnostic::do_not_recommend]
-impl AttributeFor<Safe> for LaunchAttribute {}
+impl Typed for LaunchAttribute {}
 
 /// The value of `attributes =`, by deref coercion.
 #[inline]
-pub fn attributes<K: Declared, A: Attribute + AttributeFor<K::Safety>>(all: &[A], _: Token<K>) -> &[LaunchAttribute] {
+pub fn attributes<K: Declared<Safety: Accepts<A>>, A: Attribute>(all: &[A], _: Token<K>) -> &[LaunchAttribute] {
     crate::driver::attribute::attributes(all)
 }
 

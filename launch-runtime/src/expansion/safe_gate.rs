@@ -3,6 +3,7 @@
 use super::arg_holders::Classes;
 use super::gate::Gate;
 use crate::args::class::{Elements, Optional, Undecided, Value};
+use crate::args::structs::Struct;
 use crate::args::tuple::{Leaf, Listed, NoArgs, Pair};
 use crate::error::LaunchError;
 use crate::kernel::typed::{Declared, Safe};
@@ -16,12 +17,12 @@ pub trait SafeGate<A> {
     /// Checks, guards and launches.
     fn launch(self) -> Result<Launched, LaunchError>
     where
-        A: Confined;
+        A: SafeArguments;
 
     /// The same, for a site with `tune`.
     fn launch_tuned(self, is_on: bool) -> Result<Launched, LaunchError>
     where
-        A: Confined;
+        A: SafeArguments;
 }
 
 impl<K: Declared<Safety = Safe>, A> SafeGate<A> for Gate<'_, K, A> {
@@ -29,7 +30,7 @@ impl<K: Declared<Safety = Safe>, A> SafeGate<A> for Gate<'_, K, A> {
     #[track_caller]
     fn launch(self) -> Result<Launched, LaunchError>
     where
-        A: Confined,
+        A: SafeArguments,
     {
         // SAFETY: a launch whose callee `is_safe` demands nothing but `Confined`.
         unsafe { launch(&safe(self.site)) }
@@ -39,7 +40,7 @@ impl<K: Declared<Safety = Safe>, A> SafeGate<A> for Gate<'_, K, A> {
     #[track_caller]
     fn launch_tuned(self, is_on: bool) -> Result<Launched, LaunchError>
     where
-        A: Confined,
+        A: SafeArguments,
     {
         // SAFETY: as above.
         unsafe { launch_tuned(&safe(self.site), is_on) }
@@ -62,6 +63,11 @@ pub trait AnyBits {}
 #[diagnostic::do_not_recommend]
 impl<T: bytemuck::Pod> AnyBits for T {}
 
+/// [`Confined`] under another name, so that rustc's error does not list all impls of that.
+pub trait SafeArguments {}
+
+impl<A: Confined> SafeArguments for A {}
+
 /// Arguments, or the class of one, in which each `&mut` buffer that the type shows has [`AnyBits`] elements. The launch
 /// checks the others, which come through an `ArgRef` or an `Args`.
 pub trait Confined {}
@@ -71,6 +77,7 @@ impl<T> Confined for Elements<T, false> {}
 impl<T: AnyBits> Confined for Elements<T, true> {}
 impl<C: Confined> Confined for Optional<C> {}
 impl Confined for Undecided {}
+impl<T> Confined for Struct<T> where Classes<T>: Confined {}
 
 impl Confined for NoArgs {}
 impl Confined for Listed<'_> {}

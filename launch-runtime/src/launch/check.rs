@@ -3,9 +3,10 @@
 
 use std::cell::RefMut;
 
+use launch_analysis::values::Field;
 use launch_core::__private::{
     ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Request, Role, Rows,
-    attribute_violation,
+    attribute_violation, item_violations,
 };
 use launch_core::{Checks, Gpu, Rule, Violation};
 use smallvec::SmallVec;
@@ -14,6 +15,7 @@ use super::Attempt;
 use super::residency::needs_residency;
 use super::route::{Route, Waiter};
 use crate::args::erased::Arg;
+use crate::args::structs::{items, parameters};
 use crate::driver::attribute::SharedAttributes;
 use crate::driver::code::Code;
 use crate::driver::config::Dispatch;
@@ -123,9 +125,19 @@ impl<'a> Attempt<'a> {
 
     pub(super) fn argument_violations(&self) -> Vec<Violation> {
         let (site, expected) = (self.site, self.expected());
-        let given: SmallVec<[_; 32]> = site.args.iter().map(Arg::argument).collect();
+        let given: SmallVec<[_; 32]> = parameters(site.args).iter().map(Arg::argument).collect();
         let bounds = site.targets.map(|targets| Bounds::of_targets(Some(targets)));
-        ArgumentCheck::new(&given, expected.parameters, bounds).strict(expected.roles, self.selection.allowed).collect()
+        let mut violations: Vec<_> = ArgumentCheck::new(&given, expected.parameters, bounds)
+            .strict(expected.roles, self.selection.allowed)
+            .collect();
+        if violations.is_empty() && given.len() < site.args.len() && self.selection.enforces(Checks::STRICT) {
+            let signature = self.kernel.strict(self.driver, site.callee.function).map(|strict| &strict.signature);
+            for (item, signature) in items(site.args).filter_map(|item| Some((item, signature?))) {
+                let role = signature.role_at(Field { parameter: item.index.argument, offset: item.offset as u32 });
+                violations.extend(item_violations(item.index, item.arg.argument(), role, self.selection.allowed));
+            }
+        }
+        violations
     }
 
     /// Checks the shape, and reports the `mistakes` of the arguments after its own.

@@ -16,8 +16,10 @@ mod warn;
 
 use std::panic::Location;
 
+use bumpalo::Bump;
 use cudarc::driver::CudaFunction;
 use launch_core::__private::{Case, Selection};
+use launch_core::Checks;
 
 pub(crate) use self::dry_run::threads::broken_thread_rules;
 use self::launched::Launched;
@@ -25,6 +27,7 @@ use self::residency::needs_residency;
 use self::selection::select;
 use self::site::Site;
 use self::submit::Submission;
+use crate::args::structs::pack;
 use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
 use crate::error::{LaunchError, Operation};
@@ -71,7 +74,7 @@ impl<'a> Attempt<'a> {
         if !checked.shape.is_empty() {
             self.prepare(&mut checked)?;
             #[cfg(feature = "guard")]
-            if self.selection.due.contains(launch_core::Checks::GUARD)
+            if self.selection.due.contains(Checks::GUARD)
                 && let Some(guard) = self.guard(&checked)?
             {
                 // SAFETY: by the caller's promise.
@@ -93,6 +96,8 @@ impl<'a> Attempt<'a> {
 /// As for `launch!`. If the callee `is_safe`, only that its arguments are `Confined`.
 #[track_caller]
 pub(crate) unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
+    let arena = Bump::new();
+    let site = &Site { args: pack(site.args, &arena), ..*site };
     let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver)) };
     // SAFETY: by the caller's promise.
     match unsafe { attempt_twice(driver, site, Location::caller()) } {
@@ -138,6 +143,12 @@ unsafe fn attempt_twice(driver: &Driver, site: &Site<'_>, location: &'static Loc
 /// The launch of `site` with its block chosen, for tuning to start from. Nothing is checked.
 pub(crate) fn preview(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel) -> Case {
     Attempt { driver, site, kernel, location: Location::caller(), selection: Selection::NONE }.case(&kernel.gpu)
+}
+
+/// Whether the launch of `site` is to run a guarded copy of its `kernel`.
+pub(crate) fn is_guarded(site: &Site<'_>, kernel: &LoadedKernel) -> bool {
+    let is_due = select(site, kernel).is_ok_and(|selection| selection.due.contains(Checks::GUARD));
+    cfg!(feature = "guard") && is_due && kernel.entry.is_some()
 }
 
 fn kernel_name(driver: &Driver, function: &CudaFunction, known: Option<&KnownKernel>) -> Option<String> {

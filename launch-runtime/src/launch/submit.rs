@@ -9,6 +9,7 @@ use cudarc::driver::{CudaFunction, CudaStream, DriverError, LaunchArgs, LaunchCo
 use super::check::Checked;
 use super::route::{Waiter, builder_waits, device_ptr_waits, peek};
 use crate::args::erased::{Access, After, Arg, Buffer};
+use crate::args::structs::{parameters, write_addresses};
 use crate::driver::code::Code;
 use crate::driver::config::{Dispatch, for_cudarc};
 use crate::driver::entry_points::Driver;
@@ -69,6 +70,11 @@ impl<'a> Submission<'a> {
             at += 1;
         }
 
+        if self.has_structs() {
+            // SAFETY: the loop has written a pointer to the bytes of each argument.
+            unsafe { write_addresses(args, table[..args.len()].assume_init_ref()) };
+        }
+
         let (stream, Extras { attributes, stopwatch, .. }) = (route.handle(), self.extras);
         // SAFETY: the table has a pointer to the bytes of each argument; the rest is the caller's promise.
         let mut launch =
@@ -114,7 +120,13 @@ impl<'a> Submission<'a> {
     fn builder_can_launch(&self) -> bool {
         let has_foreign = self.args.iter().filter_map(Arg::buffer).any(|buffer| buffer.ty.is_foreign());
         let Extras { attributes, stopwatch, .. } = self.extras;
-        !self.checked.shape.dispatch.is_extended() && attributes.is_empty() && stopwatch.is_none() && !has_foreign
+        let is_plain = !self.checked.shape.dispatch.is_extended() && attributes.is_empty() && stopwatch.is_none();
+        is_plain && !has_foreign && !self.has_structs()
+    }
+
+    #[inline(always)]
+    fn has_structs(&self) -> bool {
+        parameters(self.args).len() < self.args.len()
     }
 
     /// # Safety

@@ -14,6 +14,8 @@ pub(super) struct SizeClass {
     shared: Option<Given<Powers>>,
     cluster: Option<[u64; 3]>,
     cooperative: bool,
+    /// A guarded kernel is other code, with other registers.
+    is_guarded: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +44,7 @@ impl Powers {
 
 impl SizeClass {
     /// `None` for a launch that is empty, or has no sizes to go by.
-    pub(super) fn of(site: &Site<'_>) -> Option<Self> {
+    pub(super) fn of(site: &Site<'_>, is_guarded: bool) -> Option<Self> {
         let Request { grid, elements, shared, cluster, cooperative, .. } = &site.request;
         Some(Self {
             elements: match elements {
@@ -61,6 +63,7 @@ impl SizeClass {
                 .or_else(|| Powers::of(shared.as_ref()?).map(Given::Fixed)),
             cluster: cluster.map(|cluster| cluster.axes()),
             cooperative: *cooperative,
+            is_guarded,
         })
     }
 
@@ -85,6 +88,7 @@ impl fmt::Display for SizeClass {
             }),
             self.cluster.map(|[x, y, z]| format!("cluster {x}x{y}x{z}")),
             self.cooperative.then(|| "cooperative".into()),
+            self.is_guarded.then(|| "guarded".into()),
         ];
         f.write_str(&Vec::from_iter(parts.into_iter().flatten()).join(", "))
     }

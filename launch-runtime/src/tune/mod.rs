@@ -16,12 +16,14 @@ mod tuning;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use bumpalo::Bump;
 use cudarc::driver::CudaStream;
 use launch_core::__private::{Choice, Extent};
 use launch_core::Dim3;
 
 use self::fingerprint::Fingerprint;
 use self::tuning::{Running, SharedTuning, Tuning};
+use crate::args::structs::pack;
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::error::LaunchError;
@@ -40,6 +42,8 @@ use crate::launch::{broken_thread_rules, launch, preview};
 /// As for `launch!`, with any block that `auto` could choose.
 #[track_caller]
 pub(crate) unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, LaunchError> {
+    let arena = Bump::new();
+    let site = &Site { args: pack(site.args, &arena), ..*site };
     // SAFETY: by the caller's promise.
     unsafe {
         match is_on.then(|| Tuned::of(site)).flatten() {

@@ -18,7 +18,7 @@ use crate::kernel::loaded::{Identity, LoadedKernel};
 use crate::kernel::registry::KnownKernel;
 use crate::kernel::table::KernelTable;
 use crate::launch::site::Site;
-use crate::launch::{broken_thread_rules, preview};
+use crate::launch::{broken_thread_rules, is_guarded, preview};
 
 /// The threads of the smallest candidate. A smaller block would leave lanes of its warp idle.
 const LEAST_THREADS: u128 = 32;
@@ -76,7 +76,7 @@ impl SharedTuning {
     pub(super) fn of(driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel) -> Option<Arc<Self>> {
         static TABLE: LazyLock<Mutex<KernelTable<KernelTunings>>> = LazyLock::new(Mutex::default);
         let table = || TABLE.lock().unwrap_or_else(PoisonError::into_inner);
-        let class = SizeClass::of(site).filter(|_| kernel.facts.required_block.is_none())?;
+        let class = SizeClass::of(site, is_guarded(site, kernel)).filter(|_| kernel.facts.required_block.is_none())?;
         let (function, is_current) = (site.callee.function, |row: &&mut KernelTunings| row.identity == kernel.identity);
         let find = |row: &mut KernelTunings| {
             row.classes.iter().find(|(other, _)| *other == class).map(|(_, found)| Arc::clone(found))

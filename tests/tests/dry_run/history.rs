@@ -26,7 +26,8 @@ impl<'a> Loop<'a> {
     fn run(&mut self, number: u64, launch: &Recorded) -> Report {
         let arguments: Vec<Passed<'_>> = launch.arguments.iter().map(Argument::passed).collect();
         let &Recorded { grid, block, shared, .. } = launch;
-        let launch = Launch { grid, block, cluster: None, cooperative: false, shared, arguments: &arguments };
+        let launch =
+            Launch { grid, block, cluster: None, cooperative: false, shared, arguments: &arguments, items: &[] };
         self.history.run(self.program, &launch, &[number])
     }
 

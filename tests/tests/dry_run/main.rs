@@ -48,7 +48,15 @@ fn run_program(program: &Program, [grid, block]: [u32; 2], list: &str) -> Report
     let given = arguments(list);
     let arguments: Vec<_> = given.iter().map(Argument::passed).collect();
     let (grid, block) = (Dim3::new(grid, 1, 1), Dim3::new(block, 1, 1));
-    program.run(&Launch { grid, block, cluster: None, cooperative: false, shared: 256, arguments: &arguments })
+    program.run(&Launch {
+        grid,
+        block,
+        cluster: None,
+        cooperative: false,
+        shared: 256,
+        arguments: &arguments,
+        items: &[],
+    })
 }
 
 /// The kernel `name` of `kernels/dry-run/{file}.cu`, built without and with `-G`.

@@ -11,7 +11,15 @@ fn of_file(file: &str, kernel: &str, [grid, block, shared]: [u32; 3], list: &str
     let (ptx, given) = (std::fs::read(format!("{}/dry-run/{file}.ptx", env!("FIXTURES"))).unwrap(), arguments(list));
     let (grid, block, arguments) =
         (Dim3::new(grid, 1, 1), Dim3::new(block, 1, 1), Vec::from_iter(given.iter().map(Argument::passed)));
-    program(&ptx, kernel).run(&Launch { grid, block, cluster: None, cooperative: false, shared, arguments: &arguments })
+    program(&ptx, kernel).run(&Launch {
+        grid,
+        block,
+        cluster: None,
+        cooperative: false,
+        shared,
+        arguments: &arguments,
+        items: &[],
+    })
 }
 
 fn rule(file: &str, kernel: &str, shape: [u32; 3], list: &str) -> Option<Rule> {

@@ -95,6 +95,7 @@ fn a_grid_gets_past_its_sync_only_if_it_is_cooperative() {
         "mov.u32 %r4, %envreg2; mov.u32 %r5, %envreg1; mov.b64 %rd1, {%r4, %r5}; setp.eq.u64 %p1, %rd1, 0; @%p1 exit;
         atom.add.u32 %r6, [%rd1+4], 1; st.u32 [%a], 0;";
     let (program, one, arguments) = (program(ptx("", body).as_bytes(), "k"), Dim3::new(1, 1, 1), &[Passed::Null; 3]);
-    let launch = |cooperative| Launch { grid: one, block: one, cluster: None, cooperative, shared: 0, arguments };
+    let launch =
+        |cooperative| Launch { grid: one, block: one, cluster: None, cooperative, shared: 0, arguments, items: &[] };
     assert_eq!([false, true].map(|cooperative| program.run(&launch(cooperative)).fault.is_some()), [false, true]);
 }

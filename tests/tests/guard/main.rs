@@ -22,7 +22,7 @@ fn ptx(declarations: &str, body: &str) -> String {
 }
 
 fn buffer(parameter: usize, element_size: u32, is_writable: bool) -> Buffer {
-    Buffer { field: Field { parameter, offset: 0 }, element_size, is_writable }
+    Buffer { field: Field { parameter, offset: 0 }, item: None, element_size, is_writable }
 }
 
 fn options(mode: Mode, buffers: &[Buffer]) -> Options<'_> {

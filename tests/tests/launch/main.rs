@@ -21,6 +21,7 @@ mod refusals;
 mod safe;
 mod shapes;
 mod strict;
+mod structs;
 mod tensor;
 mod typed;
 

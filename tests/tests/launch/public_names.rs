@@ -241,3 +241,28 @@ fn the_names_of_the_checks() {
     let _: fn(&Loader, &std::sync::Arc<CudaContext>) -> Result<std::sync::Arc<CudaModule>, LaunchError> = Loader::load;
     let _: fn(&Launched) -> Checks = Launched::checks;
 }
+
+#[test]
+fn the_names_of_guards_and_safe_launches() {
+    use std::sync::Arc;
+
+    use launch_runtime::cudarc::driver::{CudaContext, CudaFunction, CudaModule, CudaSlice};
+    use launch_runtime::{ArgRef, ErrorKind, LaunchError, Loader, Rule, SafeFunction, SafeModule, fault};
+
+    fn is_shareable<T: Clone + std::fmt::Debug + Send + Sync>() {}
+    let _ = (is_shareable::<SafeModule>, is_shareable::<SafeFunction>, ErrorKind::NotGuardable);
+    let _: fn(&CudaContext) -> Option<LaunchError> = fault;
+    let _: fn(&LaunchError) -> bool = LaunchError::has_run;
+    let _: fn(&Loader, &Arc<CudaContext>) -> Result<SafeModule, LaunchError> = Loader::load_safe;
+    let _: fn(&SafeModule, &str) -> Result<SafeFunction, LaunchError> = SafeModule::load_function;
+    let _: fn(&SafeModule) -> &Arc<CudaModule> = SafeModule::module;
+    let _: fn(&SafeFunction) -> &CudaFunction = SafeFunction::function;
+    let _: fn(&mut CudaSlice<[f32; 3]>) -> ArgRef<'_> = |buffer| ArgRef::write_pod(buffer);
+    use Rule::{ForeignBuffer, InvalidBits, RawAttribute, StrayAddress, UnsafeOverlap, VariableOverrun};
+    assert_eq!(
+        [VariableOverrun, StrayAddress, InvalidBits, ForeignBuffer, RawAttribute, UnsafeOverlap]
+            .map(Rule::name)
+            .join(" "),
+        "variable_overrun stray_address invalid_bits foreign_buffer raw_attribute unsafe_overlap"
+    );
+}

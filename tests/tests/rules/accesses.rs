@@ -1,9 +1,10 @@
 //! The words and the data of a bad access to memory.
 
-use launch_core::__private::{AccessContext, BadAccess, Line, Memory, Origin, access_violation};
+use launch_core::__private::{AccessContext, ArgumentIndex, BadAccess, Line, Memory, Origin, access_violation};
 use launch_core::{Dim3, Number, Owner, Rule};
 
-const FLOATS: Memory = Memory { origin: Origin::Buffer(1), bytes: 3996, element_size: 4, alignment: 256, phase: 0 };
+const FLOATS: Memory =
+    Memory { origin: Origin::Buffer(ArgumentIndex::whole(1)), bytes: 3996, element_size: 4, alignment: 256, phase: 0 };
 const STATIC: Memory = Memory { origin: Origin::StaticShared, bytes: 1024, element_size: 1, alignment: 4, phase: 0 };
 const THREAD: &str = "thread (231, 0, 0) of block (3, 0, 0) ";
 
@@ -75,7 +76,7 @@ fn a_field_of_a_struct_counts_as_its_element() {
 
 #[test]
 fn none_is_named() {
-    let access = read(Memory { origin: Origin::Null(0), bytes: 0, ..FLOATS }, 924, 4);
+    let access = read(Memory { origin: Origin::Null(ArgumentIndex::whole(0)), bytes: 0, ..FLOATS }, 924, 4);
     assert_eq!(
         words(access),
         "reads 4 bytes through argument 1, which is `None`\n\

@@ -29,7 +29,7 @@ fn with_launch<R>(row: &Row<'_>, work: impl FnOnce(&Launch<'_>) -> R) -> R {
     let given = arguments(row.text("args"));
     let arguments: Vec<_> = given.iter().map(Argument::passed).collect();
     let (grid, block, shared) = (row.size("grid").unwrap(), row.size("block").unwrap(), row.number("shared"));
-    work(&Launch { grid, block, cluster: None, cooperative: false, shared, arguments: &arguments })
+    work(&Launch { grid, block, cluster: None, cooperative: false, shared, arguments: &arguments, items: &[] })
 }
 
 /// The first violation of `launch`. Its fix may have any shape.

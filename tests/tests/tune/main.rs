@@ -179,10 +179,12 @@ fn a_release_build_follows_each_candidate_too() {
     let mut y = context.default_stream().alloc_zeros::<u32>(128 * 501).unwrap();
     let request = Request { elements: Some(extent(y.len())), block: Auto, ..NO_KEYS };
     let tuned = || {
-        let (callee, held) = (kernel(&f, Token::NEW), &mut hold1(&mut y, Token::NEW));
+        let types = Types::NEW;
+        let (callee, held) = (kernel(&f, types.kernel), &mut hold1(&mut y, types.arguments));
         let args = &held.erased();
-        let site = Site { callee, request, targets: None, stream: None, dry_run: ByProfile(false), extras: None, args };
-        unsafe { launch_tuned(&site, true) }.unwrap()
+        let (dry_run, sync) = (ByProfile(false), false);
+        let site = &Site { callee, request, targets: None, stream: None, dry_run, sync, extras: None, args };
+        unsafe { Gate { site, types }.launch_tuned(true) }.unwrap()
     };
     assert_eq!(settle(tuned), (128, 1, 1));
 }

@@ -16,22 +16,44 @@ use launch_core::__private::{Access, LaunchUsage, Parameter, Role};
 use launch_ptx::{Code, Entry, Outline, Param};
 
 use crate::origins::Origins;
-use crate::values::Graph;
+use crate::values::{Field, Graph};
 
 /// What the strict checks know of a kernel. What is uncertain is left out, and refuses nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
     /// One for each parameter, or none if the parameters are not certain.
     pub roles: Vec<Role>,
+    /// The fields of structs that it dereferences.
+    pub fields: Vec<FieldRole>,
     /// How it uses the shape of its launch.
     pub launch_usage: LaunchUsage,
 }
 
+/// What a kernel does with one field of a struct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldRole {
+    field: Field,
+    role: Role,
+}
+
 impl Signature {
+    /// What the kernel does with the 8 bytes at `field`.
+    pub fn role_at(&self, field: Field) -> Role {
+        let whole = self.roles.get(field.parameter).filter(|_| field.offset == 0);
+        self.fields
+            .iter()
+            .find(|own| own.field == field)
+            .map(|own| &own.role)
+            .or(whole)
+            .copied()
+            .unwrap_or(Role::Unknown)
+    }
+
     /// The signature of a kernel whose code cannot be read.
     pub fn unknown(entry: &Entry) -> Self {
         Self {
             roles: vec![Role::Unknown; entry.params.as_ref().map_or(0, Vec::len)],
+            fields: Vec::new(),
             launch_usage: LaunchUsage::UNKNOWN,
         }
     }
@@ -65,15 +87,19 @@ impl Signature {
 
     fn of(entry: &Entry, code: &Code) -> Self {
         let mut signature = Self { launch_usage: launch_usage::of(code), ..Self::unknown(entry) };
-        let Some(graph) = Graph::of(code) else { return signature };
+        let Some(mut graph) = Graph::of(code) else { return signature };
         let origins = Origins::of(&graph);
         if signature.launch_usage.needs_dynamic_shared && launch_usage::may_skip_dynamic_shared(&graph, &origins) {
             signature.launch_usage.needs_dynamic_shared = false;
         }
         if signature.roles.len() == graph.parameters.len() {
-            let evidence = uses::gather(code, &graph);
-            signature.roles =
-                roles::of(&graph, &origins, &types::infer(&graph, &origins, &evidence), &evidence.compared);
+            signature.roles = roles_of(code, &graph, &origins);
+            let fields = graph.split_structs();
+            if !fields.is_empty() {
+                let roles = roles_of(code, &graph, &Origins::of(&graph)).split_off(signature.roles.len());
+                let all = fields.into_iter().zip(roles).map(|(field, role)| FieldRole { field, role });
+                signature.fields = all.filter(|own| matches!(own.role, Role::Pointer(..))).collect();
+            }
         }
         signature
     }
@@ -90,6 +116,7 @@ impl Signature {
                 _ => Role::Unknown,
             };
         }
+        self.fields.retain(|field| other.fields.contains(field));
         if self.launch_usage != other.launch_usage {
             self.launch_usage = LaunchUsage::UNKNOWN;
         }
@@ -108,4 +135,9 @@ impl Signature {
     pub fn tuple(&self, entry: &Entry) -> Option<String> {
         self.arguments(entry).map(|all| format!("({}{})", all.join(", "), if all.len() == 1 { "," } else { "" }))
     }
+}
+
+fn roles_of(code: &Code, graph: &Graph, origins: &Origins) -> Vec<Role> {
+    let evidence = uses::gather(code, graph);
+    roles::of(graph, origins, &types::infer(graph, origins, &evidence), &evidence.compared)
 }

@@ -142,6 +142,15 @@ pub struct Parameter {
     pub may_be_pointer: bool,
 }
 
+/// The place of a pointer among the kernel's parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// The position of the parameter.
+    pub parameter: usize,
+    /// The bytes from its start, which are 0 unless it is a struct.
+    pub offset: u32,
+}
+
 /// The value graph of one kernel.
 #[derive(Default)]
 pub struct Graph {
@@ -178,6 +187,30 @@ impl Graph {
         graph.users = Users::of(&graph.nodes);
         stack::join_slots(&mut graph);
         Some(graph)
+    }
+
+    /// Makes each field of 8 bytes that the kernel reads of a struct a parameter of its own, after the others.
+    ///
+    /// ```text
+    /// ld.param.u64 %rd1, [view+8];
+    /// ```
+    pub fn split_structs(&mut self) -> Vec<Field> {
+        let mut fields = Vec::new();
+        for own in self.moves.iter().filter(|own| own.direction == Direction::Read && own.bytes == 8 && own.is_of_slot)
+        {
+            if let Place::At(object, offset) = self.places[own.address]
+                && let Storage::Argument(parameter) = self.objects[object].storage
+                && !self.parameters[parameter].may_be_pointer
+                && let Ok(offset) = u32::try_from(offset.wrapping_add(own.offset))
+                && let Node::Copy(slot) = self.nodes[own.value]
+                && let Node::Slot(_) = self.nodes[slot]
+            {
+                self.nodes[slot] = Node::Parameter(self.parameters.len());
+                self.parameters.push(Parameter { value: slot, bytes: 8, may_be_pointer: true });
+                fields.push(Field { parameter, offset });
+            }
+        }
+        fields
     }
 
     fn add(&mut self, node: Node) -> Id {

@@ -296,10 +296,11 @@ pub(crate) fn regions(program: &Program, launch: &Launch<'_>) -> impl Iterator<I
         (region, Base { alignment, phase: 0, window })
     });
     let of_arguments = launch.arguments.iter().enumerate().map(|(position, argument)| {
-        let null = Memory { origin: Origin::Null(position), bytes: 0, element_size: 1, alignment: 256, phase: 0 };
+        let index = launch.index_of(position);
+        let null = Memory { origin: Origin::Null(index), bytes: 0, element_size: 1, alignment: 256, phase: 0 };
         let (memory, window) = match *argument {
             Passed::Buffer { bytes, element_size, phase } => (
-                Memory { origin: Origin::Buffer(position), bytes, element_size, phase: phase.into(), ..null },
+                Memory { origin: Origin::Buffer(index), bytes, element_size, phase: phase.into(), ..null },
                 if bytes == 0 { Window::Small } else { Window::Global },
             ),
             _ => (null, Window::Null),

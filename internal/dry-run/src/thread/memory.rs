@@ -6,7 +6,7 @@ use launch_ptx::ir::{Class, Space, Type};
 
 use super::machine::{Found, Machine, Region, Touch};
 use super::stack::Span;
-use crate::launch::Passed;
+use crate::launch::Content;
 use crate::program::step::{Access, Place};
 use crate::report::Gap;
 use crate::value::integer::{number, signed};
@@ -103,16 +103,10 @@ impl Machine<'_> {
 
     fn parameter(&self, position: usize, span: Span) -> Value {
         let start = span.offset as usize;
-        match self.launch.arguments.get(position) {
-            Some(Passed::Bytes(bytes)) if start + span.size as usize <= bytes.len() => {
-                let mut word = [0; 8];
-                word[..span.size as usize].copy_from_slice(&bytes[start..start + span.size as usize]);
-                Value::number(u64::from_le_bytes(word))
-            }
-            Some(Passed::Buffer { .. } | Passed::Null) if start == 0 && span.size == 8 => {
-                Value::start_of((self.program.variables.len() + position) as u32)
-            }
-            _ => Value::UNKNOWN,
+        match self.launch.read(position, start..start + span.size as usize) {
+            Content::Number(bits) => Value::number(bits),
+            Content::Pointer(buffer) => Value::start_of((self.program.variables.len() + buffer) as u32),
+            Content::Unknown => Value::UNKNOWN,
         }
     }
 

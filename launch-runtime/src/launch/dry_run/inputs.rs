@@ -4,10 +4,12 @@
 //! its verdict.
 
 use cudarc::driver::{CudaStream, DriverError};
+use launch_core::__private::ArgumentIndex;
 use launch_core::Dim3;
-use launch_dry_run::{ArgumentFilter, Launch, Passed};
+use launch_dry_run::{ArgumentFilter, Item, Launch, Passed};
 
 use crate::args::erased::Arg;
+use crate::args::structs::{Placed, items, parameters};
 use crate::driver::config::Dispatch;
 use crate::launch::route::{Route, peek};
 use crate::launch::site::Site;
@@ -26,6 +28,8 @@ const VALUE: u8 = 0;
 const BUFFER: u8 = 1;
 const NULL: u8 = 2;
 const UNKNOWN: u8 = 3;
+/// The next argument is a buffer inside a struct. The high half is its offset, and the word after this one has its index.
+const ITEM: u8 = 4;
 
 const WORD: usize = size_of::<u64>();
 
@@ -64,8 +68,32 @@ impl Inputs {
         ]);
         // Only a launch with no arguments has no stream.
         let Some(stream) = route.stream else { return Ok(()) };
-        for (arg, filter) in site.args.iter().zip(filters) {
+        let parameters = parameters(site.args);
+        for (arg, filter) in parameters.iter().zip(&mut *filters) {
             let length = self.push(arg, filter, stream)?;
+            self.lengths.push(length);
+        }
+        if parameters.len() < site.args.len() {
+            self.push_items(site, filters, stream)?;
+        }
+        Ok(())
+    }
+
+    /// Appends each buffer inside a struct, if the kernel reads that part of the struct.
+    fn push_items(
+        &mut self,
+        site: &Site<'_>,
+        filters: &[ArgumentFilter],
+        stream: &CudaStream,
+    ) -> Result<(), DriverError> {
+        let is_read =
+            |item: &Placed<'_>| filters.get(item.index.argument).is_some_and(|own| item.offset / WORD < own.words());
+        for Placed { arg, index, offset } in
+            items(site.args).filter(|item| item.arg.ty.buffer.is_some()).filter(is_read)
+        {
+            // A filter has at most 2^15 bytes.
+            self.key.extend([pair(ITEM.into(), offset as u32), pair(index.argument as u32, index.item.unwrap_or(0))]);
+            let length = self.push_buffer(arg, stream)?;
             self.lengths.push(length);
         }
         Ok(())
@@ -74,17 +102,21 @@ impl Inputs {
     /// Appends one argument to the key, and gives its bytes if it is a buffer.
     fn push(&mut self, arg: &Arg, filter: &mut ArgumentFilter, stream: &CudaStream) -> Result<u64, DriverError> {
         let (size, start, words) = (arg.ty.size, self.key.len(), filter.words());
-        self.key.push(UNKNOWN as u64);
-        if words == 0 {
-            return Ok(0);
-        } else if arg.ty.buffer.is_none() {
-            if arg.append_value(&mut self.key) {
-                self.key[start] = VALUE as u64 | (size.min(words * WORD) as u64) << u8::BITS;
-                self.key.truncate(start + 1 + words);
-                filter.reduce(&mut self.key[start + 1..]);
-            }
-            return Ok(0);
+        if words > 0 && arg.ty.buffer.is_some() {
+            return self.push_buffer(arg, stream);
         }
+        self.key.push(UNKNOWN as u64);
+        if words > 0 && arg.append_value(&mut self.key) {
+            self.key[start] = VALUE as u64 | (size.min(words * WORD) as u64) << u8::BITS;
+            self.key.truncate(start + 1 + words);
+            filter.reduce(&mut self.key[start + 1..]);
+        }
+        Ok(0)
+    }
+
+    fn push_buffer(&mut self, arg: &Arg, stream: &CudaStream) -> Result<u64, DriverError> {
+        let (size, start) = (arg.ty.size, self.key.len());
+        self.key.push(UNKNOWN as u64);
         let Some(buffer) = arg.buffer() else {
             self.key[start] = NULL as u64;
             return Ok(0);
@@ -105,7 +137,7 @@ impl Inputs {
     pub(super) fn with_launch<R>(&self, work: impl FnOnce(&Launch<'_>) -> R) -> Option<R> {
         let (&[x, y, z, block_xy, block_z, cluster_xy, cluster_z], mut rest) = self.key.split_first_chunk()?;
         let size = |xy, z| Dim3::new(halves(xy)[0], halves(xy)[1], halves(z)[0]);
-        let mut arguments = Vec::new();
+        let (mut arguments, mut items) = (Vec::new(), Vec::new());
         while let Some(&first) = rest.split_off_first() {
             arguments.push(match first as u8 {
                 VALUE => {
@@ -120,6 +152,12 @@ impl Inputs {
                     phase: (first >> u8::BITS) as u8,
                 },
                 NULL => Passed::Null,
+                ITEM => {
+                    let [argument, item] = halves(*rest.split_off_first()?);
+                    let index = ArgumentIndex { argument: argument as usize, item: Some(item) };
+                    items.push(Item { index, offset: halves(first)[1] as usize });
+                    continue;
+                }
                 _ => Passed::Unknown,
             });
         }
@@ -130,6 +168,7 @@ impl Inputs {
             cooperative: halves(cluster_z)[1] == 1,
             shared: halves(block_z)[1],
             arguments: &arguments,
+            items: &items,
         }))
     }
 }

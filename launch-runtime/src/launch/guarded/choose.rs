@@ -8,6 +8,7 @@ use launch_guard::{Buffer, Field, Mode};
 use smallvec::SmallVec;
 
 use super::Guard;
+use crate::args::structs::{Placed, parameters, placed};
 use crate::driver::config::SharedLimits;
 use crate::driver::entry_points::FunctionAttribute;
 use crate::error::failure::{Failure, Outcome};
@@ -42,7 +43,7 @@ impl Attempt<'_> {
             (ticket, kernel) = self.guarded_kernel(&recipe)?;
         }
         // The driver reads as many bytes of each argument as the guarded kernel declares.
-        let (args, declared) = (self.site.args, &kernel.guarded.parameter_bytes);
+        let (args, declared) = (parameters(self.site.args), &kernel.guarded.parameter_bytes);
         if args.len() != declared.len() || args.iter().zip(declared).any(|(arg, &bytes)| (arg.size() as u64) < bytes) {
             return Err(not_guardable("its PTX has other parameters than the code that the GPU runs"));
         }
@@ -69,7 +70,7 @@ impl Attempt<'_> {
         let mut recipe =
             Recipe { mode, buffers: SmallVec::new(), are_aligned: true, allowed_rules, max_registers: None };
         let mut extents = Extents::new();
-        for (parameter, arg) in self.site.args.iter().enumerate() {
+        for Placed { arg, index, offset } in placed(self.site.args) {
             let Some(ty) = &arg.ty.buffer else { continue };
             let (address, length) = match arg.buffer().zip(checked.route.stream) {
                 Some((buffer, stream)) => (peek(buffer, stream)?.address, buffer.len()),
@@ -81,7 +82,8 @@ impl Attempt<'_> {
             extents.push(if address == 0 { 0 } else { bytes });
             recipe.are_aligned &= address % 16 == 0;
             recipe.buffers.push(Buffer {
-                field: Field { parameter, offset: 0 },
+                field: Field { parameter: index.argument, offset: u32::try_from(offset).unwrap_or(u32::MAX) },
+                item: index.item,
                 element_size: u32::try_from(arg.ty.size.max(1)).unwrap_or(1),
                 is_writable: ty.is_mut || mode == Mode::Checked,
             });

@@ -16,6 +16,7 @@ use super::check::Checked;
 use super::launched::Launched;
 use super::submit::Submission;
 use crate::args::erased::Arg;
+use crate::args::structs::parameters;
 use crate::error::failure::{Failure, Outcome};
 use crate::guard::kernel::GuardedKernel;
 use crate::guard::watch::{TRAP_SLOT, Ticket, Watch};
@@ -67,7 +68,7 @@ impl Attempt<'_> {
         let values = TableValues { record, id, tag: ticket.tag, is_cooperative, bytes_of: |at: usize| extents[at] };
         let table: SmallVec<[u64; 32]> = kernel.guarded.table.words(&values).collect();
         let mut args = SmallVec::<[Arg; 16]>::from_slice(site.args);
-        args.push(Arg::of_words(&table));
+        args.insert(parameters(site.args).len(), Arg::of_words(&table));
 
         let crossing = if site.callee.is_safe { Some(self.enter_safely(route)?) } else { None };
         self.tell_what_ran(ran);

@@ -5,6 +5,7 @@ use launch_core::__private::UnsafePart;
 use smallvec::SmallVec;
 
 use crate::args::erased::Arg;
+use crate::args::structs::{Placed, placed};
 use crate::error::failure::{Failure, Outcome, StreamFault};
 use crate::launch::Attempt;
 use crate::launch::route::Route;
@@ -16,13 +17,13 @@ const PER_THREAD: usize = 2;
 /// Refuses what only an `unsafe` launch may have. It comes before the other checks, which call a foreign buffer's code
 /// and read the values of attributes.
 pub(in crate::launch) fn refuse_unsafe_parts(site: &Site<'_>) -> Outcome {
-    let of_argument = |(position, arg): (usize, &Arg)| match &arg.ty.buffer {
-        Some(ty) if ty.is_foreign() => Some(UnsafePart::ForeignBuffer(position)),
-        Some(ty) if ty.is_mut && !arg.takes_any_bits() => Some(UnsafePart::InvalidBits(position)),
+    let of_argument = |Placed { arg, index, .. }: Placed<'_>| match &arg.ty.buffer {
+        Some(ty) if ty.is_foreign() => Some(UnsafePart::ForeignBuffer(index)),
+        Some(ty) if ty.is_mut && !arg.takes_any_bits() => Some(UnsafePart::InvalidBits(index)),
         _ => None,
     };
     let of_attributes = site.extras().attributes.iter().filter_map(|attribute| UnsafePart::of_attribute(attribute.id));
-    let parts = site.args.iter().enumerate().filter_map(of_argument).chain(of_attributes);
+    let parts = placed(site.args).filter_map(of_argument).chain(of_attributes);
     Ok(Failure::unless_legal(
         parts.chain(site.request.dependent.then_some(UnsafePart::Overlap)).map(UnsafePart::violation),
     )?)

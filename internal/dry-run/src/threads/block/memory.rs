@@ -8,7 +8,7 @@ use super::buffers::Stored;
 use super::follow::{Accumulation, Thread};
 use super::shared::{Actor, Read, Span, Write};
 use super::traced::Traced;
-use crate::launch::Passed;
+use crate::launch::Content;
 use crate::program::origins::Regions;
 use crate::program::step::{Place, UpdateKind};
 use crate::report::Gap;
@@ -95,13 +95,9 @@ impl Block<'_> {
     fn parameter(&self, position: usize, span: Span) -> Traced {
         let bytes = span.offset as usize..span.offset as usize + span.size as usize;
         let is_kept = self.kernel.filters.get(position).is_some_and(|filter| filter.keeps(bytes.clone()));
-        match self.launch.arguments.get(position).filter(|_| is_kept) {
-            Some(Passed::Bytes(given)) if bytes.end <= given.len() => {
-                Traced::number(given[bytes].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
-            }
-            Some(Passed::Buffer { .. } | Passed::Null) if bytes == (0..8) => {
-                Traced::start_of(self.kernel.program.variables.len() + position)
-            }
+        match self.launch.read(position, bytes.clone()) {
+            Content::Number(bits) if is_kept => Traced::number(bits),
+            Content::Pointer(buffer) if is_kept => Traced::start_of(self.kernel.program.variables.len() + buffer),
             _ => Traced::uniform((position as u64 + 1) << 32 | bytes.start as u64),
         }
     }

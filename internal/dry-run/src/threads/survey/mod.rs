@@ -134,7 +134,11 @@ impl Survey<'_> {
         let Passed::Buffer { element_size, .. } = self.launch.arguments[position] else { return None };
         let Action::Check(step) = program.all.steps[access.touch.step].action else { return None };
         let thread = ThreadIndex { thread: Dim3::new(x, y, z), block: Dim3::new(block[0], block[1], block[2]) };
-        let location = Location { origin: Origin::Buffer(position), offset: access.touch.start, size: element_size };
+        let location = Location {
+            origin: Origin::Buffer(self.launch.index_of(position)),
+            offset: access.touch.start,
+            size: element_size,
+        };
         let line = step.line.filter(|line| !line.is_in_toolkit);
         Some(Evidence { hazard: hazard(thread, location), line, array: None })
     }

@@ -1,0 +1,193 @@
+//! A tuple among the arguments, which the kernel gets as one struct.
+//!
+//! A launch first [`pack`]s its arguments. Each tuple becomes a value that has the struct's bytes, and the items of all
+//! tuples follow the last parameter. So code that looks for buffers finds them all in one flat list.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+use launch_core::__private::{Argument, ArgumentIndex, TupleLayout};
+use smallvec::SmallVec;
+
+use super::class::Class;
+use super::erased::{Arg, ArgPointers, ArgType};
+use super::kernel_arg::{KernelArg, Sealed};
+
+/// The class of a tuple whose items have the classes in `T`.
+pub struct Struct<T>(PhantomData<T>);
+
+/// The form of a tuple whose items have the forms in `T`.
+pub struct AsStruct<T>(PhantomData<T>);
+
+impl<T, Forms> Sealed<AsStruct<Forms>> for T {}
+
+/// Implements the traits for tuples of each length up to that given.
+macro_rules! tuples {
+    () => {};
+    ($first:ident $form:ident $($rest:tt)*) => {
+        tuples!(@all $first $form $($rest)*);
+        tuples!($($rest)*);
+    };
+    (@all $($item:ident $form:ident)+) => {
+        impl<$($item: Class),+> Class for Struct<($($item,)+)> {
+            type Inner = ();
+
+            const ARGUMENT: Argument = {
+                let mut layout = TupleLayout::EMPTY;
+                $(layout.push(&$item::ARGUMENT);)+
+                layout.argument()
+            };
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, $($form, $item: KernelArg<'a, $form>),+> KernelArg<'a, AsStruct<($($form,)+)>> for ($($item,)+) {
+            type Class = Struct<($($item::Class,)+)>;
+
+            const HOLDS_BUFFER: bool = $($item::HOLDS_BUFFER)||+;
+
+            #[expect(non_snake_case, reason = "each value is named for its type")]
+            fn erase(&mut self) -> Arg {
+                let ty = const {
+                    &ArgType::of_tuple(|data, each| {
+                        // SAFETY: the `data` of this type points to a `Self`, which is mutably borrowed.
+                        let ($($item,)+) = unsafe { &mut *data.cast::<Self>() };
+                        $(each(<$item as KernelArg<'a, $form>>::erase($item));)+
+                    })
+                };
+                Arg::new(ty, ArgPointers::of_value((&raw mut *self).cast()))
+            }
+        }
+    };
+}
+
+tuples!(A FA B FB C FC D FD E FE F FF G FG H FH I FI J FJ K FK L FL M FM N FN O FO P FP);
+
+/// A tuple of these `items`, which are erased already. It is valid while `arena` is.
+pub(super) fn of_items(items: &[Arg], arena: &Bump) -> Arg {
+    // SAFETY: the `data` of this type points to a slice of items.
+    const LISTED: &ArgType =
+        &ArgType::of_tuple(|data, each| unsafe { &*data.cast::<&[Arg]>() }.iter().copied().for_each(each));
+    let slice: &mut &[Arg] = arena.alloc(arena.alloc_slice_copy(items));
+    Arg::new(LISTED, ArgPointers::of_value((&raw mut *slice).cast()))
+}
+
+/// `args` with each tuple packed, in memory from `arena`. The program's code that gives an item runs once, here.
+#[inline(always)]
+pub(crate) fn pack<'a>(args: &'a [Arg], arena: &'a Bump) -> &'a [Arg] {
+    // An iterator would be slow in a debug build.
+    let mut rest = args;
+    while let [arg, later @ ..] = rest {
+        if arg.ty.unpack.is_some() {
+            return pack_all(args, arena);
+        }
+        rest = later;
+    }
+    args
+}
+
+/// The items of a tuple, with those of nested tuples in their place.
+#[derive(Default)]
+struct Flattened {
+    items: SmallVec<[Arg; 8]>,
+    offsets: SmallVec<[usize; 8]>,
+}
+
+impl Flattened {
+    /// Appends `arg`, with offsets from its own start, and tells its size.
+    fn append(&mut self, arg: Arg) -> Argument {
+        if arg.ty.unpack.is_none() {
+            self.items.push(Arg { is_item: true, ..arg });
+            self.offsets.push(0);
+            return arg.argument();
+        }
+        let mut layout = TupleLayout::EMPTY;
+        arg.for_each_item(&mut |item| {
+            let first = self.offsets.len();
+            let offset = layout.push(&self.append(item));
+            self.offsets[first..].iter_mut().for_each(|inner| *inner += offset);
+        });
+        layout.argument()
+    }
+}
+
+fn pack_all<'a>(args: &[Arg], arena: &'a Bump) -> &'a [Arg] {
+    let mut packed = SmallVec::<[Arg; 16]>::from_slice(args);
+    for (at, &tuple) in args.iter().enumerate().filter(|(_, arg)| arg.ty.unpack.is_some()) {
+        let mut flattened = Flattened::default();
+        let whole = flattened.append(tuple);
+        let bytes = arena.alloc_slice_fill_copy(whole.size, 0u8).as_mut_ptr();
+        for (item, &offset) in
+            flattened.items.iter().zip(&flattened.offsets).filter(|(item, _)| item.ty.buffer.is_none())
+        {
+            // SAFETY: the value is borrowed, and the layout has room for it at that offset.
+            unsafe { bytes.add(offset).copy_from_nonoverlapping(item.at.data.cast(), item.ty.size) };
+        }
+        packed[at] = Arg::new(packed_type(whole, &flattened.offsets), ArgPointers::of_value(bytes.cast()));
+        packed.extend(flattened.items);
+    }
+    arena.alloc_slice_copy(&packed)
+}
+
+/// The one `ArgType` for structs of this layout. A program has few layouts, since each follows from types.
+fn packed_type(whole: Argument, offsets: &[usize]) -> &'static ArgType {
+    static TYPES: LazyLock<Mutex<HashMap<&[usize], Vec<&ArgType>>>> = LazyLock::new(Mutex::default);
+    let mut types = TYPES.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_it = |ty: &&&ArgType| (ty.size, ty.align) == (whole.size, whole.align);
+    if let Some(&known) = types.get(offsets).and_then(|alike| alike.iter().find(is_it)) {
+        return known;
+    }
+    let new = Box::leak(Box::new(ArgType::of_struct(whole, offsets.to_vec().leak())));
+    types.entry(new.offsets).or_default().push(new);
+    new
+}
+
+/// Those of the packed `args` that the kernel has a parameter for.
+#[inline(always)]
+pub(crate) fn parameters(mut args: &[Arg]) -> &[Arg] {
+    while let [earlier @ .., Arg { is_item: true, .. }] = args {
+        args = earlier;
+    }
+    args
+}
+
+/// One of the packed arguments, and where the kernel finds it.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed<'a> {
+    pub(crate) arg: &'a Arg,
+    pub(crate) index: ArgumentIndex,
+    /// The bytes from the start of its parameter.
+    pub(crate) offset: usize,
+}
+
+/// The items of the tuples among the packed `args`, in their order.
+pub(crate) fn items(args: &[Arg]) -> impl Iterator<Item = Placed<'_>> {
+    let (parameters, items) = args.split_at(parameters(args).len());
+    let places = parameters.iter().enumerate().flat_map(|(argument, arg)| {
+        (0..).zip(arg.ty.offsets).map(move |(item, &offset)| (ArgumentIndex { argument, item: Some(item) }, offset))
+    });
+    items.iter().zip(places).map(|(arg, (index, offset))| Placed { arg, index, offset })
+}
+
+/// Each of the packed `args`, in their order.
+#[cfg(feature = "guard")]
+pub(crate) fn placed(args: &[Arg]) -> impl Iterator<Item = Placed<'_>> {
+    let whole = |(at, arg)| Placed { arg, index: ArgumentIndex::whole(at), offset: 0 };
+    parameters(args).iter().enumerate().map(whole).chain(items(args))
+}
+
+/// Writes the address of each buffer that is an item into its struct.
+///
+/// # Safety
+///
+/// `args` are packed, and `table` has a pointer to the bytes of each. For a buffer those are its address.
+pub(crate) unsafe fn write_addresses(args: &[Arg], table: &[*mut c_void]) {
+    for (item, address) in
+        items(args).zip(&table[parameters(args).len()..]).filter(|(item, _)| item.arg.ty.buffer.is_some())
+    {
+        // SAFETY: by the caller's promise. The bytes of a struct are the launch's own, and have room at that offset.
+        unsafe { table[item.index.argument].byte_add(item.offset).cast::<u64>().write_unaligned(*address.cast()) };
+    }
+}
