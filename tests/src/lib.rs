@@ -24,6 +24,8 @@ use launch_runtime::{LaunchError, Violation};
 #[doc = include_str!("../../docs/dry-run.md")]
 #[doc = include_str!("../../docs/from-cudarc.md")]
 #[doc = include_str!("../../docs/grids-and-blocks.md")]
+#[doc = include_str!("../../docs/guard.md")]
+#[doc = include_str!("../../docs/safety.md")]
 #[doc = include_str!("../../docs/threads.md")]
 #[doc = include_str!("../../docs/tuning.md")]
 struct Manual;
