@@ -168,3 +168,7 @@ KERNEL ragged_tile(float *out, const float *x, int n) {
   if (tile[threadIdx.x] > most) most = tile[threadIdx.x];
   if (GX < n) out[GX] = most;
 }
+
+// Each launch does one chunk of the work.
+KERNEL from_element(float *y, int start, int n) { int i = start + GX; if (i < n) y[i] = i; }
+KERNEL from_block(float *y, size_t start, size_t n) { size_t i = (start + blockIdx.x) * blockDim.x + threadIdx.x; if (i < n) y[i] = i; }

@@ -294,3 +294,226 @@ PAIR(reverse_bf16, (float *out, const __nv_bfloat16 *in), out, in) {
   if (!SLIP) __syncthreads();
   out[GX] = __bfloat162float(tile[127 - threadIdx.x]);
 }
+KERNEL adam(float *w, float *m, float *v, const float *g, float rate, size_t n) {
+  size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  m[i] = .9f * m[i] + .1f * g[i], v[i] = .99f * v[i] + .01f * g[i] * g[i];
+  w[i] -= rate * m[i] / (sqrtf(v[i]) + 1e-8f);
+}
+KERNEL rope(__half2 *q, int tokens, int heads, int pairs) {
+  int i = GX, token = blockIdx.y, head = blockIdx.z;
+  if (i >= pairs || token >= tokens || head >= heads) return;
+  float s, c;
+  sincosf(token * powf(1e4f, -(float)i / pairs), &s, &c);
+  float2 x = __half22float2(q[(token * heads + head) * pairs + i]);
+  q[(token * heads + head) * pairs + i] = __floats2half2_rn(x.x * c - x.y * s, x.x * s + x.y * c);
+}
+KERNEL max_pool(float *y, const float *x, int planes, int h, int w) {
+  int i = GX, ow = w / 2, oh = h / 2;
+  if (i >= planes * oh * ow) return;
+  const float *p = x + (i / (oh * ow) * h + i / ow % oh * 2) * w + i % ow * 2;
+  y[i] = fmaxf(fmaxf(p[0], p[1]), fmaxf(p[w], p[w + 1]));
+}
+KERNEL scatter(float *out, const float *x, const int *to, int n) { int i = GX; if (i < n) out[to[i]] = x[i]; }
+KERNEL compact(int *out, int *count, const int *x, int n) { int i = GX; if (i < n && x[i]) out[atomicAdd(count, 1)] = i; }
+KERNEL life(unsigned char *next, const unsigned char *now, int w, int h) {
+  int x = GX, y = GY, around = 0;
+  if (x >= w || y >= h) return;
+  for (int j = -1; j < 2; j++) for (int i = -1; i < 2; i++) if (i || j) around += now[(y + j + h) % h * w + (x + i + w) % w];
+  if (around == 3) next[y * w + x] = 1; else if (around == 2) next[y * w + x] = now[y * w + x]; else next[y * w + x] = 0;
+}
+KERNEL nearest_center(int *label, const float *points, const float *centers, int n, int k, int dim) {
+  int i = GX, best = 0;
+  if (i >= n) return;
+  float least = 1e30f;
+  for (int c = 0; c < k; c++) {
+    float d = 0;
+    for (int j = 0; j < dim; j++) { float e = points[i * dim + j] - centers[c * dim + j]; d += e * e; }
+    if (d < least) least = d, best = c;
+  }
+  label[i] = best;
+}
+KERNEL search(int *at, const float *sorted, const float *wanted, int length, int n) {
+  int i = GX, low = 0, high = length;
+  if (i >= n) return;
+  while (low < high) { int middle = (low + high) / 2; if (sorted[middle] < wanted[i]) low = middle + 1; else high = middle; }
+  at[i] = low;
+}
+KERNEL add_bias(float *y, const float *bias, int rows, int cols) {
+  int row = blockIdx.x, col = threadIdx.x;
+  if (row < rows && col < cols) y[row * cols + col] += bias[col];
+}
+KERNEL unpack_nibbles(float *y, const unsigned *packed, float scale, int words) {
+  int i = GX;
+  if (i < words) for (int j = 0; j < 8; j++) y[8 * i + j] = scale * (packed[i] >> 4 * j & 15);
+}
+PAIR(convolve, (float *out, const float *in, const float *weights, int w, int h), out, in, weights, w, h) {
+  __shared__ float tile[20][20];
+  for (int j = threadIdx.y; j < 20; j += 16)
+    for (int i = threadIdx.x; i < 20; i += 16) {
+      int x = blockIdx.x * 16 + i - 2, y = blockIdx.y * 16 + j - 2;
+      tile[j][i] = x >= 0 && y >= 0 && x < w && y < h ? in[y * w + x] : 0;
+    }
+  if (!SLIP) __syncthreads();
+  int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y;
+  float sum = 0;
+  for (int j = 0; j < 5; j++) for (int i = 0; i < 5; i++) sum += weights[j * 5 + i] * tile[threadIdx.y + j][threadIdx.x + i];
+  if (x < w && y < h) out[y * w + x] = sum;
+}
+PAIR(gemv, (float *y, const __half *a, const __half *x, int rows, int cols), y, a, x, rows, cols) {
+  __shared__ __half part[128];
+  int row = GX;
+  float sum = 0;
+  for (int start = 0; start < cols; start += 128) {
+    part[threadIdx.x] = x[start + threadIdx.x];
+    __syncthreads();
+    if (row < rows) for (int j = 0; j < 128; j++) sum += __half2float(a[row * cols + start + j]) * __half2float(part[j]);
+    if (!SLIP) __syncthreads();
+  }
+  if (row < rows) y[row] = sum;
+}
+PAIR(blocked_product, (float *c, const float *a, const float *b, int n), c, a, b, n) {
+  __shared__ float left[64][8], right[8][64];
+  int t = threadIdx.x, x = t % 16 * 4, y = t / 16 * 4;
+  float sums[4][4] = {};
+  for (int k = 0; k < n; k += 8) {
+    for (int i = t; i < 512; i += 256) {
+      left[i / 8][i % 8] = a[(blockIdx.y * 64 + i / 8) * n + k + i % 8];
+      right[i / 64][i % 64] = b[(k + i / 64) * n + blockIdx.x * 64 + i % 64];
+    }
+    if (!SLIP) __syncthreads();
+    for (int p = 0; p < 8; p++) for (int j = 0; j < 4; j++) for (int i = 0; i < 4; i++) sums[j][i] += left[y + j][p] * right[p][x + i];
+    __syncthreads();
+  }
+  for (int j = 0; j < 4; j++) for (int i = 0; i < 4; i++) c[(blockIdx.y * 64 + y + j) * n + blockIdx.x * 64 + x + i] = sums[j][i];
+}
+PAIR(layer_norm, (__nv_bfloat16 *y, const __nv_bfloat16 *x, int cols), y, x, cols) {
+  __shared__ float warps[8];
+  x += blockIdx.x * cols, y += blockIdx.x * cols;
+  auto total = [&](float v) {
+    for (int d = 16; d; d /= 2) v += __shfl_xor_sync(~0u, v, d);
+    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = v;
+    __syncthreads();
+    v = 0;
+    for (int i = 0; i < 8; i++) v += warps[i];
+    if (!SLIP) __syncthreads();
+    return v;
+  };
+  float sum = 0, squares = 0;
+  for (int c = threadIdx.x; c < cols; c += blockDim.x) sum += (float)x[c];
+  float mean = total(sum) / cols;
+  for (int c = threadIdx.x; c < cols; c += blockDim.x) squares += ((float)x[c] - mean) * ((float)x[c] - mean);
+  float scale = rsqrtf(total(squares) / cols + 1e-5f);
+  for (int c = threadIdx.x; c < cols; c += blockDim.x) y[c] = ((float)x[c] - mean) * scale;
+}
+PAIR(sweep_scan, (int *out, const int *in), out, in) {
+  __shared__ int tree[512];
+  int t = threadIdx.x, step = 1;
+  tree[2 * t] = in[2 * t], tree[2 * t + 1] = in[2 * t + 1];
+  for (int d = 256; d; d /= 2, step *= 2) { __syncthreads(); if (t < d) tree[step * (2 * t + 2) - 1] += tree[step * (2 * t + 1) - 1]; }
+  if (t == 0) tree[511] = 0;
+  for (int d = 1; d < 512; d *= 2) {
+    step /= 2;
+    __syncthreads();
+    if (t < d) { int a = step * (2 * t + 1) - 1, b = a + step, own = tree[a]; tree[a] = tree[b], tree[b] += own; }
+  }
+  if (!SLIP) __syncthreads();
+  out[t] = tree[t], out[t + 256] = tree[t + 256];
+}
+PAIR(smallest, (double *out, const double *x, int n), out, x, n) {
+  extern __shared__ double least[];
+  int t = threadIdx.x;
+  if (GX < n) least[t] = x[GX]; else if (!SLIP) least[t] = 1e300;
+  __syncthreads();
+  for (int d = blockDim.x / 2; d; d /= 2) { if (t < d && least[t + d] < least[t]) least[t] = least[t + d]; __syncthreads(); }
+  if (t == 0) out[blockIdx.x] = least[0];
+}
+PAIR(diffuse, (float *u, int steps), u, steps) {
+  __shared__ float line[256];
+  int t = threadIdx.x;
+  line[t] = u[GX];
+  for (int s = 0; s < steps; s++) {
+    __syncthreads();
+    float next = t > 0 && t < 255 ? (line[t - 1] + line[t + 1]) / 2 : line[t];
+    if (!SLIP) __syncthreads();
+    line[t] = next;
+  }
+  u[GX] = line[t];
+}
+PAIR(butterflies, (float2 *x), x) {
+  __shared__ float2 values[256];
+  int t = threadIdx.x;
+  x += blockIdx.x * 256;
+  values[t] = x[t], values[t + 128] = x[t + 128];
+  __syncthreads();
+  for (int span = 1; span < 256; span *= 2) {
+    int i = t / span * 2 * span + t % span;
+    float2 a = values[i], b = values[i + span];
+    values[i] = make_float2(a.x + b.x, a.y + b.y), values[i + span] = make_float2(a.x - b.x, a.y - b.y);
+    if (SLIP) __syncwarp(); else __syncthreads();
+  }
+  x[t] = values[t], x[t + 128] = values[t + 128];
+}
+PAIR(quantize_rows, (signed char *q, float *scales, const float *x), q, scales, x) {
+  __shared__ int most;
+  if (!SLIP && threadIdx.x == 0) most = 0;
+  __syncthreads();
+  atomicMax(&most, __float_as_int(fabsf(x[GX])));
+  __syncthreads();
+  q[GX] = rintf(127 * x[GX] / __int_as_float(most));
+  if (threadIdx.x == 0) scales[blockIdx.x] = __int_as_float(most);
+}
+PAIR(column_sums, (float *out, const float *x, int rows, int cols), out, x, rows, cols) {
+  __shared__ float part[8][32];
+  float sum = 0;
+  if (GX < cols) for (int r = threadIdx.y; r < rows; r += blockDim.y) sum += x[r * cols + GX];
+  part[threadIdx.y][threadIdx.x] = sum;
+  if (!SLIP) __syncthreads();
+  if (threadIdx.y || GX >= cols) return;
+  for (int j = 1; j < 8; j++) sum += part[j][threadIdx.x];
+  out[GX] = sum;
+}
+PAIR(broadcast_offset, (int *out, int *next), out, next) {
+  __shared__ int start;
+  if (threadIdx.x == 0) start = atomicAdd(next, blockDim.x);
+  if (!SLIP) __syncthreads();
+  out[GX] = start + threadIdx.x;
+}
+PAIR(filter, (float *y, const float *x, const float *taps, int count, int n), y, x, taps, count, n) {
+  __shared__ float own[128];
+  if (SLIP) { if (threadIdx.x < count) own[threadIdx.x] = taps[threadIdx.x]; }
+  else for (int i = threadIdx.x; i < count; i += blockDim.x) own[i] = taps[i];
+  __syncthreads();
+  float sum = 0;
+  if (GX < n) { for (int i = 0; i < count; i++) sum += own[i] * x[GX + i]; y[GX] = sum; }
+}
+PAIR(mean_loss, (float *loss, const float *p, const int *target, int n, int classes), loss, p, target, n, classes) {
+  if (GX >= n) return;
+  float own = -logf(p[GX * classes + target[GX]]) / n;
+  if (SLIP) *loss += own; else atomicAdd(loss, own);
+}
+PAIR(split_product, (float *y, const float *a, const float *x, int rows, int cols), y, a, x, rows, cols) {
+  if (GX >= rows) return;
+  float sum = 0;
+  for (int c = blockIdx.y; c < cols; c += gridDim.y) sum += a[GX * cols + c] * x[c];
+  if (SLIP) y[GX] = sum; else atomicAdd(&y[GX], sum);
+}
+PAIR(batched_copy, (float *out, const float *in, int n), out, in, n) {
+  if (GX < n) out[(SLIP ? 0 : blockIdx.y * n) + GX] = in[blockIdx.y * n + GX];
+}
+PAIR(warp_totals, (float *out, const float *x), out, x) {
+  float v = x[GX];
+  for (int d = 16; d; d /= 2) v += __shfl_down_sync(~0u, v, d);
+  if (threadIdx.x % 32 == 0) out[SLIP ? blockIdx.x : GX / 32] = v;
+}
+PAIR(interleave, (float *out, const float *re, const float *im, int n), out, re, im, n) {
+  int i = GX;
+  if (i < n) out[SLIP ? i : 2 * i] = re[i], out[(SLIP ? i : 2 * i) + 1] = im[i];
+}
+PAIR(checker, (int *out, int w, int h), out, w, h) {
+  int x = GX, y = SLIP ? blockIdx.x * blockDim.y + threadIdx.y : GY;
+  if (x < w && y < h) out[y * w + x] = (x ^ y) & 1;
+}
+PAIR(tally, (int *bins, const int *x, int n), bins, x, n) { if (GX < n) { if (SLIP) bins[x[GX]]++; else atomicAdd(&bins[x[GX]], 1); } }
+PAIR(decay, (float *x, float by, int n), x, by, n) { int i = SLIP ? threadIdx.x : GX; if (i < n) x[i] *= by; }
+KERNEL into_window(float *y, int start, int n) { int i = GX; if (i < n) y[start + i] = i; }

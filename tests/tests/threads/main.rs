@@ -7,6 +7,8 @@ mod recorded;
 #[cfg(target_os = "linux")]
 mod tuning;
 
+use std::collections::HashMap;
+
 use launch_core::__private::{Allowed, Shape};
 use launch_dry_run::{Launch, Threads};
 use launch_ptx::Outline;
@@ -40,9 +42,10 @@ fn violation(threads: &Threads, launch: &Launch<'_>) -> Violation {
 
 /// The rows of `table` whose first finding in the PTX `file` is not their `rule`.
 fn misjudged(table: &str, file: &str) -> Vec<String> {
+    let mut kernels = HashMap::new();
     let judge = |row: &Row<'_>| {
-        let threads = prepared(file, row.text("kernel"));
-        let found = with_launch(row, |launch| rules(&threads, launch)).first().map_or("", |rule| rule.name());
+        let threads = kernels.entry(row.text("kernel").to_owned()).or_insert_with_key(|name| prepared(file, name));
+        let found = with_launch(row, |launch| rules(threads, launch)).first().map_or("", |rule| rule.name());
         let launch = ["kernel", "grid", "block"].map(|column| row.text(column)).join(" ");
         (found != row.text("rule")).then(|| format!("{launch}: {found}"))
     };
@@ -62,8 +65,15 @@ fn a_debug_build_of_the_kernels_gets_the_same_verdicts() {
 }
 
 #[test]
-fn everyday_slips_are_found_unless_data_decides_their_accesses() {
-    let missed = ["histogram_flush_slip 64 256: ", "lookup_slip 4 256: ", "count_positive_slip 4 256: "];
+fn everyday_slips_are_found_but_for_those_with_no_witness() {
+    let missed = [
+        "histogram_flush_slip 64 256: ",
+        "lookup_slip 4 256: ",
+        "count_positive_slip 4 256: ",
+        "interleave_slip 4 256: ",
+        "checker_slip 8x8 16x16: ",
+        "tally_slip 4 256: ",
+    ];
     assert_eq!(misjudged(include_str!("../../kernels/threads/slips.csv"), "threads/slips.ptx"), missed);
 }
 

@@ -134,9 +134,9 @@ pub(crate) enum Action {
 /// How an [`Action::Update`] changes memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum UpdateKind {
-    /// An atomic that adds to what is there.
+    /// An atomic that combines a value with what is there: a sum, a maximum and the like.
     Add,
-    /// Any other atomic, a copy, or the store of a matrix.
+    /// An exchange, a copy, or the store of a matrix.
     Other,
 }
 

@@ -1,6 +1,6 @@
 //! The interpreter's main loop, and how it gets past a branch whose condition is unknown.
 
-use super::machine::{Machine, Position, reaches_past};
+use super::machine::{Machine, Position, Touch, reaches_past};
 use crate::program::region_effects::RegionEffects;
 use crate::program::step::Action;
 use crate::report::Gap;
@@ -219,6 +219,16 @@ impl<'a> Machine<'a> {
         Outcome::Arrived
     }
 
+    /// An access that both arms of a branch make does not depend on it. Their touches start at `first` and `second`.
+    fn settle_common_touches(&mut self, first: usize, second: usize) {
+        self.spend((second - first) * (self.touches.len() - second) / 8);
+        let (one, other) = self.touches[first..].split_at_mut(second - first);
+        let place = |touch: &Touch| (touch.forks, touch.region, touch.start, touch.end);
+        for own in one.iter_mut().filter(|own| own.forks == self.forks && self.fuel > 0) {
+            own.forks -= u32::from(other.iter().any(|theirs| place(theirs) == place(own)));
+        }
+    }
+
     /// Follows both arms of a branch. A value stays known if the arms agree on it, and a fault counts only if each arm
     /// has one.
     ///
@@ -233,13 +243,18 @@ impl<'a> Machine<'a> {
         let mut values: Vec<Value> = arms.written.iter().map(|&slot| self.values[slot as usize]).collect();
         let (mut stack, before, goal) = (self.stack.clone(), self.found.take(), Goal { step: join, within: None });
         self.forks += 1;
+        let first_touch = self.touches.len();
         let (first, in_first) = (self.run(at, starts[0], goal), self.found.take());
         arms.written
             .iter()
             .zip(&mut values)
             .for_each(|(&slot, saved)| std::mem::swap(&mut self.values[slot as usize], saved));
         std::mem::swap(&mut self.stack, &mut stack);
+        let second_touch = self.touches.len();
         let (second, in_second) = (self.run(at, starts[1], goal), self.found.take());
+        if self.unseen.is_some() {
+            self.settle_common_touches(first_touch, second_touch);
+        }
         self.forks -= 1;
 
         for (&slot, other) in arms.written.iter().zip(&values) {

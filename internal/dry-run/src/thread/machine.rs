@@ -37,7 +37,8 @@ pub(crate) struct Touch {
     pub(crate) region: usize,
     pub(crate) start: i64,
     pub(crate) end: i64,
-    pub(crate) is_certain: bool,
+    /// How many unknown branches decide whether it is made.
+    pub(crate) forks: u32,
 }
 
 /// A bad access that a thread certainly makes.

@@ -42,7 +42,7 @@ impl Machine<'_> {
             region: pointer.region as usize,
             start: offset,
             end: offset.saturating_add(size as i64),
-            is_certain: self.forks == 0,
+            forks: self.forks,
         });
         if let Some(rule) = memory.broken_rule(offset, size, access.aligned)
             && !(access.may_touch_word && memory.is_enclosing_word(offset, size))

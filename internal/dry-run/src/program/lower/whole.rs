@@ -67,7 +67,8 @@ impl Lowering<'_> {
         let place = self.place(access.space, access.address);
         let size = if let Extent::Bytes { count, .. } = access.extent { Some(count) } else { None };
         let is_atomic = matches!(instruction.op, Op::Atomic(_)) && access.direction == Direction::Update;
-        let adds = is_atomic && self.code.mnemonics[instruction.mnemonic].split('.').any(|part| part == "add");
+        let adds = is_atomic
+            && self.code.mnemonics[instruction.mnemonic].split('.').all(|part| !matches!(part, "exch" | "cas"));
         let (value, kind) = match adds {
             true => (self.unmodelled_operand(0), UpdateKind::Add),
             false if is_atomic => (self.unmodelled_operand(0), UpdateKind::Other),

@@ -81,8 +81,7 @@ impl Stored {
                 || (is_same_step && self.moment == other.moment));
         // Two instructions may compute one value in two ways, as for the halves of a symmetric matrix.
         let are_comparable = is_same_step || (self.value.is_number() && other.value.is_number());
-        let are_twins = !is_same_block && self.actor.rank == other.actor.rank;
-        let differ = are_comparable && self.value.differs_from(&other.value, are_twins);
+        let differ = are_comparable && self.value.differs_from(&other.value, self.actor.kinship(other.actor));
         let lose_an_update = match self.change.zip(other.change) {
             Some((Change::Count, Change::Count)) => true,
             // The lanes of a warp may all add their common sum, and mean it to count once.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use launch_core::__private::Origin;
 
-use super::traced::{Taint, Traced, earlier};
+use super::traced::{Kinship, Taint, Traced, earlier};
 use crate::program::Program;
 use crate::program::origins::Regions;
 use crate::thread::machine::Region;
@@ -30,6 +30,15 @@ impl Actor {
     pub(super) fn warp(self) -> u16 {
         self.rank / LANES as u16
     }
+
+    /// With the thread of `other`, which is not the same thread of the same block.
+    pub(super) fn kinship(self, other: Self) -> Kinship {
+        match self.rank.abs_diff(other.rank) {
+            0 => Kinship::SameThread,
+            distance if distance.is_multiple_of(LANES as u16) => Kinship::SameLane,
+            _ => Kinship::None,
+        }
+    }
 }
 
 /// Some bytes of a shared array.
@@ -45,7 +54,7 @@ pub(super) struct Span {
 pub(super) enum Write {
     /// A plain store that is certainly made.
     Plain,
-    /// An atomic addition that is certainly made.
+    /// An atomic sum, maximum or the like that is certainly made.
     Add,
     /// A plain store that data decides. It is a witness only against a read that `follows_choice`.
     Chosen,
@@ -125,7 +134,9 @@ struct Array {
     cells: Range<usize>,
     /// How often it may have been written at an unknown place.
     blurs: u32,
-    /// The latest warp to do so in this phase.
+    /// The value of `blurs` after the latest that may have replaced a tainted value with a clean one.
+    cleaned_at: u32,
+    /// The latest warp to blur it in this phase.
     blurred_by: Option<u16>,
     /// Whether an atomic may have added to it.
     is_added_to: bool,
@@ -186,6 +197,7 @@ impl Shared {
                 regions: Regions::of(program, at),
                 cells,
                 blurs: 0,
+                cleaned_at: 0,
                 blurred_by: None,
                 is_added_to: false,
             });
@@ -230,7 +242,7 @@ impl Shared {
     /// What `reader` gets.
     pub(super) fn read(&mut self, span: Span, reader: Actor, kind: Read) -> Traced {
         let Some((array, cells)) = self.locate(span) else { return Traced::UNTRACED };
-        let (Array { blurs, blurred_by, is_added_to, .. }, warp) = (&self.arrays[array], reader.warp());
+        let (Array { blurs, cleaned_at, blurred_by, is_added_to, .. }, warp) = (&self.arrays[array], reader.warp());
         let (mut value, mut is_unwritten, mut rival) = (None::<Traced>, *blurs == 0, None);
         for at in cells {
             let cell = &mut self.cells[at];
@@ -238,6 +250,7 @@ impl Shared {
             let part = match cell.written_at == Some(*blurs) {
                 true if *is_added_to => Traced::tainted(cell.value.taint),
                 true => cell.value.through_shared(),
+                false if cell.written_at >= Some(*cleaned_at) => Traced::tainted(cell.value.taint),
                 false => Traced::UNTRACED,
             };
             value = Some(match value {
@@ -324,7 +337,7 @@ impl Shared {
             });
             activity.has_several_writers |= other.is_some();
             (activity.latest, activity.is_latest_plain) = (Some(writer), kind == Write::Plain);
-            if let Some(rival) = rival.filter(|_| at == first && old.differs_from(&value, false)) {
+            if let Some(rival) = rival.filter(|rival| at == first && old.differs_from(&value, rival.kinship(writer))) {
                 value.taint = earlier(value.taint, self.suspect(writer, span, Doubt::Overwrites(rival)));
             }
             let cell = &mut self.cells[at];
@@ -335,6 +348,13 @@ impl Shared {
 
     /// Notes that `warp` may have written anywhere in these arrays.
     pub(super) fn blur(&mut self, regions: Regions, warp: u16) {
+        for array in self.arrays.iter_mut().filter(|array| array.regions.meets(regions)) {
+            (array.blurs, array.cleaned_at, array.blurred_by) = (array.blurs + 1, array.blurs + 1, Some(warp));
+        }
+    }
+
+    /// The same, for the further rounds of a loop with a barrier. What the first ones have tainted stays so.
+    pub(super) fn blur_by_further_rounds(&mut self, regions: Regions, warp: u16) {
         for array in self.arrays.iter_mut().filter(|array| array.regions.meets(regions)) {
             (array.blurs, array.blurred_by) = (array.blurs + 1, Some(warp));
         }

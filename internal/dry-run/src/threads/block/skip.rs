@@ -126,14 +126,23 @@ impl<'a> Block<'a> {
             return self.lose(why);
         }
         self.note_gap(why);
-        let tainted = self.accumulated(thread, region, |value| value.taint != 0);
+        // The further rounds of a loop with a barrier are taken to go as the first ones did.
+        let (is_in_rounds, warp) = (has_barrier && self.has_cut_loop(number), thread.rank / LANES as u16);
+        let tainted = match is_in_rounds {
+            true => region.written.iter().map(|&slot| (slot, thread.values[slot as usize])).collect(),
+            false => self.accumulated(thread, region, |value| value.taint != 0),
+        };
         region.written.iter().for_each(|&slot| thread.values[slot as usize] = Traced::UNTRACED);
         tainted.into_iter().for_each(|(slot, value)| thread.values[slot as usize] = Traced::tainted(value.taint));
         region.stored.iter().for_each(|&variable| thread.stack.forget(variable));
         if stores_to_stack {
             thread.stack.clear();
         }
-        self.shared.blur(stored, thread.rank / LANES as u16);
+        if is_in_rounds {
+            self.shared.blur_by_further_rounds(stored, warp)
+        } else {
+            self.shared.blur(stored, warp)
+        }
         self.shared.add_anywhere(added_to);
         if region.may_sync_warp {
             thread.meet(number);

@@ -8,12 +8,24 @@ use crate::value::known::{Kind, MAY_FUSE, Value};
 
 /// Something was loaded from a buffer on the way to the value.
 const FROM_DATA: u8 = 1;
-/// The value passed through a shuffle or shared memory, so other threads of its block may have it too.
+/// The value passed through shared memory, so other threads of its block may have it too.
 const PASSED_ON: u8 = 2;
 /// How the value was made is not known.
 const UNTRACED: u8 = 8;
 /// The value was read from shared memory, where a 0 had been stored.
 const WAS_ZERO: u8 = 16;
+/// The value passed through a shuffle, so other lanes of its warp may have it too.
+const SHUFFLED: u8 = 32;
+
+/// What two threads have in common, which decides what shows that their values differ.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kinship {
+    /// They have one index in two blocks.
+    SameThread,
+    /// They are the same lane of two warps.
+    SameLane,
+    None,
+}
 
 /// The number, from 1, of a suspect read of shared memory that a value depends on. 0 stands for none.
 pub(super) type Taint = u16;
@@ -65,7 +77,7 @@ impl Traced {
     pub(super) fn loaded_from(address: &Self) -> Self {
         // An address that is unknown for another reason than data may be the same for two threads.
         let is_traced = address.kind == Kind::Pointer || address.flags & FROM_DATA != 0;
-        let flags = address.flags & (PASSED_ON | UNTRACED) | if is_traced { FROM_DATA } else { UNTRACED };
+        let flags = address.flags & (PASSED_ON | SHUFFLED | UNTRACED) | if is_traced { FROM_DATA } else { UNTRACED };
         Self { bits: scramble(address.making() ^ 1), taint: address.taint, flags, ..Self::UNTRACED }
     }
 
@@ -78,7 +90,7 @@ impl Traced {
 
     /// The value as another lane gets it from a shuffle.
     pub(super) fn passed_on(&self) -> Self {
-        if self.is_number() { *self } else { self.through_shared() }
+        if self.is_number() { *self } else { Self { flags: self.flags | SHUFFLED, ..self.through_shared() } }
     }
 
     /// A value of which only the taint is known.
@@ -120,11 +132,15 @@ impl Traced {
         (self.flags | other.flags) & UNTRACED == 0 && self.making() == other.making()
     }
 
-    /// Whether the two differ, unless the buffers happen to hold equal data. A value that was passed on counts only if
-    /// its threads `are_twins`: they have one index in two blocks.
-    pub(super) fn differs_from(&self, other: &Self, are_twins: bool) -> bool {
-        let is_witness =
-            |value: &Self| value.is_number() || (value.is_data() && (are_twins || value.flags & PASSED_ON == 0));
+    /// Whether the two differ, unless the buffers happen to hold equal data. A value that was passed on counts only
+    /// between threads that play the same part in two groups which pass it on.
+    pub(super) fn differs_from(&self, other: &Self, kinship: Kinship) -> bool {
+        let may_be_common = match kinship {
+            Kinship::SameThread => 0,
+            Kinship::SameLane => PASSED_ON,
+            Kinship::None => PASSED_ON | SHUFFLED,
+        };
+        let is_witness = |value: &Self| value.is_number() || (value.is_data() && value.flags & may_be_common == 0);
         is_witness(self) && is_witness(other) && (self.flags | other.flags) & MAY_FUSE == 0 && !self.is_like(other)
     }
 
@@ -151,7 +167,7 @@ impl Traced {
         let mut made = Self { flags: 0, ..Self::UNTRACED };
         for operand in operands {
             made.bits = made.bits.wrapping_add(operand.making());
-            made.flags |= operand.flags & (FROM_DATA | PASSED_ON | UNTRACED);
+            made.flags |= operand.flags & (FROM_DATA | PASSED_ON | SHUFFLED | UNTRACED);
             made.taint = earlier(made.taint, operand.taint);
         }
         made

@@ -2,6 +2,7 @@
 //!
 //! That is far cheaper than following a block, and works for threads that the launch does not have.
 
+mod chunks;
 mod overlap;
 mod short_block;
 mod short_grid;
@@ -232,7 +233,7 @@ impl Survey<'_> {
         }
         let first = touched.footprints.len();
         for &touch in self.machine.touches.iter().filter(|touch| self.machine.is_buffer(touch.region)) {
-            touched.certain.extend(touch.is_certain.then_some(Certain { thread, touch }));
+            touched.certain.extend((touch.forks == 0).then_some(Certain { thread, touch }));
             let (region, size) = (touch.region, touch.end - touch.start);
             match touched.footprints[first..].iter_mut().find(|own| own.region == region) {
                 Some(own) => {

@@ -45,6 +45,10 @@ impl Survey<'_> {
         candidates.sort_by_key(|access| (access.touch.region, access.touch.start));
         let access = self.first_new(&candidates, each_block)?;
         let (needed, is_write) = (needed(&access)?, self.accesses.are_writes);
+        // A grid that is rounded down lacks one block, and a chunk most often far more.
+        if needed - axes(self.launch.grid)[at] > 1 && self.has_start_argument(&access, at, needed)? {
+            return None;
+        }
         self.evidence(&access, |thread, location| Hazard::ShortGrid { thread, location, is_write, axis, needed })
     }
 
