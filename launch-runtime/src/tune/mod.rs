@@ -19,7 +19,7 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use cudarc::driver::CudaStream;
 use launch_core::__private::{Choice, Extent};
-use launch_core::Dim3;
+use launch_core::{Checks, Dim3};
 
 use self::fingerprint::Fingerprint;
 use self::tuning::{Running, SharedTuning, Tuning};
@@ -140,8 +140,14 @@ impl<'a> Tuned<'a> {
     /// Launches with the block of `auto`. When no candidate is legal, the error is then about that block.
     #[track_caller]
     unsafe fn untuned(&self) -> Result<Launched, LaunchError> {
+        let mut site = Site { dry_run: self.site.dry_run.in_any_profile(), ..*self.site };
+        // A misfit may be the only block that stays in bounds, and must not launch for that.
+        if preview(self.driver, self.site, &self.kernel).plan().block.dim3().is_some_and(|block| self.is_misfit(block))
+        {
+            site.request.checks = site.request.checks.check(Checks::THREADS);
+        }
         // SAFETY: by the caller's promise.
-        unsafe { launch(&Site { dry_run: self.site.dry_run.in_any_profile(), ..*self.site }) }
+        unsafe { launch(&site) }
     }
 
     /// Tries blocks until one launches. A refused block leaves the search only if another one then launches.

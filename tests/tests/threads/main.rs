@@ -78,6 +78,12 @@ fn everyday_slips_are_found_but_for_those_with_no_witness() {
 }
 
 #[test]
+fn slips_in_later_kernels_are_found_unless_data_decides_an_address() {
+    let missed = ["rank_sort 1 128: ", "embedding_gradient_slip 100 128: "];
+    assert_eq!(misjudged(include_str!("../../kernels/threads/later.csv"), "threads/later.ptx"), missed);
+}
+
+#[test]
 fn right_kernels_that_come_close_to_a_rule_pass() {
     assert_eq!(misjudged(include_str!("../../kernels/threads/right.csv"), "threads/right.ptx"), [""; 0]);
 }

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::process::Command;
 
 use launch_runtime::cudarc::driver::CudaFunction;
-use launch_runtime::{Dim3, Launched, launch, load_module};
+use launch_runtime::{Dim3, Launched, Rule, launch, load_module};
 use launch_tests::stand_in::{Device, context};
+use launch_tests::{known_kernel, violation};
 
 use crate::launches::{PTX, zeros};
 
@@ -68,4 +69,19 @@ fn a_finding_that_every_candidate_has_drops_none() {
     let mut copy = || unsafe { launch!(f, elements = 4096, block = auto, tune = true, args = (&mut out, &x, 4096)) };
     let settled = (0..100).map(|_| copy().unwrap()).find(Launched::is_settled);
     assert_eq!(settled.unwrap().block(), Dim3::new(64, 1, 1));
+}
+
+#[test]
+fn a_misfit_is_not_launched_where_every_other_block_is_refused() {
+    // Each block writes one row of 64, with no guard. The block of `auto` has more threads, and they race.
+    let body = ".reg .b32 %r<3>; .reg .b64 %rd<2>; ld.param.u64 %rd0, [p0]; mov.u32 %r0, %ctaid.x; mov.u32 %r1, %tid.x;
+        mad.lo.u32 %r2, %r0, 64, %r1; mad.wide.u32 %rd1, %r2, 4, %rd0; st.global.u32 [%rd1], %r1;";
+    let f = known_kernel(&context(Device::Sm90), "u64", "", body);
+    let rows = |length: usize| {
+        let mut out = zeros::<u32>(length);
+        unsafe { launch!(f, elements = 1 << 20, block = auto, tune = true, args = (&mut out,)) }
+    };
+    assert!((0..100).all(|_| rows(1 << 21).unwrap().block().x <= 64));
+    // Larger blocks make a smaller grid, which stays within this buffer.
+    assert_eq!(violation(rows(1 << 19)).rule(), Rule::WriteRace);
 }

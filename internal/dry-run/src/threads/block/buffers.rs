@@ -85,7 +85,7 @@ impl Stored {
         let lose_an_update = match self.change.zip(other.change) {
             Some((Change::Count, Change::Count)) => true,
             // The lanes of a warp may all add their common sum, and mean it to count once.
-            Some(_) => is_same_step && !(is_same_block && self.actor.warp() == other.actor.warp()),
+            Some(_) => !is_same_block || self.actor.warp() != other.actor.warp(),
             None => false,
         };
         is_unordered && self.span.size == other.span.size && (differ || lose_an_update)
