@@ -16,6 +16,9 @@ use crate::thread::machine::{Position, axes};
 /// Once a kernel has passed this many different launches, a new one gets the quick search.
 const FULL_SEARCHES: u32 = 100;
 
+/// Once only bisecting has found the end of a buffer, the quick search is doubted there for this many full searches.
+const DOUBTED_SEARCHES: u32 = 25;
+
 /// What the dry runs of one kernel have shown so far.
 ///
 /// Its caller writes each launch as a key: a row of words with the shape, the alignment of each buffer, and each
@@ -34,6 +37,9 @@ pub struct History {
     is_covered: Vec<bool>,
     /// The threads that reached farthest in the latest full search.
     hints: Vec<Position>,
+    /// For each argument, what is left of its [`DOUBTED_SEARCHES`]. Aiming misses the end of a buffer if the kernel
+    /// permutes its indexes, as one does that swizzles its blocks.
+    doubts: Vec<u32>,
 }
 
 /// What came of the launches that have one key. Each list has a number of bytes for each argument.
@@ -75,6 +81,7 @@ impl History {
             layouts: HashSet::default(),
             is_covered: vec![false; program.thinned().all.steps.len()],
             hints: Vec::new(),
+            doubts: Vec::new(),
         }
     }
 
@@ -108,17 +115,24 @@ impl History {
             None => self.passed >= FULL_SEARCHES && self.layouts.contains(&Layout::of(launch)),
         };
         let findings = match is_familiar.then(|| program.search_quickly(launch, &self.hints, self.allowed)) {
-            Some(quick) if quick.report.fault.is_none() && quick.accesses.iter().all(|&at| self.is_covered[at]) => {
-                quick
-            }
-            quick => self.search_fully(program, launch, quick.unwrap_or_default()),
+            Some(quick) if self.can_trust(&quick, &lengths) => quick,
+            quick => self.search_fully(program, launch, &lengths, quick.unwrap_or_default()),
         };
         self.remember(key, lengths, &findings);
         findings.report
     }
 
+    /// Whether a launch may pass on its `quick` search alone. That has to find no fault and no new access, and the end of
+    /// each buffer where it is doubted.
+    fn can_trust(&self, quick: &Findings, lengths: &[u64]) -> bool {
+        let mut buffers = self.doubts.iter().zip(&quick.reach).zip(lengths);
+        quick.report.fault.is_none()
+            && quick.accesses.iter().all(|&at| self.is_covered[at])
+            && buffers.all(|((&doubt, reach), length)| doubt == 0 || reach >= length)
+    }
+
     /// Runs the full search, and adds what a `quick` one has found.
-    fn search_fully(&mut self, program: &Program, launch: &Launch<'_>, quick: Findings) -> Findings {
+    fn search_fully(&mut self, program: &Program, launch: &Launch<'_>, lengths: &[u64], quick: Findings) -> Findings {
         let mut full = program.search_fully(launch, self.allowed);
         full.report.fault = full.report.fault.or(quick.report.fault);
         full.report.threads += quick.report.threads;
@@ -127,6 +141,11 @@ impl History {
             self.layouts.insert(Layout::of(launch));
             full.accesses.iter().chain(&quick.accesses).for_each(|&at| self.is_covered[at] = true);
             self.hints.clone_from(&full.farthest_threads);
+            self.doubts.resize(lengths.len(), 0);
+            self.doubts.iter_mut().for_each(|doubt| *doubt = doubt.saturating_sub(1));
+            for &at in full.beyond_aim.iter().filter(|&&at| full.reach[at] == lengths[at]) {
+                self.doubts[at] = DOUBTED_SEARCHES;
+            }
         }
         full
     }

@@ -187,6 +187,30 @@ fn a_launch_that_takes_another_path_or_layout_gets_the_full_search() {
     assert!(Loop::warmed(&program, &launch(1, 3)).run(0, &launch(100, 3)).fault.is_some());
 }
 
+#[test]
+fn a_kernel_that_swizzles_its_blocks_loses_no_fault_in_a_loop() {
+    // Block `b` takes the place of block `b % 8 * (gridDim.x / 8) + b / 8`.
+    let body = "mov.u32 %r4, %nctaid.x; shr.u32 %r4, %r4, 3; and.b32 %r5, %r1, 7; shr.u32 %r6, %r1, 3;
+        mad.lo.s32 %r7, %r5, %r4, %r6; mad.lo.s32 %i, %r7, %r2, %r3; setp.ge.s32 %p1, %i, %n; @%p1 ret;";
+    let program = program(ptx("", &format!("{body} {}", store("%i"))).as_bytes(), "k");
+    let launch = |n: u32| Recorded {
+        grid: Dim3::new(n.div_ceil(2048) * 8, 1, 1),
+        arguments: arguments(&format!("&mut [u32; {n}], None, {n}i32")),
+        ..changing::launch("adam", 0, 0)
+    };
+    let (mut own, mut rng, mut refused) = (Loop::new(&program), fastrand::Rng::with_seed(1), 0);
+    for number in 0..130 {
+        let right = launch(rng.u32(1000..60_000));
+        if number < 110 {
+            assert_eq!(own.run(number, &right).fault, None);
+        } else if shortened(right.clone(), 0).dry_run(&program).fault.is_some() {
+            assert!(own.run(number, &shortened(right, 0)).fault.is_some(), "launch {number}");
+            refused += 1;
+        }
+    }
+    assert!(refused >= 10, "{refused}");
+}
+
 /// The faults that the full search finds, and by kernel those of them that a kernel in a loop then passes.
 fn replay(table: &'static str, build: &str) -> (usize, BTreeMap<&'static str, usize>) {
     let launches = launches(table);

@@ -47,6 +47,8 @@ pub(crate) struct Findings {
     pub(crate) report: Report,
     /// For each argument, the bytes up to the end of the farthest access that was seen.
     pub(crate) reach: Vec<u64>,
+    /// The arguments in which a full search reached farther than the quick one that it ended with.
+    pub(crate) beyond_aim: Vec<usize>,
     /// Whether no other thread is expected to reach farther.
     pub(crate) is_conclusive: bool,
     /// The thread that reached farthest into each buffer and shared array.
@@ -142,6 +144,7 @@ impl Program {
             };
             findings.report.threads += quick.report.threads;
             findings.report.instructions += quick.report.instructions;
+            findings.beyond_aim = (0..quick.reach.len()).filter(|&at| findings.reach[at] > quick.reach[at]).collect();
             findings.reach.iter_mut().zip(quick.reach).for_each(|(own, other)| *own = other.max(*own));
             findings.accesses.extend(quick.accesses);
         }
@@ -259,6 +262,7 @@ impl<'a> Search<'a> {
         let reach = |used: &Option<RegionUse>| used.map_or(0, |used| used.farthest.offset.max(0) as u64);
         Findings {
             reach: self.uses[self.program.variables.len()..].iter().map(reach).collect(),
+            beyond_aim: Vec::new(),
             is_conclusive: false,
             farthest_threads: self.uses.iter().flatten().map(|used| used.farthest.thread).collect(),
             accesses: self.accesses,
