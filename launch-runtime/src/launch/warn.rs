@@ -1,6 +1,6 @@
 //! Under `warn`: finds what is printed and refuses no launch.
 
-use launch_core::__private::{Selection, is_wider_integer};
+use launch_core::__private::{Asked, Environment, Selection, is_wider_integer};
 use launch_core::{Checks, Violation};
 
 use super::Attempt;
@@ -12,7 +12,8 @@ impl Attempt<'_> {
         if !self.selection.warned.contains(Checks::STRICT) {
             return;
         }
-        let (strict, of_any_launch) = (self.enforcing_all(), self.argument_violations());
+        let strict = Self { selection: Selection { warned: Checks::NONE, ..self.selection }, ..*self };
+        let of_any_launch = self.argument_violations();
         // `argument_type` is also a rule of every launch of a typed kernel. Such a finding is left to `check`.
         let is_only_strict = |found: &Violation| {
             found.rule().checks().contains(Checks::STRICT) && !of_any_launch.iter().any(|other| is_same(found, other))
@@ -24,15 +25,13 @@ impl Attempt<'_> {
     /// Takes each integer that is wider than its parameter out of `mistakes`, and prints it.
     #[cold]
     pub(super) fn warn_of_wider_integers(&self, mistakes: &mut Vec<Violation>) {
-        // The driver tells only the size of a parameter. The strict checks also know whether it is an integer.
-        for detailed in self.enforcing_all().argument_violations() {
+        // The driver tells only the size of a parameter. The strict checks also know whether it is a float, so they are
+        // consulted even if the launch does not have them.
+        let selection = Selection::of(Asked::NONE.strict(true), Asked::NONE, Environment::UNSET, Checks::NONE);
+        for detailed in (Self { selection, ..*self }).argument_violations() {
             mistakes.iter_mut().filter(|found| is_same(found, &detailed)).for_each(|found| *found = detailed);
         }
         self.warn(&Vec::from_iter(mistakes.extract_if(.., |found| is_wider_integer(found))));
-    }
-
-    fn enforcing_all(&self) -> Self {
-        Self { selection: Selection { warned: Checks::NONE, ..self.selection }, ..*self }
     }
 }
 

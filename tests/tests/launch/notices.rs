@@ -194,6 +194,19 @@ fn under_warn_a_kernel_has_one_line_however_many_threads_launch_it() {
 }
 
 #[test]
+fn warn_refuses_a_wide_integer_for_a_float_whichever_checks_run() {
+    printed(&[("LAUNCH_CHECKS", "warn")], || {
+        let (f, y) = (function(Loader::new(PTX), "scale"), zeros::<f32>());
+        let args = (&y, &y, 2u64, 1);
+        let plain = unsafe { launch!(f, grid = 1, block = 1, args = args) };
+        let allowed =
+            unsafe { launch!(f, grid = 1, block = 1, checks = [strict], allow = [argument_type], args = args) };
+        assert_eq!([rules(plain), rules(allowed)], [[Rule::ArgumentSize]; 2]);
+        unsafe { launch!(f, grid = 1, block = 1, args = (&y, &y, 2f32, 1u64)) }.unwrap();
+    });
+}
+
+#[test]
 fn warn_still_refuses_what_cannot_work_and_what_a_released_program_refused() {
     let lines = printed(AUDIT, || {
         let (f, y, many) = (function(Loader::new(PTX), "scale"), zeros::<f32>(), 1 << 20);
