@@ -75,10 +75,10 @@ pub(crate) struct Flags {
     #[arg(long, help_heading = "The launch")]
     pub(crate) dependent: bool,
     /// Further checks, separated by commas: dry_run, strict, threads, guard or all
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = values::checks, requires = "ptx", help_heading = "The launch")]
+    #[arg(long, value_name = "NAMES", value_parser = values::checks, requires = "ptx", help_heading = "The launch")]
     pub(crate) checks: Vec<Checks>,
     /// Checks or single rules to leave out, separated by commas, such as written_borrow
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = values::allowed, help_heading = "The launch")]
+    #[arg(long, value_name = "NAMES", value_parser = values::allowed, help_heading = "The launch")]
     pub(crate) allow: Vec<Allowed>,
     /// As --checks strict: element types, `&mut`, unused axes and a missing --shared against the kernel's signature
     #[arg(long, requires = "ptx", help_heading = "The launch")]

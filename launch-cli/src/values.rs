@@ -2,7 +2,7 @@
 
 use std::num::IntErrorKind;
 
-use launch_core::__private::{Allowed, Choice, Extent, allowed_named, checks_named};
+use launch_core::__private::{Allowed, Choice, Extent, allowed_named, checks_named, names_in};
 use launch_core::Checks;
 use launch_core::{ParseTargetError, Targets};
 
@@ -59,12 +59,14 @@ fn number(text: &str) -> Result<u64, String> {
     })
 }
 
-/// Parses one name of `--checks`.
-pub(crate) fn checks(name: &str) -> Result<Checks, String> {
-    checks_named(name.trim()).map_err(|wrong| wrong.to_string())
+/// Parses the names of `--checks`.
+pub(crate) fn checks(list: &str) -> Result<Checks, String> {
+    let all = names_in(list).try_fold(Checks::NONE, |all, name| checks_named(name).map(|one| all.union(one)));
+    all.map_err(|wrong| wrong.to_string())
 }
 
-/// Parses one name of `--allow`.
-pub(crate) fn allowed(name: &str) -> Result<Allowed, String> {
-    allowed_named(name.trim()).map_err(|wrong| wrong.to_string())
+/// Parses the names of `--allow`.
+pub(crate) fn allowed(list: &str) -> Result<Allowed, String> {
+    let all = names_in(list).try_fold(Allowed::NONE, |all, name| allowed_named(name).map(|one| all.union(one)));
+    all.map_err(|wrong| wrong.to_string())
 }

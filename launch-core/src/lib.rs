@@ -51,7 +51,7 @@ pub mod __private {
     pub use crate::check::arguments::ArgumentCheck;
     pub use crate::check::case::Case;
     pub use crate::check::legal_range::LegalRange;
-    pub use crate::check::names::{WrongName, allowed_named, checks_named};
+    pub use crate::check::names::{WrongName, allowed_named, checks_named, names_in};
     pub use crate::check::safe::UnsafePart;
     pub use crate::check::selection::{Environment, Selection};
     pub use crate::check::threads::{Hazard, Location, ThreadIndex};

@@ -24,6 +24,7 @@ const MAX_DEPTH: usize = 16;
 const BASE_ALIGNMENT: u64 = 256;
 
 const BUFFER_FORM: &str = "a buffer is written `&[f32; 1000]` or `&mut [f32; 1000]`, and a view `&[f32; 1000][1..]`";
+const LINE_BREAK: &str = "it has several lines; put a comma after each argument, and `//` before a comment";
 
 /// The value of `--args`.
 #[derive(Clone)]
@@ -110,16 +111,22 @@ pub(crate) fn list_or_file(text: &str) -> Result<Arguments, BadInput> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20).into());
     }
-    let text = String::from_utf8(bytes).map_err(|_| "the file is not UTF-8 text; save it as that")?;
-    list(text.trim_start_matches('\u{feff}').trim())
+    // UTF-16 with no byte order mark is valid UTF-8, with a NUL beside each letter.
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    list(text.ok_or("the file is not UTF-8 text; save it as that")?.trim_start_matches('\u{feff}'))
 }
 
-/// Parses arguments that are separated by commas, with or without parentheses around them.
+/// Parses arguments that are separated by commas, with or without parentheses around them. As in Rust, `//`
+/// starts a comment.
 fn list(text: &str) -> Result<Arguments, BadInput> {
-    let text = (0..MAX_DEPTH).fold(text, |text, _| inside(text, '(', ')').unwrap_or(text));
+    let text = Vec::from_iter(text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code))).join("\n");
+    let text = (0..MAX_DEPTH).fold(text.as_str(), |text, _| inside(text, '(', ')').unwrap_or(text));
     let read = |(number, item)| {
         given(item).map_err(|cause| match item {
             "" => format!("argument {number} is missing between its commas"),
+            _ if split(item, '\n').len() > 1 => {
+                format!("argument {number}, `{}`: {cause}\nhelp: {LINE_BREAK}", launch_ptx::Shortened(item))
+            }
             _ => format!("argument {number}, `{}`: {cause}", launch_ptx::Shortened(item)),
         })
     };

@@ -44,13 +44,25 @@ fn a_check_that_cannot_run_says_so() {
 }
 
 #[test]
+fn a_list_of_names_reads_as_the_variable_does() {
+    let ran = |checks: &str, allow: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_launch-check"));
+        command.args(saxpy("--json").split_whitespace()).args(["--args", "&mut [f32; 4], &[f32; 4], 2f32, 4i32"]);
+        let output = command.args(["--checks", checks, "--allow", allow]).output().unwrap();
+        serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["checks"].take()
+    };
+    assert_eq!(ran("", ""), object!(["dry_run"]));
+    assert_eq!(ran(" Strict  dry_run,\r", "unused_axis dry_run,"), object!(["strict"]));
+}
+
+#[test]
 fn a_wrong_name_gets_the_nearest() {
     bad_input(&saxpy("--checks strict,thread"), "", "did you mean `threads`?");
     bad_input(&saxpy("--allow written-borrow"), "", "did you mean `written_borrow`?");
     bad_input(&saxpy("--checks memory"), "", "the names are `dry_run`, `strict`, `threads`, `guard`, `all`");
     bad_input(&saxpy("--checks element_type"), "", "ask for `strict`");
     bad_input(&saxpy("--allow grid_axis"), "", "`grid_axis` is always checked");
-    bad_input(&saxpy("--checks warn"), "", "`LAUNCH_CHECKS=warn`");
+    bad_input(&saxpy("--checks WARN"), "", "`LAUNCH_CHECKS=warn`");
 }
 
 #[test]
@@ -60,7 +72,7 @@ fn arguments_come_from_a_file() {
         std::fs::write(&path, bytes).unwrap();
         with_args(&saxpy("--json"), &format!("@{path}"))
     };
-    let saved = "\u{feff}\r\n(\r\n  &mut [f32; 3],\r\n\r\n  &[f32; 4], 2.0f32,\r\n  4i32,\r\n)\r\n";
+    let saved = "\u{feff}// y, x\r\n(\r\n  &mut [f32; 3], // y[..]\r\n\r\n  &[f32; 4], 2.0f32,\r\n  4i32,\r\n)\r\n";
     let inline = with_args(&saxpy("--json"), "&mut [f32; 3], &[f32; 4], 2.0f32, 4i32").object();
     assert_eq!((from_file(saved.as_bytes()).object(), &inline["legal"]), (inline.clone(), &object!(false)));
 
@@ -70,6 +82,9 @@ fn arguments_come_from_a_file() {
     for (bytes, cause) in [
         (format!("{large}]").into_bytes(), "`]` closes nothing"),
         (vec![0xff, 0xfe, b'1', 0], "not UTF-8"),
+        (vec![b'1', 0], "not UTF-8"),
+        (b"&[f32; 3]\r\n&[f32; 4]".to_vec(), "put a comma after each argument"),
+        (b"saxpy\n\n&[f32; 4], 1i32".to_vec(), "`//` before a comment"),
         (vec![b' '; (16 << 20) + 1], "larger than the limit of 16 MiB"),
     ] {
         let outcome = from_file(&bytes);

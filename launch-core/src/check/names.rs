@@ -40,11 +40,16 @@ fn rule_named(name: &str) -> Option<Rule> {
     Rule::ALL.iter().copied().find(|rule| rule.name().eq_ignore_ascii_case(name))
 }
 
+/// The names in the value of a variable or a flag, which are separated by commas or spaces.
+pub fn names_in(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|c: char| c == ',' || c.is_whitespace()).filter(|name| !name.is_empty())
+}
+
 impl Environment {
-    /// Reads the value of `LAUNCH_CHECKS`, whose names are separated by commas or spaces.
+    /// Reads the value of `LAUNCH_CHECKS`.
     pub fn of_list(list: &str) -> Result<Self, WrongName<'_>> {
         let mut environment = Self::UNSET;
-        for name in list.split(|c: char| c == ',' || c.is_whitespace()).filter(|name| !name.is_empty()) {
+        for name in names_in(list) {
             match checks_named(name) {
                 Ok(checks) => environment.checks |= checks,
                 Err(_) if name.eq_ignore_ascii_case(WARN) => environment.warns = true,
@@ -76,8 +81,11 @@ impl fmt::Display for WrongName<'_> {
                      help: remove it; the error for a launch that breaks it offers a legal one"
                 ),
             };
-        } else if name == WARN {
-            return write!(f, "`{WARN}` is for a whole process\nhelp: run it with `LAUNCH_CHECKS={WARN}`");
+        } else if name.eq_ignore_ascii_case(WARN) {
+            return write!(
+                f,
+                "`{WARN}` is only for a program as it runs\nhelp: remove it here, and run the program with `LAUNCH_CHECKS={WARN}`"
+            );
         }
         write!(f, "no check {}is called `{name}`\nhelp: ", if list == List::Allow { "or rule " } else { "" })?;
         let nearest = list.names().map(|known| (edits(name, known), known)).min();
