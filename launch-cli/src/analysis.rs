@@ -145,7 +145,8 @@ impl Analysis {
         for on in self.gpus.iter_mut().filter(|on| on.violations.is_empty()) {
             let Some(build) = &on.build else { continue };
             let at = made.iter().position(|(other, _)| Rc::ptr_eq(build, other)).unwrap_or_else(|| {
-                made.push((Rc::clone(build), DryRun::of(build, &self.request, &self.plan, arguments)));
+                let dry_run = DryRun::of(build, &self.request, &self.plan, arguments);
+                made.push((Rc::clone(build), dry_run.unless_of_other_ptx(build, &self.selection)));
                 made.len() - 1
             });
             on.violations.extend(made[at].1.violation());
@@ -176,7 +177,8 @@ impl Analysis {
             let build = on.build.as_deref()?;
             let is_legal = lenient.on(&on.gpu, &on.facts).is_legal()
                 && ArgumentCheck::new(&given, build.parameters().as_deref(), None).is_legal();
-            is_legal.then(|| DryRun::of(build, &lenient.request, &self.plan, arguments))?.violation()
+            let made = is_legal.then(|| DryRun::of(build, &lenient.request, &self.plan, arguments))?;
+            made.unless_of_other_ptx(build, &self.selection).violation()
         };
         size_missing_shared(&mut self.violations, || self.gpus.iter().find_map(dry_run));
     }

@@ -1,7 +1,7 @@
 //! Follows the launch through its kernel's PTX, and tells what that leaves open.
 
-use launch_core::__private::{Plan, PtxTarget, Request};
-use launch_core::{Dim3, Violation};
+use launch_core::__private::{Plan, PtxTarget, Request, Selection};
+use launch_core::{Checks, Dim3, Violation};
 use launch_dry_run::{Item, Launch, Program, Report};
 use launch_ptx::{Code, Outline};
 
@@ -19,10 +19,16 @@ impl DryRun {
     /// Makes the dry run of a launch whose shape and arguments are legal.
     pub(crate) fn of(build: &Build, request: &Request, plan: &Plan, arguments: &[ParsedArgument]) -> Self {
         let run = |code, launch: &Launch<'_>| Program::new(code).run_allowing(launch, request.checks.allowed());
-        let made = follow(build, request, plan, arguments, run).map_or_else(Self::Skipped, Self::Made);
-        match (made.violation(), build.other_ptx()) {
-            (Some(found), Some(ptx)) => Self::Skipped(in_other_ptx(&found, ptx)),
-            _ => made,
+        follow(build, request, plan, arguments, run).map_or_else(Self::Skipped, Self::Made)
+    }
+
+    /// As in a launch, a fault in the PTX for another target than the cubin's counts only if the check was asked for.
+    pub(crate) fn unless_of_other_ptx(self, build: &Build, selection: &Selection) -> Self {
+        match (self.violation(), build.other_ptx()) {
+            (Some(found), Some(ptx)) if !selection.asked_in_code.contains(Checks::DRY_RUN) => {
+                Self::Skipped(in_other_ptx(&found, ptx))
+            }
+            _ => self,
         }
     }
 
@@ -48,7 +54,7 @@ impl DryRun {
 }
 
 /// Why a violation that was `found` in the PTX for another target than the cubin's does not count.
-pub(crate) fn in_other_ptx(found: &Violation, ptx: PtxTarget) -> String {
+fn in_other_ptx(found: &Violation, ptx: PtxTarget) -> String {
     format!(
         "the image has no PTX for the cubin's target, and the cubin may differ from the PTX for {ptx}, in which {}",
         found.to_string().lines().next().unwrap_or_default()

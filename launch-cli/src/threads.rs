@@ -8,7 +8,7 @@ use launch_dry_run::{Launch, Threads, Verdict};
 
 use crate::analysis::Analysis;
 use crate::arguments::ParsedArgument;
-use crate::dry_run::{DryRun, follow, in_other_ptx};
+use crate::dry_run::{DryRun, follow};
 use crate::kernel::Build;
 
 /// The outcome of `--checks threads`.
@@ -56,11 +56,7 @@ impl Subject<'_> {
             let each = verdict.findings.iter().map(|finding| threads.violation(launch, finding, allowed, &reshape));
             Comparison::Made { violations: each.collect(), verdict }
         });
-        let made = made.unwrap_or_else(Comparison::Skipped);
-        match (made.violations().first(), build.other_ptx()) {
-            (Some(found), Some(ptx)) => Comparison::Skipped(in_other_ptx(found, ptx)),
-            _ => made,
-        }
+        made.unwrap_or_else(Comparison::Skipped)
     }
 }
 

@@ -67,7 +67,7 @@ fn a_kernel_may_exist_for_some_targets_alone() {
 }
 
 #[test]
-fn the_ptx_of_another_target_refuses_only_what_strict_finds() {
+fn the_ptx_of_another_target_refuses_only_for_a_check_that_is_asked_for() {
     let check = |flags: &str, arguments| {
         with_args(&image("arch.fatbin", &format!("--block 256 --json {flags}")), arguments).object()
     };
@@ -75,6 +75,9 @@ fn the_ptx_of_another_target_refuses_only_what_strict_finds() {
     let right = check("--target sm_80", "&mut [f32; 1024]");
     assert_eq!(right["legal"], true);
     assert!(right["assumptions"].to_string().contains("may differ from the PTX for sm_90, in which thread"), "{right}");
+    let asked = check("--target sm_80 --checks dry_run", "&mut [f32; 1024]");
+    assert_eq!(asked["violations"][0]["rule"], "buffer_overrun");
+    assert!(asked["assumptions"].to_string().contains("the cubin for sm_80 does what the PTX for sm_90 does"));
     let strict = check("--target sm_80 --strict", "&[f32; 1024]");
     assert_eq!(strict["violations"][0]["rule"], "written_borrow");
     assert!(strict["assumptions"].to_string().contains("the cubin for sm_80 does what the PTX for sm_90 does"));
