@@ -6,7 +6,6 @@ use std::panic::Location;
 use cudarc::driver::DriverError;
 use launch_core::__private::WrongName;
 use launch_core::Violation;
-use launch_image::ImageError;
 use launch_ptx::Version;
 
 use crate::driver::code::Code;
@@ -28,8 +27,9 @@ pub(crate) enum Failure {
         error: DriverFailure,
         version: Option<Version>,
     },
-    /// A cubin or a fatbin that could crash the driver.
-    Damaged(ImageError),
+    /// A cubin or a fatbin that could crash the driver, for this reason. An `ImageError` is not `UnwindSafe`, and a
+    /// `LaunchError` must be.
+    Damaged(String),
     Driver(DriverFailure),
     /// A variable of the environment is neither 0 nor 1.
     Variable {

@@ -86,11 +86,11 @@ impl<'a> Loading<'a> {
         let driver = Driver::get().ok_or(Failure::NoDriver)?;
         let gpu = device::limits(driver, context.cu_device())?;
         let to_load = &bytes[launch_ptx::text_start(bytes)..];
-        launch_image::check_layout(to_load).map_err(Failure::Damaged)?;
+        launch_image::check_layout(to_load).map_err(|error| Failure::Damaged(error.to_string()))?;
         let (text, source) = (text_of(bytes), source.map(read_source).transpose()?);
         let read = || Image::read(text.unwrap_or(bytes), embedded, source, gpu.capability);
         let image = match text.and_then(registry::image_of_text).map_or_else(read, Ok) {
-            Err(error) if error.is_damage() => return Err(Failure::Damaged(error)),
+            Err(error) if error.is_damage() => return Err(Failure::Damaged(error.to_string())),
             image => image,
         };
         // `Ptx::from_src` would panic on the NUL that NVRTC leaves.

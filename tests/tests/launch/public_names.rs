@@ -165,6 +165,16 @@ fn helpers_can_be_generic_over_sizes_and_arguments() {
 }
 
 #[test]
+fn what_a_launch_returns_can_cross_catch_unwind() {
+    fn unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe + Unpin>() {}
+    let _ = (
+        unwind_safe::<launch_runtime::Launched>,
+        unwind_safe::<LaunchError>,
+        unwind_safe::<launch_runtime::TuningError>,
+    );
+}
+
+#[test]
 fn each_rule_has_a_section_in_the_manual() {
     let manual = include_str!("../../../docs/errors.md");
     for rule in Rule::ALL {
