@@ -120,6 +120,9 @@ impl Loader {
                 Driver::get().ok_or(Failure::NoDriver)?;
                 let module = context.load_module(ptx.clone());
                 let module = module.map_err(|error| Failure::Load { error: error.into(), version: None })?;
+                // A `source` is of use only to the checks, so giving one asks at least for the default one.
+                let needs_telling = source.is_some() && asked.wanted().is_empty();
+                let asked = if needs_telling { asked.check(Checks::DRY_RUN) } else { asked };
                 tell_unchecked(asked, location, Obstacle::HiddenImage);
                 Ok(module)
             }
@@ -128,7 +131,8 @@ impl Loader {
 }
 
 /// For what NVRTC compiled, and for `Ptx::from_src` and `Ptx::from_file`. `Ptx::from_binary` hides its bytes, so its
-/// kernels are plain functions; give those bytes to [`Loader::new`] instead.
+/// kernels are plain functions, and it reaches the driver even if it is damaged.
+/// Give those bytes to [`Loader::new`] instead.
 impl From<Ptx> for Loader {
     fn from(ptx: Ptx) -> Self {
         Self::of(ptx.to_input())

@@ -24,8 +24,27 @@ pub(super) fn bytes_of(ptx: &Ptx) -> Option<Vec<u8>> {
         return Some(ptx.to_src().into_bytes());
     }
     let escaped = debug.strip_prefix("Ptx(File(\"")?.trim_end_matches('\0').strip_suffix("\"))")?;
-    let path = escaped.replace(r"\\", r"\");
-    // A path with any other escape is not read back, and cudarc loads it.
-    let is_exact = format!("{:?}", Path::new(&path)) == format!("\"{escaped}\"");
-    is_exact.then(|| launch_ptx::read(Path::new(&path)).ok())?
+    launch_ptx::read(Path::new(&unescaped(escaped)?)).ok()
+}
+
+/// The reverse of `Debug`, for a path that is Unicode. Besides quotes and backslashes, that escapes each combining mark,
+/// such as a vowel of Thai or Hindi.
+fn unescaped(mut text: &str) -> Option<String> {
+    let mut path = String::new();
+    while let Some((plain, escape)) = text.split_once('\\') {
+        let (character, rest) = match escape.split_at_checked(1)? {
+            ("u", rest) => {
+                let (digits, rest) = rest.strip_prefix('{')?.split_once('}')?;
+                (char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest)
+            }
+            ("t", rest) => ('\t', rest),
+            ("r", rest) => ('\r', rest),
+            ("n", rest) => ('\n', rest),
+            (itself @ ("\\" | "\"" | "'"), rest) => (itself.parse().ok()?, rest),
+            _ => return None,
+        };
+        path.extend(plain.chars().chain([character]));
+        text = rest;
+    }
+    Some(path + text)
 }

@@ -42,6 +42,9 @@ fn each_ptx_of_cudarc_that_gives_its_bytes_is_a_known_image() {
     };
     assert_eq!(found(Ptx::from_src(PTX)), [Rule::WrittenBorrow]);
     assert_eq!(found(Ptx::from_file(format!("{KERNELS}/slips.ptx"))), [Rule::WrittenBorrow]);
+    let escaped = format!("{}/it's \"हिंदी\"\t\\u{{41}}.ptx", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&escaped, PTX).unwrap();
+    assert_eq!(found(Ptx::from_file(escaped)), [Rule::WrittenBorrow]);
 }
 
 #[test]

@@ -87,6 +87,8 @@ fn a_loader_says_what_it_cannot_honour() {
         assert_eq!(unsafe { launch!(f, grid = 1, block = 1, args = (&y,)) }.unwrap().checks(), Checks::NONE);
         let outcome = unsafe { launch!(f, grid = 1, block = (y.len(), 64), args = (&y,)) };
         assert_eq!(rules(outcome), [Rule::ThreadsPerBlock]);
+        let binary = Ptx::from_binary([PTX.as_bytes(), &[0]].concat());
+        Loader::from(binary).source(PTX).load(&context(Device::Sm90)).unwrap();
         load_module_strict(&context(Device::Sm90), ".entry k() { ret; }").unwrap();
     });
     assert_lines(
@@ -94,6 +96,7 @@ fn a_loader_says_what_it_cannot_honour() {
         &[
             "warning: module at *: `threads_per_block` is always checked; remove its `allow`",
             "warning: module at *: cannot run strict: its `Ptx` hides its bytes; pass the bytes to `Loader::new`",
+            "warning: module at *: cannot run dry_run: its `Ptx` hides its bytes; pass the bytes to `Loader::new`",
             "warning: module at *: cannot run strict: its image cannot be read (*",
         ],
     );
