@@ -88,7 +88,7 @@ fn each_bad_access_that_depends_on_data_is_caught_and_its_mended_launch_passes()
                 case("scatter", 32, 32),
                 &[0, 0, -3][..],
                 BufferOverrun,
-                "thread (2, 0, 0) of block (0, 0, 0) writes element -1",
+                "thread (2, 0, 0) of block (0, 0, 0) writes element 4294967295",
             ),
             (case("gathered_sum", 32, 32), &[5, 128], BufferOverrun, "reads element 128 of argument 3"),
             (case("in_variables", 32, 32), &[8], VariableOverrun, "`totals`"),

@@ -21,7 +21,7 @@ fn each_of_many_threads_and_streams_gets_its_own_error() {
         let (mut out, at) = (stream.alloc_zeros::<f32>(256).unwrap(), stream.alloc_zeros::<i32>(256).unwrap());
         for round in 0..50 {
             unsafe { launch!(f, grid = 1, block = 256, sync = false, args = (&mut out, &at)) }.unwrap();
-            let length = if (round + thread) % 2 == 0 { 256 } else { 1 + thread };
+            let length = if (round + thread).is_multiple_of(2) { 256 } else { 1 + thread };
             match unsafe { launch!(f, grid = 1, block = 256, sync = true, args = (out.slice_mut(..length), &at)) } {
                 outcome if length == 256 => _ = outcome.unwrap(),
                 outcome => assert_eq!(violation(outcome).limit(), 4 * length as u64),

@@ -63,7 +63,7 @@ impl Arena {
         is_safe: bool,
         is_mut: &[bool],
     ) -> Result<Launched, LaunchError> {
-        let (whole, mut args) = (&raw mut *memory, Args::new());
+        let (stream, whole, mut args) = (Arc::clone(memory.stream()), &raw mut *memory, Args::new());
         // The views do not overlap.
         let mut views: Vec<CudaViewMut<'_, u8>> =
             self.views.iter().map(|range| unsafe { &mut *whole }.slice_mut(range.clone())).collect();
@@ -95,7 +95,7 @@ impl Arena {
         }
         let (f, &Recorded { grid, block, shared, .. }) = (module.load_function(launch.kernel).unwrap(), launch);
         match is_safe {
-            true => launch!(f, grid = grid, block = block, shared = shared, sync = true, args = args),
+            true => launch!(f, stream = stream, grid = grid, block = block, shared = shared, sync = true, args = args),
             false => unsafe {
                 launch!(
                     f.function(),

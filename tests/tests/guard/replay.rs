@@ -110,3 +110,22 @@ fn the_test_before_a_loop_passes_no_loop_that_leaves_its_buffer() {
     assert!((100..300).contains(&faults), "{faults}");
     assert!(wired.unwrap().guarded.ptx.contains(":\n\t.pragma \"nounroll\""));
 }
+
+#[test]
+fn a_test_that_ignores_predicates_reports_only_the_accesses_that_are_made() {
+    let load = |at: u32| {
+        format!(
+            "and.b32 %r1, %n, {}; setp.ne.u32 %p1, %r1, 0; @%p1 ld.global.u32 %r2, [%b+{}]; add.u32 %r3, %r3, %r2;",
+            1 << at,
+            4 * at
+        )
+    };
+    let body = format!("mov.u32 %r3, 0; {} st.global.u32 [%a], %r3;", String::from_iter((0..4).map(load)));
+    let (one, mut launch) = (Dim3::new(1, 1, 1), launches(LAUNCHES).remove(0));
+    (launch.kernel, launch.grid, launch.block) = ("k", one, one);
+    for (length, mask) in (0..5).flat_map(|length| (0..16).map(move |mask| (length, mask))) {
+        launch.arguments = arguments(&format!("&mut [u32; 1], &[u32; {length}], {mask}u32"));
+        let wired = Wired::new(crate::ptx("", &body).as_bytes(), &launch, Mode::Safe);
+        assert_eq!(wired.reports(&launch), mask >> length != 0, "{launch:?}");
+    }
+}

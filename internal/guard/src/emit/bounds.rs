@@ -1,4 +1,4 @@
-//! Writes the tests. Each gives a predicate that holds exactly if its accesses are good.
+//! Writes the tests. Each gives a predicate that holds only if its accesses are good.
 
 use foldhash::HashSet;
 use launch_ptx::ir::{Extent, Operand};
@@ -6,7 +6,7 @@ use launch_ptx::ir::{Extent, Operand};
 use super::ahead::Ahead;
 use super::writer::{Carried, Value, Writer};
 use crate::plan::body::Reading;
-use crate::plan::ranges::{Form, Range};
+use crate::plan::ranges::{Form, Predicates, Range};
 use crate::plan::{Check, CheckId};
 use crate::region::{RegionId, address_bits};
 use crate::table::Limit;
@@ -26,16 +26,20 @@ pub(super) struct Measured {
 
 impl Writer<'_> {
     /// The test of all `checks`, which are ready at `ahead.start`. `None` if there is nothing to test.
-    pub(super) fn test_all(&mut self, ahead: &mut Ahead, checks: &[CheckId]) -> Option<Value> {
-        let (plan, merged) = (self.plan, self.plan.merge(self.body, checks, Some(ahead.start)));
-        let mut tests = Vec::new();
+    pub(super) fn test_all(&mut self, ahead: &mut Ahead, checks: &[CheckId], predicates: Predicates) -> Option<Value> {
+        let (plan, merged) = (self.plan, self.plan.merge(self.body, checks, Some(ahead.start), predicates));
+        let (mut tests, is_exact) = (Vec::new(), predicates == Predicates::Heeded);
         for range in &merged.ranges {
             let is_inside = self.test_range(ahead, range);
-            tests.push(self.unless_skipped(ahead, &plan.checks[range.check], is_inside));
+            tests.push(if is_exact {
+                self.unless_skipped(ahead, &plan.checks[range.check], is_inside)
+            } else {
+                is_inside
+            });
         }
         let mut seen = HashSet::default();
         for check in checks.iter().filter(|check| !merged.others.contains(check)).map(|&check| &plan.checks[check]) {
-            let predicate = self.body.instruction(check.instruction).predicate;
+            let predicate = self.body.instruction(check.instruction).predicate.filter(|_| is_exact);
             let predicate = predicate.map(|operand| self.body.identity(Reading { operand, at: check.instruction }));
             let (alignment, offset) = (check.access.alignment, check.access.address.offset);
             if !self.is_aligned(check)
@@ -49,7 +53,7 @@ impl Writer<'_> {
                 let address = self.address(ahead, check);
                 let low = self.resized(address, address_bits(check.access.space), 32);
                 let is_aligned = self.test_alignment(&low, alignment);
-                tests.push(self.unless_skipped(ahead, check, is_aligned));
+                tests.push(if is_exact { self.unless_skipped(ahead, check, is_aligned) } else { is_aligned });
             }
         }
         for &check in &merged.others {

@@ -9,6 +9,7 @@ use super::ahead::Ahead;
 use super::writer::{Value, Writer};
 use crate::plan::body::Reading;
 use crate::plan::counted::Counted;
+use crate::plan::ranges::Predicates;
 use crate::region::address_bits;
 
 /// The first two iterations of a loop.
@@ -45,7 +46,7 @@ impl Writer<'_> {
             tests.push(op!(self, 1, "setp.eq.u64", end, wrapped));
         }
         let plan = self.plan;
-        for range in plan.merge(self.body, &counted.covered, None).ranges {
+        for range in plan.merge(self.body, &counted.covered, None, Predicates::Heeded).ranges {
             let check = &plan.checks[range.check];
             let bits = address_bits(check.access.space);
             let line = self.line(&mut iterations, check.base(), bits, |writer, ahead| writer.base(ahead, check));

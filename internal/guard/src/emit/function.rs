@@ -16,6 +16,7 @@ use crate::options::Mode;
 use crate::plan::CheckId;
 use crate::plan::counted::Counted;
 use crate::plan::placement::Group;
+use crate::plan::ranges::Predicates;
 
 /// The label of the original instruction at this position.
 pub(super) fn label(at: usize) -> Value {
@@ -93,9 +94,14 @@ impl Writer<'_> {
     }
 
     fn group(&mut self, group: &Group, behind: &[Tested]) -> Result<(), NotGuardable> {
-        let ahead = if group.ahead.is_empty() { None } else { self.test_all(&mut Ahead::at(group.at), &group.ahead) };
+        let predicates = self.plan.first_test(self.body, &group.ahead, group.at);
+        let ahead = if group.ahead.is_empty() {
+            None
+        } else {
+            self.test_all(&mut Ahead::at(group.at), &group.ahead, predicates)
+        };
         if let Some(test) = self.all_of(behind.iter().map(|load| load.test.clone()).chain(ahead)) {
-            self.branch_unless(&test, group.at, behind, &group.ahead);
+            self.branch_unless(&test, group, behind, predicates);
         }
         group.products.iter().try_for_each(|&product| self.instruction(product, None))
     }
@@ -104,7 +110,7 @@ impl Writer<'_> {
     fn tested_load(&mut self, id: CheckId) -> Result<Option<Tested>, NotGuardable> {
         let check = &self.plan.checks[id];
         let (load, mut here) = (self.body.instruction(check.instruction), Ahead::at(check.instruction));
-        let (test, measured) = (self.test_all(&mut here, &[id]), self.measure(&mut here, check));
+        let (test, measured) = (self.test_all(&mut here, &[id], Predicates::Heeded), self.measure(&mut here, check));
         let Some(test) = test else { return Ok(None) };
         let is_also_read = |register: &Register| load.inputs().any(|input| input.register() == Some(*register));
         let (late, early): (Vec<Register>, Vec<Register>) =

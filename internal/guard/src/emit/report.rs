@@ -6,6 +6,8 @@ use super::ahead::Ahead;
 use super::bounds::Measured;
 use super::writer::{Carried, Locator, Value, Writer, axis_name};
 use crate::plan::CheckId;
+use crate::plan::placement::Group;
+use crate::plan::ranges::Predicates;
 use crate::record::{CLAIMED, COMPLETE, Entry};
 use crate::region::address_bits;
 use crate::table::{SLOTS, TRAPS, Word};
@@ -33,24 +35,29 @@ pub(super) struct Tested {
 }
 
 impl Writer<'_> {
-    /// Branches to cold code unless `test` holds. That code reports the first bad access among `behind` and `ahead`.
-    pub(super) fn branch_unless(&mut self, test: &Value, start: usize, behind: &[Tested], ahead: &[CheckId]) {
+    /// Branches to cold code unless `test` holds. That code reports the first bad access among those `behind` and those
+    /// of `group`. If the test has ignored `predicates` there may be none, and the thread then goes on.
+    pub(super) fn branch_unless(&mut self, test: &Value, group: &Group, behind: &[Tested], predicates: Predicates) {
         let (plan, label) = (self.plan, self.new_label());
         put!(self, "@!{test} bra {label};");
+        let resume = (predicates == Predicates::Ignored).then(|| self.new_label());
+        resume.iter().for_each(|resume| self.put_label(resume));
         self.in_cold(|writer| {
             writer.put_label(&label);
-            let mut left = behind.len() + ahead.len();
+            // After an exact test, the last access needs none of its own.
+            let mut left = behind.len() + group.ahead.len() + usize::from(resume.is_some());
             for Tested { check, measured, test } in behind {
                 left -= 1;
                 writer.report_unless(*check, measured, (left > 0).then_some(test));
             }
-            let mut copies = Ahead::at(start);
-            for &check in ahead {
+            let mut copies = Ahead::at(group.at);
+            for &check in &group.ahead {
                 left -= 1;
                 let measured = writer.measure(&mut copies, &plan.checks[check]);
                 let test = (left > 0).then(|| writer.test_one(&mut copies, &plan.checks[check], &measured));
                 writer.report_unless(check, &measured, test.as_ref());
             }
+            resume.iter().for_each(|resume| put!(writer, "bra {resume};"));
         });
     }
 

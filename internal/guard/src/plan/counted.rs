@@ -18,6 +18,7 @@ use foldhash::HashMap;
 use launch_ptx::ir::{Arithmetic, Class, Comparison, Op, Operand, Register, Sync, Type};
 
 use super::body::{Body, MOST_OFFSET, Reading, is_pure};
+use super::ranges::Predicates;
 use super::{CheckId, Plan};
 
 /// A loop of one basic block that ends after a number of iterations which is known at its start.
@@ -107,7 +108,7 @@ impl Plan<'_> {
             matches!(motions.of_reading(check.base()), Motion::Invariant | Motion::Linear(_))
         };
         let checks: Vec<_> = block.clone().flat_map(|at| self.checks_of(at)).filter(is_linear).collect();
-        let others = self.merge(body, &checks, None).others;
+        let others = self.merge(body, &checks, None, Predicates::Heeded).others;
         let covered: Vec<_> = checks.into_iter().filter(|check| others.binary_search(check).is_err()).collect();
         let needed = covered.iter().map(|&check| self.checks[check].base()).chain(sides);
         let (inductions, widened) = motions.slice(needed.clone().collect());

@@ -18,6 +18,7 @@ use crate::region::RegionId;
 const MOST_BASES: usize = 16;
 
 /// The same holds for the predicates of its accesses, and a thread has only seven registers for those.
+/// Only the first of each address counts, since a test that has several more ignores them.
 const MOST_PREDICATES: usize = 5;
 
 /// Checks that share one branch.
@@ -52,8 +53,9 @@ impl Plan<'_> {
             let own_bases = own.iter().map(|&check| body.identity(self.checks[check].base()));
             let own_predicate =
                 instruction.predicate.filter(|_| ready.is_some()).map(|operand| body.identity(Reading { operand, at }));
+            let known_bases = bases.len();
             bases.extend(own_bases.clone());
-            predicates.extend(own_predicate);
+            predicates.extend(own_predicate.filter(|_| bases.len() > known_bases));
 
             let has_room = is_open && bases.len() <= MOST_BASES && predicates.len() <= MOST_PREDICATES;
             let (mut starts_group, mut ahead) = (!is_silent(instruction) && !behind.is_empty(), Vec::new());

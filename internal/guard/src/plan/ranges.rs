@@ -17,7 +17,7 @@ const MOST_STEPS: usize = 8;
 /// ld.global.f32 %f2, [%rd1+4];
 /// ```
 pub(crate) struct Range {
-    /// One of the checks. They all have its state space and its predicate.
+    /// One of the checks. They all have its state space, and its predicate unless those are ignored.
     pub(crate) check: CheckId,
     pub(crate) region: RegionId,
     pub(crate) form: Form,
@@ -36,6 +36,15 @@ pub(crate) enum Form {
     /// add.s64 %rd3, %rd1, %rd2;
     /// ```
     Index { index: Reading, stride: i64, is_signed: bool },
+}
+
+/// Whether a test looks at the predicates of its accesses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Predicates {
+    /// An access that is turned off is good, so the test is exact.
+    Heeded,
+    /// Each access counts as made. The test can then fail for good accesses, and still never passes a bad one.
+    Ignored,
 }
 
 /// The checks of one place, sorted.
@@ -67,7 +76,13 @@ impl Check {
 
 impl Plan<'_> {
     /// Merges `checks`, which are in one block. With a `start`, from which they are made, an index may stand for an address.
-    pub(crate) fn merge(&self, body: &Body<'_>, checks: &[CheckId], start: Option<usize>) -> Merged {
+    pub(crate) fn merge(
+        &self,
+        body: &Body<'_>,
+        checks: &[CheckId],
+        start: Option<usize>,
+        predicates: Predicates,
+    ) -> Merged {
         let (mut merged, mut positions) = (Merged::default(), HashMap::default());
         for &id in checks {
             let check = &self.checks[id];
@@ -85,6 +100,7 @@ impl Plan<'_> {
             let predicate = body
                 .instruction(check.instruction)
                 .predicate
+                .filter(|_| predicates == Predicates::Heeded)
                 .map(|operand| body.identity(Reading { operand, at: check.instruction }));
             let key = (body.identity(value), scale, region, predicate, check.access.space);
             match *positions.entry(key).or_insert(merged.ranges.len()) {
@@ -96,6 +112,20 @@ impl Plan<'_> {
             }
         }
         merged
+    }
+
+    /// How the first test of `checks` treats their predicates. Ignoring them pays where it joins many ranges, as in a
+    /// stencil that tests each neighbour for the edge:
+    ///
+    /// ```text
+    /// @%p1 ld.global.f32 %f1, [%rd1+-4];
+    /// @%p2 ld.global.f32 %f2, [%rd1];
+    /// @%p3 ld.global.f32 %f3, [%rd1+4];
+    /// ```
+    pub(crate) fn first_test(&self, body: &Body<'_>, checks: &[CheckId], start: usize) -> Predicates {
+        let [exact, joined] = [Predicates::Heeded, Predicates::Ignored]
+            .map(|way| self.merge(body, checks, Some(start), way).ranges.len());
+        if joined + 2 <= exact { Predicates::Ignored } else { Predicates::Heeded }
     }
 
     /// The address of `check` as an index into the buffer `region` and a constant offset, if it is certainly that.
