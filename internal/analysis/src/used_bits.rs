@@ -32,12 +32,14 @@ impl UsedBits {
         let mut pending = Vec::from_iter(0..code.instructions.len());
         while let Some(at) = pending.pop() {
             let instruction = &code.instructions[at];
-            if is_removable(instruction) && !used.needs_any(instruction) {
+            // The carry counts as used, and each bit of the operands decides it.
+            let sets_carry = matches!(instruction.op, Op::Compute(..)) && code.sets_carry(instruction);
+            if !sets_carry && is_removable(instruction) && !used.needs_any(instruction) {
                 continue;
             }
             let operands = instruction.operands.iter().enumerate();
-            let mut needs: Vec<_> =
-                operands.map(|(at, &operand)| (operand, used.of_operand(instruction, at))).collect();
+            let bits = |at| if sets_carry { ALL } else { used.of_operand(instruction, at) };
+            let mut needs: Vec<_> = operands.map(|(at, &operand)| (operand, bits(at))).collect();
             let addresses = instruction.accesses.iter().map(|access| access.address.base);
             needs.extend(addresses.chain(instruction.predicate).map(|operand| (operand, ALL)));
             for (operand, bits) in needs {

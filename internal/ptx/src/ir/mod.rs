@@ -45,6 +45,18 @@ pub struct Code {
     pub not_unrolled: Vec<usize>,
 }
 
+impl Code {
+    /// Whether `instruction` writes the carry flag, as `add.cc` does. That is a result which no register shows.
+    pub fn sets_carry(&self, instruction: &Instruction) -> bool {
+        self.mnemonics[instruction.mnemonic].contains(".cc")
+    }
+
+    /// Whether `instruction` reads the carry flag.
+    pub fn reads_carry(&self, instruction: &Instruction) -> bool {
+        matches!(self.mnemonics[instruction.mnemonic].split('.').next(), Some("addc" | "subc" | "madc"))
+    }
+}
+
 /// A `.entry` or a `.func`.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
