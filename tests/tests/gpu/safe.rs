@@ -44,6 +44,26 @@ fn ptx_that_no_compiler_writes_stays_within_its_buffers() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn what_no_register_or_address_shows_is_guarded_too() {
+    let gpu = gpu();
+    let (k, stream) = (holes::load(&gpu.context).unwrap(), gpu.context.default_stream());
+    let mut all = stream.alloc_zeros::<u32>(976).unwrap();
+    let short = launch!(k.hidden_stride, grid = 1, block = 32, args = (all.slice_mut(..975),));
+    assert_eq!(violation(short).rule(), Rule::BufferOverrun);
+    assert_eq!(
+        violation(launch!(k.barrier_in_buffer, grid = 1, block = 1, args = (&mut all,))).rule(),
+        Rule::StrayAddress
+    );
+    assert_eq!(stream.clone_dtoh(&all).unwrap(), [0; 976]);
+    launch!(k.hidden_stride, grid = 1, block = 32, args = (&mut all,)).unwrap();
+    launch!(k.unwritten_carry, grid = 1, block = 1, args = (all.slice_mut(..1),)).unwrap();
+    launch!(k.past_parameter, grid = 1, block = 1, args = (all.slice_mut(1..2), [5u8], 6u8)).unwrap();
+    let words = stream.clone_dtoh(&all).unwrap();
+    assert_eq!([words[0], words[1], words[975]], [7, 5, 1]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_jump_past_its_table_ends_the_kernel() {
     let gpu = gpu();
     alone(|| {

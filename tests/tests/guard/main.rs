@@ -1,6 +1,7 @@
 //! The rewriter of `launch-guard`, with no GPU.
 
 mod assembly;
+mod holes;
 mod records;
 mod refusals;
 mod replay;

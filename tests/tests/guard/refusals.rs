@@ -90,6 +90,10 @@ fn a_safe_printf_takes_a_constant_format_of_numbers() {
     // The block of 16 bytes is proved to hold the first, and is checked against the second.
     let [fits, is_longer] = ["100%% %-3d %.2f", "%d %*lld %c"].map(|format| with(format, "%rd2").unwrap());
     assert!(fits.contains("guard_string0") && !fits.contains("$report") && is_longer.contains("$report"));
+    for format in ["%Fs", "%**d", "%1.2.3d", "%hld", "%llld", "%5-d"] {
+        assert_eq!(with(format, "%rd2").err(), Some(NotGuardable::Format), "{format}");
+    }
+    assert!(with("%+08.*lf %hhx %zu", "%rd2").is_ok());
     for (format, pointer) in [("%s", "%rd2"), ("%d %n", "%rd2"), ("%ls", "%rd2"), ("%1$d", "%rd2"), ("%d", "%b")] {
         assert_eq!(with(format, pointer).err(), Some(NotGuardable::Format), "{format}");
     }

@@ -143,7 +143,7 @@ impl Writer<'_> {
     fn directives(&self) -> Result<String, NotGuardable> {
         let kernel = self.plan.kernel;
         let own = without_comments(kernel.code.functions[0].directives.of(kernel.text))
-            .filter(|own| !own.contains(['{', '}']));
+            .filter(|own| own.chars().all(|letter| letter.is_ascii_alphanumeric() || " ._,;\"".contains(letter)));
         let own = own.ok_or_else(|| NotGuardable::Operand(".entry".to_owned()))?;
         let (mut words, mut most, mut text) =
             (own.split(' ').filter(|word| !word.is_empty()).peekable(), self.plan.options.max_registers, String::new());

@@ -39,8 +39,20 @@ impl Writer<'_> {
                 self.plain(instruction, when, statement);
                 self.clear_unused(instruction, u32::from(transfer.ty.bits / 8), used, when);
             }
+            (&Op::Load { transfer, .. }, None, _) if let Some(declared) = self.declared_bytes(instruction) => {
+                self.plain(instruction, when, statement);
+                self.clear_unused(instruction, u32::from(transfer.ty.bits / 8), &(0..declared), when);
+            }
             _ => self.plain(instruction, when, statement),
         }
+    }
+
+    /// If `load` reads a parameter by its name, the bytes from its address to that parameter's end. Any after them
+    /// are padding, which nothing has written.
+    fn declared_bytes(&self, load: &Instruction) -> Option<u32> {
+        let address = load.accesses.first().filter(|access| access.space == Space::Param)?.address;
+        let bytes = self.plan.kernel.code.variables[address.base.variable()?].bytes?;
+        u32::try_from(bytes.saturating_sub(address.offset.unsigned_abs())).ok()
     }
 
     /// Clears the bytes of the results of `load` that lie outside the `used` ones, which alone were checked.
@@ -49,7 +61,8 @@ impl Writer<'_> {
             let Some(result) = *result else { continue };
             let [first, end] =
                 [used.start, used.end].map(|byte| byte.saturating_sub(lane * lane_bytes).min(lane_bytes));
-            if first == end {
+            // No mask fits a register of 128 bits.
+            if first == end || (end - first < lane_bytes && self.bits(result) > 64) {
                 self.zero_register(result, when);
             } else if end - first < lane_bytes {
                 // Any extension of a sign belongs to the last byte.

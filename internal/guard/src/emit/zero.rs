@@ -13,7 +13,8 @@ use super::writer::{Value, Writer};
 const MOST_UNROLLED_BYTES: u64 = 256;
 
 impl Writer<'_> {
-    /// Zeroes each register that may be read before it is written, the local variables, and the function's results.
+    /// Zeroes each register that may be read before it is written, the carry flag, the local variables, and the
+    /// function's results.
     pub(super) fn zero_on_entry(&mut self) {
         let code = &self.plan.kernel.code;
         let own = &code.functions[self.function];
@@ -23,6 +24,9 @@ impl Writer<'_> {
             {
                 self.zero_register(register, "");
             }
+        }
+        if code.instructions[own.instructions.clone()].iter().any(|instruction| code.reads_carry(instruction)) {
+            op!(self, 32, "add.cc.u32", 0, 0);
         }
         for &at in &self.plan.regions.on_stack[self.function] {
             if code.variables[at].space == Space::Local || own.results.contains(&Operand::Variable(at)) {

@@ -10,8 +10,10 @@ use crate::kernel::Kernel;
 use crate::options::Options;
 use crate::region::{RegionId, Regions, guarded_space};
 
-/// Constant offsets are followed up to this, so that no sum of them wraps even in 32 bits.
-pub(super) const MOST_OFFSET: i64 = 1 << 29;
+/// Whether a constant offset is followed. No sum of a few such offsets wraps, even in 32 bits.
+pub(super) fn is_small(offset: i64) -> bool {
+    offset.unsigned_abs() < 1 << 29
+}
 
 /// An operand, as the instruction at a position reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,8 +84,7 @@ impl<'a> Body<'a> {
                     space: Space::Global,
                 });
                 let fixed = buffer.or_else(|| body.fixed_result(regions, instruction));
-                body.fixed[(result.0 - body.first_register) as usize] =
-                    fixed.filter(|own| own.offset.abs() < MOST_OFFSET);
+                body.fixed[(result.0 - body.first_register) as usize] = fixed.filter(|own| is_small(own.offset));
             }
         }
         body
@@ -183,7 +184,7 @@ pub(crate) fn is_pure(kernel: &Kernel<'_>, instruction: &Instruction) -> bool {
         }
         Op::Compute(Arithmetic::Convert { from, .. }, ty) => is_integer(from.class) && is_integer(ty.class),
         Op::Compute(Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mad | Arithmetic::MadHigh, ty) => {
-            is_integer(ty.class) && !kernel.mnemonic(instruction).contains(".cc")
+            is_integer(ty.class) && !kernel.code.sets_carry(instruction)
         }
         Op::Compute(_, ty) | Op::Compare(_, _, ty) => is_integer(ty.class),
         Op::Load { transfer, .. } => is_integer(transfer.ty.class) && read_argument(kernel, instruction).is_some(),

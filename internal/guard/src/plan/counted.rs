@@ -17,7 +17,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use launch_ptx::ir::{Arithmetic, Class, Comparison, Op, Operand, Register, Sync, Type};
 
-use super::body::{Body, MOST_OFFSET, Reading, is_pure};
+use super::body::{Body, Reading, is_pure, is_small};
 use super::ranges::Predicates;
 use super::{CheckId, Plan};
 
@@ -169,12 +169,8 @@ impl<'b> Motions<'b> {
         for at in self.block.clone() {
             // A small step is the same number in 32 bits as in 64.
             let motion = match self.of_instruction(at) {
-                Motion::Linear(step) => {
-                    Motion::Linear(step.filter(|step| step.unsigned_abs() < MOST_OFFSET.unsigned_abs()))
-                }
-                Motion::From(register, step) => {
-                    Motion::From(register, step.filter(|step| step.unsigned_abs() < MOST_OFFSET.unsigned_abs()))
-                }
+                Motion::Linear(step) => Motion::Linear(step.filter(|&step| is_small(step))),
+                Motion::From(register, step) => Motion::From(register, step.filter(|&step| is_small(step))),
                 motion => motion,
             };
             self.results.push(motion);

@@ -208,7 +208,13 @@ impl Planner<'_> {
             return Ok(());
         }
 
+        let reach = if access.space == Space::Generic && is_for_shared(kernel, instruction) {
+            Space::Shared
+        } else {
+            access.space
+        };
         let fixed = self.plan.bodies[function].fixed_address(&self.plan.regions, access.address, access.space);
+        let fixed = fixed.filter(|fixed| reach == access.space || self.plan.regions.all[fixed.region].is_in(reach));
         if fixed.is_some_and(|fixed| self.is_proved(&access, fixed.region, fixed.offset)) {
             return Ok(());
         } else if access.space == Space::Param && access.address.base.variable().is_some() {
@@ -220,9 +226,7 @@ impl Planner<'_> {
             _ if used == Some(0..0) => return self.remove(at, Removal::Unused),
             (_, Known::Unreached) => return self.remove(at, Removal::Unreached),
             (Some(fixed), _) => (vec![fixed.region], false),
-            (_, Known::Sources(sources))
-                if let own @ [_, ..] = &self.regions_of(function, &sources, access.space)[..] =>
-            {
+            (_, Known::Sources(sources)) if let own @ [_, ..] = &self.regions_of(function, &sources, reach)[..] => {
                 (own.to_vec(), false)
             }
             // In these spaces there is nowhere else that a good address could lead.
@@ -233,7 +237,7 @@ impl Planner<'_> {
                 let is_open = regions.is_empty();
                 (regions, is_open)
             }
-            _ if is_safe => (self.all_regions(function, access.space), true),
+            _ if is_safe => (self.all_regions(function, reach), true),
             _ => {
                 self.add_gap(Gap::Address);
                 return Ok(());
@@ -346,6 +350,12 @@ pub(crate) fn word_operation(kernel: &Kernel<'_>, instruction: &Instruction) -> 
     ["cas", "exch", "and", "or", "xor", "add", "min", "max"]
         .into_iter()
         .find(|name| is_integer && kernel.has_word(instruction, name))
+}
+
+/// Whether `instruction` works on shared memory alone. The GPU takes any generic address for one that leads there.
+fn is_for_shared(kernel: &Kernel<'_>, instruction: &Instruction) -> bool {
+    instruction.sync == Sync::Mbarrier
+        || ["ldmatrix", "stmatrix", "st.bulk"].iter().any(|name| kernel.mnemonic(instruction).starts_with(name))
 }
 
 /// Whether a thread that leaves before `instruction` can make others wait for ever, or leave work pending on its block.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use launch_ptx::ir::{Arithmetic, Class, Op, Operand};
 
-use super::body::{Body, MOST_OFFSET, Reading};
+use super::body::{Body, Reading, is_small};
 use super::{Check, CheckId, Plan};
 use crate::region::{RegionId, Start};
 
@@ -167,7 +167,7 @@ impl Plan<'_> {
                 }
             };
             let (Form::Index { index, .. } | Form::Address(index)) = form;
-            let offset = offset.checked_add(more).filter(|offset| offset.abs() < MOST_OFFSET)?;
+            let offset = offset.checked_add(more).filter(|&offset| is_small(offset))?;
             return is_steady(body, index, start).then_some((form, offset));
         }
         None

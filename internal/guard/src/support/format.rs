@@ -9,17 +9,25 @@ pub(super) fn argument_bytes(format: &[u8]) -> Option<u32> {
         if rest.next_if_eq(&b'%').is_some() {
             continue;
         }
-        // The flags, the width and the precision. A `*` takes its value from an argument.
-        while let Some(byte) = rest.next_if(|byte| b"#0123456789 +-.*".contains(byte)) {
-            bytes = bytes.checked_add(if byte == b'*' { 4 } else { 0 })?;
+        // The driver hands each conversion to the host's `printf`, for which a malformed one is undefined behaviour.
+        while rest.next_if(|byte| b"#0 +-".contains(byte)).is_some() {}
+        for is_precision in [false, true] {
+            if is_precision && rest.next_if_eq(&b'.').is_none() {
+                break;
+            }
+            // A `*` takes the width or the precision from an argument.
+            match rest.next_if_eq(&b'*') {
+                Some(_) => bytes = bytes.checked_add(4)?,
+                None => while rest.next_if(u8::is_ascii_digit).is_some() {},
+            }
         }
-        let mut is_long = false;
-        while let Some(length) = rest.next_if(|byte| b"hlzjt".contains(byte)) {
-            is_long |= length != b'h';
-        }
+        let length = rest.next_if(|byte| b"hlzjt".contains(byte));
+        rest.next_if(|&byte| b"hl".contains(&byte) && Some(byte) == length);
+        let is_long = length.is_some_and(|length| length != b'h');
+        // CUDA has no `%F`, and might go on to a later `s`.
         let size = match rest.next()? {
             b'c' | b'd' | b'i' | b'o' | b'u' | b'x' | b'X' if !is_long => 4,
-            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'p' | b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => 8,
+            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'p' | b'a' | b'A' | b'e' | b'E' | b'f' | b'g' | b'G' => 8,
             _ => return None,
         };
         bytes = bytes.checked_next_multiple_of(size)?.checked_add(size)?;

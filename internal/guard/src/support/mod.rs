@@ -123,6 +123,10 @@ fn check_confined(kernel: &Kernel<'_>, instruction: &Instruction) -> Result<(), 
     if let Op::SystemCall(System::Allocate | System::Free, _) = instruction.op {
         return Err(NotGuardable::Heap);
     }
+    // `mov.b32 %r1, {%h, _}` leaves bits unwritten. A store's `_` lanes only skip memory.
+    if instruction.operands.contains(&Operand::Sink) && !matches!(instruction.op, Op::Store(_)) {
+        return Err(NotGuardable::Operand(mnemonic()));
+    }
     for access in instruction.accesses.iter().filter(|access| access.direction != Direction::Hint) {
         if is_opaque(access) || kernel.has_word(instruction, "multimem") {
             return Err(NotGuardable::Described(mnemonic()));

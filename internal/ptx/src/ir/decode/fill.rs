@@ -96,7 +96,10 @@ fn access(pattern: &Pattern, address: Address, operands: &[Operand], written: &[
         Size::Row { lanes } => Extent::Row { lanes },
         Size::Tile(tile) => match written {
             [_, _, Written::One(stride)] => Extent::Tile(tile, stride.operand),
-            _ => Extent::Tile(tile, Operand::Integer(tile.length.into())),
+            [_, _] => Extent::Tile(tile, Operand::Integer(tile.length.into())),
+            // The assembler also takes a stride in parentheses.
+            [_, _, Written::List(stride)] if stride.len() == 1 => Extent::Tile(tile, stride[0].operand),
+            _ => return None,
         },
         Size::Unknown => Extent::Unknown,
     };
