@@ -7,6 +7,7 @@ mod dry_run;
 mod guard;
 mod guard_host;
 mod guard_replay;
+mod guard_results;
 mod images;
 mod instructions;
 mod loader;

@@ -11,7 +11,8 @@ use crate::options;
 #[test]
 #[ignore = "needs the ptxas of CUDA 13.2 or later on PATH"]
 fn ptxas_accepts_all_our_guarded_kernels() {
-    let files = "guard/faults guard/faults-debug guard/holes guard/structs guard/structs-debug guard/speed memory/kernels memory/kernels-debug memory/kernels-sm120 \
+    let files = "guard/faults guard/faults-debug guard/holes guard/structs guard/structs-debug guard/speed \
+        guard/right guard/right-debug memory/kernels memory/kernels-debug memory/kernels-sm120 \
         memory/idioms memory/triton-add memory/triton-row-sums dry-run/operands dry-run/masked_store dry-run/sink_load \
         dry-run/wide_registers dry-run/overruns-debug directives shapes slips triton-softmax work zoo zoo-debug";
     let (folder, mut accepted) = (std::path::Path::new(env!("CARGO_TARGET_TMPDIR")), 0);
