@@ -59,7 +59,7 @@ impl Kernel<'_> {
     pub fn guard(&self, options: &Options<'_>) -> Result<Guarded, NotGuardable> {
         self.check_buffers(options.buffers)?;
         let flattened = Self { code: plan::arms::flattened(self), ..*self };
-        let plan = plan::Plan::of(&flattened, options)?;
+        let plan = plan::Plan::of(&flattened, options, plan::products::Products::of(self, &flattened))?;
         let (ptx, table) = emit::module(&plan)?;
         Ok(Guarded {
             ptx,

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod holes;
+mod products;
 mod records;
 mod refusals;
 mod replay;

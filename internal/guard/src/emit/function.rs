@@ -82,7 +82,7 @@ impl Writer<'_> {
                 self.poll();
             }
             if let Some(group) = groups.next_if(|group| group.at == at) {
-                self.group(group, &std::mem::take(&mut behind))?;
+                self.group(group, &std::mem::take(&mut behind));
             }
             match plan.checks_of(at).find(|check| deferred.contains(check)) {
                 _ if at == end => {}
@@ -93,7 +93,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn group(&mut self, group: &Group, behind: &[Tested]) -> Result<(), NotGuardable> {
+    fn group(&mut self, group: &Group, behind: &[Tested]) {
         let predicates = self.plan.first_test(self.body, &group.ahead, group.at);
         let ahead = if group.ahead.is_empty() {
             None
@@ -103,7 +103,6 @@ impl Writer<'_> {
         if let Some(test) = self.all_of(behind.iter().map(|load| load.test.clone()).chain(ahead)) {
             self.branch_unless(&test, group, behind, predicates);
         }
-        group.products.iter().try_for_each(|&product| self.instruction(product, None))
     }
 
     /// Writes a load that is made only if it is good. Its results are 0 otherwise, until its group ends the thread.

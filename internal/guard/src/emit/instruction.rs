@@ -20,6 +20,9 @@ impl Writer<'_> {
         let (plan, instruction) = (self.plan, self.body.instruction(at));
         let predicate = predicate.cloned().or_else(|| instruction.predicate.map(|own| self.operand(own)));
         let when = predicate.map(|predicate| format!("@{predicate} ")).unwrap_or_default();
+        if plan.products.fused.contains(&at) {
+            self.keep_factors(at);
+        }
         match (&instruction.op, plan.removed.get(&at)) {
             (_, Some(Removal::Unreached)) => put!(self, "{when}trap;"),
             (_, Some(Removal::Unused)) => {
@@ -32,6 +35,7 @@ impl Writer<'_> {
             (Op::Switch(targets), _) => self.switch(instruction, targets, &when),
             (Op::Call(..) | Op::SystemCall(..), _) => self.call(at, &when),
             (Op::Return, _) => put!(self, "{when}ret;"),
+            _ if let Some(&term) = plan.products.sums.get(&at) => self.fused_sum(at, term, &when),
             (_, None)
                 if let (true, Some(&Some(result))) =
                     (is_pure(plan.kernel, instruction), instruction.results.first()) =>
@@ -82,10 +86,14 @@ impl Writer<'_> {
         words.map(|word| if word == "const" { global } else { word }).collect::<Vec<_>>().join(".")
     }
 
-    /// `.nc` promises that nobody writes the memory. A safe kernel keeps it only where the guard makes that true.
+    /// The mnemonic of the instruction at this position, as the plan has changed it.
     fn mnemonic_in_place(&self, at: usize) -> String {
         let (plan, instruction) = (self.plan, self.body.instruction(at));
         let mnemonic = self.mnemonic(instruction);
+        if plan.products.rounded.contains(&at) {
+            return mnemonic.replacen("mul", "mul.rn", 1);
+        }
+        // `.nc` promises that nobody writes the memory. A safe kernel keeps it only where the guard makes that true.
         let mut regions = plan.checks_of(at).flat_map(|check| &plan.checks[check].regions);
         match plan.options.mode == Mode::Safe && regions.any(|&region| plan.regions.all[region].is_writable) {
             true => mnemonic.split('.').filter(|&word| word != "nc").collect::<Vec<_>>().join("."),

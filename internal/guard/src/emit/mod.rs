@@ -13,6 +13,7 @@ mod counted;
 mod declare;
 mod function;
 mod instruction;
+mod products;
 mod report;
 mod words;
 mod zero;

@@ -101,6 +101,8 @@ pub(super) struct Writer<'w> {
     pub(super) temporaries: BTreeMap<u8, usize>,
     /// Each with its label.
     pub(super) locators: BTreeMap<Locator, Value>,
+    /// The factors of each fused product, by its position.
+    pub(super) factors: BTreeMap<usize, [Value; 2]>,
     labels: usize,
 }
 
@@ -115,8 +117,19 @@ pub(super) fn axis_name(axis: usize) -> char {
 
 impl<'w> Writer<'w> {
     pub(super) fn new(plan: &'w Plan<'w>, module: &'w mut Module, function: usize) -> Self {
-        let (text, cold, temporaries, locators) = Default::default();
-        Self { plan, body: &plan.bodies[function], function, module, text, cold, temporaries, locators, labels: 0 }
+        let (text, cold, temporaries, locators, factors) = Default::default();
+        Self {
+            plan,
+            body: &plan.bodies[function],
+            function,
+            module,
+            text,
+            cold,
+            temporaries,
+            locators,
+            factors,
+            labels: 0,
+        }
     }
 
     pub(super) fn put(&mut self, statement: &str) {

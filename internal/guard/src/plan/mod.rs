@@ -12,6 +12,7 @@ pub(crate) mod arms;
 pub(crate) mod body;
 pub(crate) mod counted;
 pub(crate) mod placement;
+pub(crate) mod products;
 pub(crate) mod ranges;
 mod waits;
 
@@ -30,6 +31,7 @@ use launch_ptx::ir::{
 };
 
 use self::body::Body;
+use self::products::Products;
 use crate::error::{Gap, NotGuardable};
 use crate::kernel::Kernel;
 use crate::options::{Mode, Options};
@@ -56,6 +58,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) checks: Vec<Check>,
     /// By the position of the instruction.
     pub(crate) removed: HashMap<usize, Removal>,
+    pub(crate) products: Products,
     /// The instructions before which a thread looks whether another has made a bad access.
     pub(crate) polls: HashSet<usize>,
     pub(crate) always_traps: bool,
@@ -99,7 +102,11 @@ struct Planner<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub(crate) fn of(kernel: &'a Kernel<'a>, options: &'a Options<'a>) -> Result<Self, NotGuardable> {
+    pub(crate) fn of(
+        kernel: &'a Kernel<'a>,
+        options: &'a Options<'a>,
+        products: Products,
+    ) -> Result<Self, NotGuardable> {
         let (code, supported) = (&kernel.code, support::check(kernel, options.mode)?);
         let (regions, graph) = (Regions::of(kernel, options)?, Graph::of(code).ok_or(NotGuardable::TooLarge)?);
         if graph.has_gaps {
@@ -131,6 +138,7 @@ impl<'a> Plan<'a> {
                 bodies,
                 checks: Vec::new(),
                 removed: HashMap::default(),
+                products,
                 always_traps,
                 gaps: Vec::new(),
             },

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
-use launch_ptx::ir::{Access, Extent, Instruction, Op, Operand, Space, Sync};
+use launch_ptx::ir::{Access, Extent, Instruction, Op, Space, Sync};
 
 use super::body::{Body, Reading};
 use super::ranges::Identity;
@@ -29,8 +29,6 @@ pub(crate) struct Group {
     pub(crate) ahead: Vec<CheckId>,
     /// The checks of earlier loads, which were made under a predicate.
     pub(crate) behind: Vec<CheckId>,
-    /// The products that are computed again after the branch, so that the assembler can still fuse them with a sum.
-    pub(crate) products: Vec<usize>,
 }
 
 impl Plan<'_> {
@@ -69,7 +67,7 @@ impl Plan<'_> {
                 passed.extend(own.iter().filter_map(|&check| self.test_of(body, check)));
             }
             if starts_group {
-                groups.push(Group { at, ahead, behind: std::mem::take(&mut behind), products: Vec::new() });
+                groups.push(Group { at, ahead, behind: std::mem::take(&mut behind) });
                 (bases, predicates) = (own_bases.collect(), own_predicate.into_iter().collect());
             }
             // A check is not moved above anything that may wait for another thread, or may not come back.
@@ -78,9 +76,8 @@ impl Plan<'_> {
             is_open = (is_open || starts_group) && goes_on;
         }
         if !behind.is_empty() {
-            groups.push(Group { at: block.end, ahead: Vec::new(), behind, products: Vec::new() });
+            groups.push(Group { at: block.end, ahead: Vec::new(), behind });
         }
-        keep_products_with_sums(body, block, &mut groups);
         groups
     }
 
@@ -126,37 +123,4 @@ pub(super) fn is_silent(instruction: &Instruction) -> bool {
             Op::Unmodelled => instruction.accesses.is_empty() && !instruction.results.is_empty(),
             _ => false,
         }
-}
-
-/// The assembler fuses a `mul` and an `add` that name no rounding, but not across a branch, and that changes the last bit.
-fn keep_products_with_sums(body: &Body<'_>, block: Range<usize>, groups: &mut [Group]) {
-    let may_fuse = |instruction: &Instruction, names: &[&str]| {
-        let mut words = body.kernel.mnemonic(instruction).split('.');
-        words.next().is_some_and(|name| names.contains(&name))
-            && words.clone().any(|word| word.starts_with('f') && word != "ftz" || word.starts_with("bf"))
-            && !words.any(|word| word.starts_with('r'))
-    };
-    for at in block.filter(|&at| may_fuse(body.instruction(at), &["add", "sub"])) {
-        let Some(group) =
-            groups[..].partition_point(|group| group.at <= at).checked_sub(1).map(|last| &mut groups[last])
-        else {
-            continue;
-        };
-        for &operand in &body.instruction(at).operands {
-            let Some(writer) = body.local_writer(Reading { operand, at }).filter(|&writer| writer < group.at) else {
-                continue;
-            };
-            let product = body.instruction(writer);
-            let is_unchanged = |factor: &Operand| {
-                factor.register().is_none_or(|own| body.assignments.last_within(own, writer..group.at).is_none())
-            };
-            if may_fuse(product, &["mul"])
-                && product.predicate.is_none()
-                && product.operands.iter().all(is_unchanged)
-                && !group.products.contains(&writer)
-            {
-                group.products.push(writer);
-            }
-        }
-    }
 }
