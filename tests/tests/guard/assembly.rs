@@ -32,7 +32,7 @@ fn ptxas_accepts_all_our_guarded_kernels() {
             let target =
                 Some(module.target.to_string()).filter(|own| own.len() > "sm_90".len()).unwrap_or("sm_90".to_owned());
             let output = Command::new("ptxas")
-                .args(["-O1", "guarded.ptx", "-arch", &target])
+                .args([if file.ends_with("debug") { "-O0" } else { "-O1" }, "guarded.ptx", "-arch", &target])
                 .current_dir(folder)
                 .output()
                 .unwrap();
