@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use launch_ptx::ir::{Code, Direction, Space, Storage};
 
 pub use crate::values::Field;
-use crate::values::{Graph, Id, Node, Place};
+use crate::values::{Graph, Id, Move, Node, Place};
 
 /// How often a pointer may be read from an array on the stack on the way to another.
 const ROUNDS: usize = 4;
@@ -87,6 +87,7 @@ impl Provenance {
             .filter(|&bit| is_global(&provenance.sources[bit]))
             .fold(0, |all, bit| all | 1 << bit);
 
+        let any = Fact { sources: u128::MAX >> (u128::BITS as usize - provenance.sources.len()), ..Fact::default() };
         let mut facts = vec![Fact::default(); graph.nodes.len()];
         for _ in 0..ROUNDS {
             // Whether a 0 is a null pointer depends on the sources of its neighbours, so those are settled first.
@@ -97,7 +98,7 @@ impl Provenance {
                     if settles_bareness { fact } else { Fact { sources: fact.sources, ..facts[id] } }
                 });
             }
-            if !seed_indexed_loads(graph, &facts, &mut seeds) {
+            if !seed_indexed_loads(graph, &facts, any, &mut seeds) {
                 break;
             }
             facts.fill(Fact::default());
@@ -209,31 +210,47 @@ fn fact_of(graph: &Graph, id: Id, facts: &[Fact], global: u128) -> Fact {
 /// ld.local.u64 %rd4, [%rd3];
 /// ```
 ///
-/// The reverse holds too: a pointer that is stored by an index may be read from any slot of its variable.
-fn seed_indexed_loads(graph: &Graph, facts: &[Fact], seeds: &mut [Option<Fact>]) -> bool {
-    let on_stack = |own: &crate::values::Move| {
+/// The reverse holds too: a pointer that is stored by an index, or in pieces, may be read from any slot of its variable.
+/// If the store's variable is not certain, that goes for every variable.
+fn seed_indexed_loads(graph: &Graph, facts: &[Fact], any: Fact, seeds: &mut [Option<Fact>]) -> bool {
+    let on_stack = |own: &Move| {
         graph.places[own.address].object().filter(|&object| matches!(graph.objects[object].storage, Storage::Stack(_)))
     };
-    let (mut held, mut stored_by_index) =
-        (vec![Fact::default(); graph.objects.len()], vec![Fact::default(); graph.objects.len()]);
-    for own in graph.moves.iter().filter(|own| own.direction.writes() && own.bytes == 8) {
-        let Some(object) = on_stack(own) else { continue };
-        held[object] = held[object].or(facts[own.value]);
-        if !own.is_of_slot && facts[own.value].sources != 0 {
-            stored_by_index[object] = stored_by_index[object].or(facts[own.value]);
+    let (mut held, mut stored_loosely, mut stored_anywhere) =
+        (vec![Fact::default(); graph.objects.len()], vec![Fact::default(); graph.objects.len()], Fact::default());
+    for own in graph.moves.iter().filter(|own| own.direction.writes()) {
+        let (pointer, address) = (stored_pointer(graph, facts, any, own), facts[own.address]);
+        if let Some(object) = on_stack(own) {
+            held[object] = held[object].or(if own.bytes == 8 { facts[own.value] } else { Fact::default() });
+            stored_loosely[object] = stored_loosely[object].or(pointer);
+        } else if matches!(own.space, Space::Generic | Space::Local)
+            && (graph.places[own.address] == Place::Several || address.may_be_bare)
+        {
+            stored_anywhere = stored_anywhere.or(pointer);
         }
     }
     let mut has_changed = false;
     for own in graph.moves.iter().filter(|own| own.direction == Direction::Read && own.bytes == 8) {
         let Some(object) = on_stack(own) else { continue };
+        let loose = stored_loosely[object].or(stored_anywhere);
         let seed = match own.is_of_slot {
-            true if stored_by_index[object].sources != 0 && facts[own.value].sources != 0 => {
-                facts[own.value].or(stored_by_index[object])
-            }
-            false if held[object].sources != 0 => held[object],
+            true if loose.sources != 0 && facts[own.value].sources != 0 => facts[own.value].or(loose),
+            false if held[object].sources != 0 => held[object].or(loose),
             _ => continue,
         };
         has_changed |= seeds[own.value].replace(seed) != Some(seed);
     }
     has_changed
+}
+
+/// The pointer, or the piece of one, that `store` may put where no slot shows it. One that was not followed is `any`.
+fn stored_pointer(graph: &Graph, facts: &[Fact], any: Fact, store: &Move) -> Fact {
+    match (&graph.nodes[store.value], store.bytes, store.is_of_slot) {
+        (_, 8, true) | (Node::Constant(_) | Node::Number(..) | Node::Scaled(..), ..) => Fact::default(),
+        (_, 8, _) if facts[store.value].sources != 0 => facts[store.value],
+        (&Node::Resized(whole, _), ..) => Fact { sources: facts[whole].sources, ..Fact::default() },
+        // A value that was loaded, or a byte of a `memcpy`.
+        (_, 1 | 8, false) => any,
+        _ => Fact::default(),
+    }
 }

@@ -214,3 +214,42 @@ KERNEL(ragged_rows) {
     for (unsigned i = in[GID] % 512, end = i + in[GID + 128] % 64; i < end; i++) sum += in[i];
     out[GID] = sum + __shfl_down_sync(~0u, sum, 1) + __syncthreads_count(sum & 1);
 }
+
+// Each of these changes a pointer on the stack in a way that is easy to miss, and so to hold it to the wrong buffer.
+__device__ __noinline__ void exchange(const unsigned** a, const unsigned** b) { auto kept = *a; *a = *b; *b = kept; }
+__device__ __noinline__ void copy_bytes(char* to, const char* from, int count) { while (count--) *to++ = *from++; }
+
+KERNEL(swapped_by_callee) {
+    const unsigned *p = out, *q = in;
+    exchange(&p, &q);
+    out[GID] = p[GID];
+}
+
+KERNEL(swapped_by_bytes) {
+    const unsigned *p = out, *q = in;
+    copy_bytes((char*)&p, (const char*)&q, n / 8);
+    out[GID] = p[GID];
+}
+
+KERNEL(swapped_by_halves) {
+    union { const unsigned* p[2]; unsigned halves[4]; } u = {{out, out}};
+    u.halves[n / 32] = (unsigned)(size_t)in;
+    u.halves[n / 32 + 1] = (size_t)in >> 32;
+    out[GID] = u.p[1][GID];
+}
+
+KERNEL(swapped_through_shared) {
+    __shared__ const unsigned** volatile places[64];
+    const unsigned* p = out;
+    places[threadIdx.x] = &p;
+    *places[threadIdx.x] = in;
+    out[GID] = p[GID];
+}
+
+KERNEL(swapped_from_memory) {
+    __shared__ const unsigned* volatile stored[64];
+    stored[threadIdx.x] = in;
+    const unsigned* all[2] = {out, out};
+    all[n / 64] = stored[threadIdx.x];
+    out[GID] = all[1][GID];
+}

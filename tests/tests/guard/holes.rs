@@ -84,3 +84,26 @@ fn a_directive_cannot_open_a_comment() {
     };
     assert_eq!(["nounroll", "/*"].map(with), [true, false]);
 }
+
+#[test]
+fn a_pointer_on_the_stack_may_be_replaced_where_its_slot_does_not_show_it() {
+    let is_held_to_both = |store: &str| {
+        let body = format!(
+            ".local .align 8 .b8 one[16], other[8]; st.local.u64 [one], %a; cvta.local.u64 %rd1, one; cvta.local.u64 %rd2, other;
+            mad.wide.u32 %rd3, %n, 1, %rd1; setp.eq.u32 %p1, %n, 0; {store} ld.local.u64 %rd7, [one]; ld.volatile.global.u32 %r7, [%rd7];"
+        );
+        let text = guard_k(".shared .b64 s;", &body, Mode::Checked).unwrap().ptx;
+        text.contains("%bad_region, 0;") && text.contains("%bad_region, 1;")
+    };
+    for store in [
+        "st.u64 [%rd3], %b;",
+        "selp.b64 %rd4, %rd1, %rd2, %p1; st.u64 [%rd4], %b;",
+        "st.shared.u64 [s], %rd1; ld.shared.u64 %rd4, [s]; st.u64 [%rd4], %b;",
+        "ld.shared.u64 %rd4, [s]; st.u64 [%rd3], %rd4;",
+        "ld.shared.u8 %r1, [s]; st.u8 [%rd3], %r1;",
+        "cvt.u32.u64 %r1, %b; st.local.u32 [one], %r1;",
+    ] {
+        assert!(is_held_to_both(store), "{store}");
+    }
+    assert!(!is_held_to_both("st.u32 [%rd3], %n;") && !is_held_to_both("st.u64 [%rd3], 0;"));
+}
