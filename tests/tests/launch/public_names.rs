@@ -276,3 +276,15 @@ fn the_names_of_guards_and_safe_launches() {
         "variable_overrun stray_address invalid_bits foreign_buffer raw_attribute unsafe_overlap"
     );
 }
+
+#[test]
+fn the_rules_of_threads_keep_their_names() {
+    use launch_runtime::Checks;
+
+    let rules = [Rule::ShortGrid, Rule::ShortBlock, Rule::UnwrittenShared, Rule::MissingBarrier, Rule::WriteRace];
+    assert_eq!(
+        rules.map(Rule::name),
+        ["short_grid", "short_block", "unwritten_shared", "missing_barrier", "write_race"]
+    );
+    assert!(rules.iter().chain([&Rule::UnusedAxis]).all(|rule| rule.checks().contains(Checks::THREADS)));
+}

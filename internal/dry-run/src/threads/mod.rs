@@ -54,7 +54,7 @@ pub type Reshape<'a> = &'a dyn Fn(Dim3, Option<Dim3>) -> Option<Shape>;
 /// The outcome of the check.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verdict {
-    /// At most one for each rule, with the likeliest cause first. None does not prove a launch right.
+    /// At most one for each rule, with the likeliest cause first. An empty list does not prove a launch right.
     pub findings: Vec<Finding>,
     /// What could not be followed.
     pub gaps: Vec<Gap>,
