@@ -73,8 +73,8 @@ pub mod __private {
     pub use crate::size::extent::Extent;
     pub use crate::size::shape::Shape;
     pub use crate::violation::{
-        Violations, access_violation, attribute_violation, hazard_violation, is_wider_integer, item_violations,
-        lifting_help, message, place, size_missing_shared, with_passing_block,
+        Violations, access_violation, attribute_violation, for_safety, hazard_violation, is_wider_integer,
+        item_violations, lifting_help, message, place, size_missing_shared, with_passing_block,
     };
     pub use crate::wording::access::AccessContext;
     pub use crate::wording::line::{Line, SourceName};

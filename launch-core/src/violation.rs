@@ -153,6 +153,14 @@ pub const fn attribute_violation(id: u32) -> Option<Violation> {
     Some(Violation { finding, evidence: Evidence::Attribute(key) })
 }
 
+/// `violation`, with the advice that suits a launch which `is_safe`.
+pub const fn for_safety(mut violation: Violation, is_safe: bool) -> Violation {
+    if let Evidence::Argument(mismatch) = &mut violation.evidence {
+        mismatch.is_safe = is_safe;
+    }
+    violation
+}
+
 /// Whether `violation` is of an integer that is wider than its parameter, such as a `u64` for an `int`. The driver copies
 /// its low bytes, so the launch works while the value is small. Under `warn` this is printed and not returned.
 pub const fn is_wider_integer(violation: &Violation) -> bool {

@@ -27,6 +27,8 @@ pub(crate) struct Mismatch {
     pub(crate) role: Role,
     /// For a `&` buffer that the kernel writes: the position of a `&mut` buffer that seems to belong in its place.
     pub(crate) swapped_with: Option<usize>,
+    /// Whether the launch is a safe one, whose guard stops a write through `&` whatever is allowed.
+    pub(crate) is_safe: bool,
 }
 
 /// Applies the rules to the arguments of a launch, one finding at a time.
@@ -84,7 +86,8 @@ impl<'a> ArgumentCheck<'a> {
                 let swapped_with =
                     if is_of_borrow { strict::swapped_with(self.given, self.roles, index) } else { None };
                 let index = ArgumentIndex::whole(index);
-                let mismatch = Mismatch { index, given: *given, parameter: *parameter, role, swapped_with };
+                let mismatch =
+                    Mismatch { index, given: *given, parameter: *parameter, role, swapped_with, is_safe: false };
                 return Some(ArgumentFinding { finding: mismatch.finding(rule), mismatch: Some(mismatch) });
             }
         }
@@ -106,7 +109,7 @@ pub(crate) fn item_findings(
     // Only pointers are told apart among fields. An array may be one of raw addresses.
     let applies = matches!(role, Role::Pointer(..)) && given.passing != Passing::Value(Type::Array);
     let parameter = Parameter { size: size_of::<u64>() as u32, kind: Kind::Pointer, name: "" };
-    let mismatch = Mismatch { index, given, parameter, role, swapped_with: None };
+    let mismatch = Mismatch { index, given, parameter, role, swapped_with: None, is_safe: false };
     [strict::argument_type(&given, role), strict::written_borrow(&given, role)]
         .into_iter()
         .filter_map(move |rule| unless_allowed(rule, allowed).filter(|_| applies))

@@ -29,6 +29,11 @@ pub(super) const fn argument(text: &mut Text, rule: Rule, mismatch: &Mismatch) -
             }
             text.help().str(if mismatch.swapped_with.is_some() { "if their order is right, " } else { "" });
             text.str("pass it as `&mut`, so that other streams and the host wait for the result");
+            if mismatch.is_safe {
+                text.help()
+                    .str("a safe launch cannot write there; if this one never does, add `allow = [written_borrow]`");
+                return true;
+            }
         }
         (Rule::ElementType, Passing::Buffer { element: Type::Primitive(held), .. }, Role::Pointer(_, Some(taken))) => {
             computes_on(text.str("a buffer of `").str(held.name()).str("`"), taken.primitive);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaEvent, CudaStream, LaunchArgs};
-use launch_core::__private::{Argument, Passing, Primitive, Type};
+use launch_core::__private::{Argument, Encoding, Passing, Primitive, Type};
 
 /// One argument. Whoever holds it also holds the borrow that `data` came from.
 #[derive(Clone, Copy, Debug)]
@@ -160,19 +160,17 @@ pub(super) fn is_number<T>() -> bool {
 
 #[cfg(feature = "guard")]
 impl Arg {
-    /// The last argument of a guarded kernel. It is valid while `words` is, and only the driver may read it.
-    pub(crate) fn of_words(words: &[u64]) -> Self {
-        Self { at: ArgPointers::of_value(words.as_ptr().cast_mut().cast()), ..super::value::value(&0u64) }
-    }
-
     /// The bytes that the kernel can be given.
     pub(crate) fn size(&self) -> usize {
         if self.ty.buffer.is_some() { size_of::<CUdeviceptr>() } else { self.ty.size }
     }
 
-    /// Whether it is a buffer that a safe launch may fill with any bits.
-    pub(crate) fn takes_any_bits(&self) -> bool {
-        self.proof != Proof::None || self.ty.buffer.as_ref().is_some_and(|buffer| (buffer.holds_numbers)())
+    /// Whether a safe launch can take it. A buffer must be cudarc's, and if it is `&mut` any bits must be an element.
+    #[inline]
+    pub(crate) fn is_confined(&self) -> bool {
+        self.ty.buffer.as_ref().is_none_or(|buffer| {
+            !buffer.is_foreign() && (!buffer.is_mut || self.proof != Proof::None || (buffer.holds_numbers)())
+        })
     }
 }
 
@@ -213,6 +211,19 @@ impl Arg {
         let (Some(ty), 1..) = (&self.ty.buffer, self.at.stream as usize) else { return None };
         // SAFETY: whoever holds the argument borrows the buffer, which keeps its stream alive.
         Some(Buffer { ty, stream: unsafe { &*self.at.stream }, data: self.at.data })
+    }
+
+    /// Whether it is an integer whose value, read as signed or as unsigned, is the same in its lowest `bytes`.
+    pub(crate) fn fits_in(&self, bytes: usize) -> bool {
+        let Passing::Value(Type::Primitive(primitive)) = self.argument().passing else { return false };
+        let mut words = Vec::new();
+        if primitive.is_float() || !(1..self.ty.size).contains(&bytes) || !self.append_value(&mut words) {
+            return false;
+        }
+        let value = Vec::from_iter(words.into_iter().flat_map(u64::to_le_bytes).take(self.ty.size));
+        let (kept, dropped) = value.split_at(bytes);
+        let is_negative = primitive.encoding() == Encoding::Signed && kept[bytes - 1] >= 0x80;
+        dropped.iter().all(|&byte| byte == 0) || (is_negative && dropped.iter().all(|&byte| byte == 0xff))
     }
 
     /// Appends the bytes of a value, with zeros to fill the last word. It gives `false`, and appends nothing, for a

@@ -3,12 +3,12 @@
 //! A launch first [`pack`]s its arguments. Each tuple becomes a value that has the struct's bytes, and the items of all
 //! tuples follow the last parameter. So code that looks for buffers finds them all in one flat list.
 
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use bumpalo::Bump;
-use foldhash::HashMap;
 use launch_core::__private::{Argument, ArgumentIndex, TupleLayout};
 use smallvec::SmallVec;
 
@@ -74,18 +74,14 @@ pub(super) fn of_items(items: &[Arg], arena: &Bump) -> Arg {
     Arg::new(LISTED, ArgPointers::of_value((&raw mut *slice).cast()))
 }
 
-/// `args` with each tuple packed, in memory from `arena`. The program's code that gives an item runs once, here.
+/// Whether `args` have a tuple that is not yet packed.
 #[inline(always)]
-pub(crate) fn pack<'a>(args: &'a [Arg], arena: &'a Bump) -> &'a [Arg] {
+pub(crate) fn has_tuples(mut args: &[Arg]) -> bool {
     // An iterator would be slow in a debug build.
-    let mut rest = args;
-    while let [arg, later @ ..] = rest {
-        if arg.ty.unpack.is_some() {
-            return pack_all(args, arena);
-        }
-        rest = later;
+    while let [Arg { ty: ArgType { unpack: None, .. }, .. }, later @ ..] = args {
+        args = later;
     }
-    args
+    !args.is_empty()
 }
 
 /// The items of a tuple, with those of nested tuples in their place.
@@ -113,7 +109,8 @@ impl Flattened {
     }
 }
 
-fn pack_all<'a>(args: &[Arg], arena: &'a Bump) -> &'a [Arg] {
+/// `args` with each tuple packed, in memory from `arena`. The program's code that gives an item runs once, here.
+pub(crate) fn pack<'a>(args: &[Arg], arena: &'a Bump) -> &'a [Arg] {
     let mut packed = SmallVec::<[Arg; 16]>::from_slice(args);
     for (at, &tuple) in args.iter().enumerate().filter(|(_, arg)| arg.ty.unpack.is_some()) {
         let mut flattened = Flattened::default();
@@ -126,22 +123,31 @@ fn pack_all<'a>(args: &[Arg], arena: &'a Bump) -> &'a [Arg] {
             unsafe { bytes.add(offset).copy_from_nonoverlapping(item.at.data.cast(), item.ty.size) };
         }
         packed[at] = Arg::new(packed_type(whole, &flattened.offsets), ArgPointers::of_value(bytes.cast()));
-        packed.extend(flattened.items);
+        packed.extend_from_slice(&flattened.items);
     }
     arena.alloc_slice_copy(&packed)
 }
 
 /// The one `ArgType` for structs of this layout. A program has few layouts, since each follows from types.
 fn packed_type(whole: Argument, offsets: &[usize]) -> &'static ArgType {
-    static TYPES: LazyLock<Mutex<HashMap<&[usize], Vec<&ArgType>>>> = LazyLock::new(Mutex::default);
-    let mut types = TYPES.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_it = |ty: &&&ArgType| (ty.size, ty.align) == (whole.size, whole.align);
-    if let Some(&known) = types.get(offsets).and_then(|alike| alike.iter().find(is_it)) {
-        return known;
+    type Types = Vec<&'static ArgType>;
+    static ALL: Mutex<Types> = Mutex::new(Vec::new());
+    thread_local!(static SEEN: RefCell<Types> = const { RefCell::new(Vec::new()) });
+
+    let find = |types: &Types| {
+        types.iter().copied().find(|ty| (ty.size, ty.align, ty.offsets) == (whole.size, whole.align, offsets))
+    };
+    if let Ok(Some(seen)) = SEEN.try_with(|seen| find(&seen.borrow())) {
+        return seen;
     }
-    let new = Box::leak(Box::new(ArgType::of_struct(whole, offsets.to_vec().leak())));
-    types.entry(new.offsets).or_default().push(new);
-    new
+    let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+    let ty = find(&all).unwrap_or_else(|| {
+        let new = Box::leak(Box::new(ArgType::of_struct(whole, offsets.to_vec().leak())));
+        all.push(new);
+        new
+    });
+    _ = SEEN.try_with(|seen| seen.borrow_mut().push(ty));
+    ty
 }
 
 /// Those of the packed `args` that the kernel has a parameter for.

@@ -8,7 +8,7 @@ use cudarc::driver::{CudaFunction, CudaStream};
 
 use super::compile_time::Token;
 use crate::driver::attribute::{Attribute, LaunchAttribute};
-use crate::kernel::typed::{Declared, Kernel, Safe, Unsafe};
+use crate::kernel::typed::{Declared, Kernel, Safe, Safety, Unsafe};
 use crate::launch::site::Callee;
 
 /// Something that leads to a kernel. `Path` is inferred, and keeps the impls from overlapping.
@@ -70,7 +70,11 @@ impl<Path, D: Deref<Target: AsKernel<Path>>> AsKernel<Through<Path>> for D {
 /// The kernel that `holder` leads to. The token carries the kernel's type to const evaluation.
 #[inline]
 pub fn kernel<Path, H: AsKernel<Path>>(holder: &H, _: Token<H::Declared>) -> Callee<'_> {
-    Callee { function: holder.function(), declaration: H::Declared::DECLARATION, is_safe: false }
+    Callee {
+        function: holder.function(),
+        declaration: H::Declared::DECLARATION,
+        is_safe: <H::Declared as Declared>::Safety::IS_SAFE,
+    }
 }
 
 /// A `Safety` whose launches take attributes of the type `A`.

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use cudarc::driver::CudaFunction;
 use launch_core::__private::{
     ArgumentCheck, Asked, Bounds, Case, Choice, Environment, KernelFacts, Key, Place, Request, Rows, Selection, Text,
-    UnsafePart, message, place,
+    UnsafePart, for_safety, message, place,
 };
 use launch_core::{Checks, Targets, Violation};
 
@@ -152,7 +152,7 @@ impl Diagnosis {
             check = check.strict(declaration.roles, select(asked, declaration).allowed);
         }
         while let Some(violation) = check.pop() {
-            self.add(Some(violation));
+            self.add(Some(for_safety(violation, K::Safety::IS_SAFE)));
         }
         self
     }

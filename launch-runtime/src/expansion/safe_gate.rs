@@ -9,7 +9,6 @@ use crate::error::LaunchError;
 use crate::kernel::typed::{Declared, Safe};
 use crate::launch::launch;
 use crate::launch::launched::Launched;
-use crate::launch::site::{Callee, Site};
 use crate::tune::launch_tuned;
 
 /// The launch of a safe kernel with the arguments `A`.
@@ -32,8 +31,8 @@ impl<K: Declared<Safety = Safe>, A> SafeGate<A> for Gate<'_, K, A> {
     where
         A: SafeArguments,
     {
-        // SAFETY: a launch whose callee `is_safe` demands nothing but `Confined`.
-        unsafe { launch(&safe(self.site)) }
+        // SAFETY: the callee was made for `K`, so it `is_safe`. Such a launch demands nothing but `Confined`.
+        unsafe { launch(self.site) }
     }
 
     #[inline(always)]
@@ -43,13 +42,8 @@ impl<K: Declared<Safety = Safe>, A> SafeGate<A> for Gate<'_, K, A> {
         A: SafeArguments,
     {
         // SAFETY: as above.
-        unsafe { launch_tuned(&safe(self.site), is_on) }
+        unsafe { launch_tuned(self.site, is_on) }
     }
-}
-
-#[inline]
-fn safe<'a>(site: &Site<'a>) -> Site<'a> {
-    Site { callee: Callee { is_safe: true, ..site.callee }, ..*site }
 }
 
 /// An element that a kernel may fill with any bits.

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use cudarc::driver::sys::CUresult;
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DevicePtr};
 use cudarc::nvrtc::Ptx;
-use launch_core::__private::Allowed;
 use launch_core::Rule;
 use launch_guard::{Buffer, Guarded, Kernel, Mode, Options, Placed, Variables};
 use launch_ptx::{Outline, Version};
-use smallvec::SmallVec;
 
 use crate::driver::config::SharedLimits;
 use crate::driver::entry_points::{Driver, FunctionAttribute};
@@ -19,11 +17,11 @@ use crate::error::failure::{Failure, Outcome};
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Recipe {
     pub(crate) mode: Mode,
-    pub(crate) buffers: SmallVec<[Buffer; 8]>,
+    pub(crate) buffers: Vec<Buffer>,
     /// Whether each buffer starts at a multiple of 16 bytes.
     pub(crate) are_aligned: bool,
-    /// As `Allowed::rule_bits` gives them.
-    pub(crate) allowed_rules: u64,
+    /// The rules of the guard that are left out.
+    pub(crate) allowed: Vec<Rule>,
     pub(crate) max_registers: Option<u32>,
 }
 
@@ -68,13 +66,11 @@ impl GuardedKernel {
             let view = module.get_global(variable, &stream).ok()?;
             Some(Placed { address: view.device_ptr(&stream).0, bytes: view.len() as u64 })
         };
-        let allowed = Allowed::of_rule_bits(recipe.allowed_rules);
-        let is_allowed = |rule: &Rule| allowed.lifts(launch_core::Checks::GUARD, *rule);
         let options = Options {
             mode: recipe.mode,
             buffers: &recipe.buffers,
             are_aligned: recipe.are_aligned,
-            allowed: &Vec::from_iter(Rule::ALL.iter().copied().filter(is_allowed)),
+            allowed: &recipe.allowed,
             max_registers: recipe.max_registers,
             variables: Variables::Original(&place),
         };

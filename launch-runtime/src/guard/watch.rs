@@ -60,7 +60,6 @@ struct Caller {
 }
 
 /// What a site needs to launch a guarded kernel. It keeps nothing alive, so that a thread can cache it.
-#[derive(Clone)]
 pub(crate) struct Ticket {
     pub(crate) watch: &'static Watch,
     /// It is alive while the original module is.

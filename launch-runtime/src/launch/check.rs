@@ -6,7 +6,7 @@ use std::cell::RefMut;
 use launch_analysis::values::Field;
 use launch_core::__private::{
     ArgumentCheck, Bounds, Case, Choice, Extent, KernelFacts, LaunchUsage, Parameter, Request, Role, Rows,
-    attribute_violation, item_violations,
+    attribute_violation, for_safety, item_violations,
 };
 use launch_core::{Checks, Gpu, Rule, Violation};
 use smallvec::SmallVec;
@@ -137,7 +137,7 @@ impl<'a> Attempt<'a> {
                 violations.extend(item_violations(item.index, item.arg.argument(), role, self.selection.allowed));
             }
         }
-        violations
+        violations.into_iter().map(|found| for_safety(found, site.callee.is_safe)).collect()
     }
 
     /// Checks the shape, and reports the `mistakes` of the arguments after its own.

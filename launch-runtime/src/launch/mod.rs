@@ -27,7 +27,7 @@ use self::residency::needs_residency;
 use self::selection::select;
 use self::site::Site;
 use self::submit::Submission;
-use crate::args::structs::pack;
+use crate::args::structs::{has_tuples, pack};
 use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
 use crate::error::{LaunchError, Operation};
@@ -83,7 +83,10 @@ impl<'a> Attempt<'a> {
             self.tell_what_ran(checked.ran);
             let (function, args, extras) = (self.site.callee.function, self.site.args, self.site.extras());
             // SAFETY: by the caller's promise. A safe launch has a guard, or has failed.
-            unsafe { Submission { driver: self.driver, function, args, extras, checked: &checked }.submit() }?;
+            unsafe {
+                Submission { driver: self.driver, function, args, guard_table: None, extras, checked: &checked }
+                    .submit()
+            }?;
         }
         Ok(Launched::of(&checked.shape.dispatch, checked.ran))
     }
@@ -96,8 +99,10 @@ impl<'a> Attempt<'a> {
 /// As for `launch!`. If the callee `is_safe`, only that its arguments are `Confined`.
 #[track_caller]
 pub(crate) unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
-    let arena = Bump::new();
-    let site = &Site { args: pack(site.args, &arena), ..*site };
+    if has_tuples(site.args) {
+        // SAFETY: by the caller's promise.
+        return unsafe { launch(&Site { args: pack(site.args, &Bump::new()), ..*site }) };
+    }
     let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver)) };
     // SAFETY: by the caller's promise.
     match unsafe { attempt_twice(driver, site, Location::caller()) } {

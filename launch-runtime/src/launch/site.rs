@@ -14,7 +14,7 @@ pub struct Callee<'a> {
     pub(crate) function: &'a CudaFunction,
     /// `None` unless the site passes a typed kernel from `kernels!`.
     pub(crate) declaration: Option<&'static Declaration>,
-    /// Whether the launch must be sound whatever the kernel does. Only the safe methods of a `Gate` set this.
+    /// Whether the launch must be sound whatever the kernel does. The kernel's type decides this.
     pub(crate) is_safe: bool,
 }
 

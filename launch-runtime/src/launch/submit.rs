@@ -22,6 +22,8 @@ pub(super) struct Submission<'a> {
     pub(super) driver: &'a Driver,
     pub(super) function: &'a CudaFunction,
     pub(super) args: &'a [Arg],
+    /// The last parameter of a guarded `function`.
+    pub(super) guard_table: Option<&'a [u64]>,
     pub(super) extras: &'a Extras<'a>,
     pub(super) checked: &'a Checked<'a>,
 }
@@ -44,10 +46,10 @@ impl<'a> Submission<'a> {
         let (args, mut at, mut buffers) = (self.args, 0, 0);
         let (mut on_stack, mut on_heap);
         let (accesses, table): (&mut [MaybeUninit<Access<'a>>], &mut [MaybeUninit<*mut c_void>]) = if args.len() <= 32 {
-            on_stack = ([const { MaybeUninit::uninit() }; 32], [const { MaybeUninit::uninit() }; 32]);
+            on_stack = ([const { MaybeUninit::uninit() }; 32], [const { MaybeUninit::uninit() }; 33]);
             (&mut on_stack.0, &mut on_stack.1)
         } else {
-            on_heap = (Box::new_uninit_slice(args.len()), Box::new_uninit_slice(args.len()));
+            on_heap = (Box::new_uninit_slice(args.len()), Box::new_uninit_slice(args.len() + 1));
             (&mut on_heap.0, &mut on_heap.1)
         };
         let first_access = &raw mut *accesses as *mut Access<'a>;
@@ -73,6 +75,10 @@ impl<'a> Submission<'a> {
         if self.has_structs() {
             // SAFETY: the loop has written a pointer to the bytes of each argument.
             unsafe { write_addresses(args, table[..args.len()].assume_init_ref()) };
+        }
+
+        if let Some(words) = self.guard_table {
+            table[parameters(args).len()] = MaybeUninit::new(words.as_ptr().cast_mut().cast());
         }
 
         let (stream, Extras { attributes, stopwatch, .. }) = (route.handle(), self.extras);
@@ -121,7 +127,7 @@ impl<'a> Submission<'a> {
         let has_foreign = self.args.iter().filter_map(Arg::buffer).any(|buffer| buffer.ty.is_foreign());
         let Extras { attributes, stopwatch, .. } = self.extras;
         let is_plain = !self.checked.shape.dispatch.is_extended() && attributes.is_empty() && stopwatch.is_none();
-        is_plain && !has_foreign && !self.has_structs()
+        is_plain && !has_foreign && !self.has_structs() && self.guard_table.is_none()
     }
 
     #[inline(always)]

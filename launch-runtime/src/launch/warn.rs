@@ -22,7 +22,7 @@ impl Attempt<'_> {
         self.warn(&Vec::from_iter(case.violations().chain(strict.argument_violations()).filter(is_only_strict)));
     }
 
-    /// Takes each integer that is wider than its parameter out of `mistakes`, and prints it.
+    /// Takes each integer that is wider than its parameter out of `mistakes`, and prints it, unless its value does not fit.
     #[cold]
     pub(super) fn warn_of_wider_integers(&self, mistakes: &mut Vec<Violation>) {
         // The driver tells only the size of a parameter. The strict checks also know whether it is a float, so they are
@@ -31,7 +31,9 @@ impl Attempt<'_> {
         for detailed in (Self { selection, ..*self }).argument_violations() {
             mistakes.iter_mut().filter(|found| is_same(found, &detailed)).for_each(|found| *found = detailed);
         }
-        self.warn(&Vec::from_iter(mistakes.extract_if(.., |found| is_wider_integer(found))));
+        let fits =
+            |found: &Violation| found.argument().is_some_and(|at| self.site.args[at].fits_in(found.limit() as usize));
+        self.warn(&Vec::from_iter(mistakes.extract_if(.., |found| is_wider_integer(found) && fits(found))));
     }
 }
 

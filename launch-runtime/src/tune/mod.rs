@@ -23,7 +23,7 @@ use launch_core::{Checks, Dim3};
 
 use self::fingerprint::Fingerprint;
 use self::tuning::{Running, SharedTuning, Tuning};
-use crate::args::structs::pack;
+use crate::args::structs::{has_tuples, pack};
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::error::LaunchError;
@@ -42,8 +42,10 @@ use crate::launch::{broken_thread_rules, launch, preview};
 /// As for `launch!`, with any block that `auto` could choose.
 #[track_caller]
 pub(crate) unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, LaunchError> {
-    let arena = Bump::new();
-    let site = &Site { args: pack(site.args, &arena), ..*site };
+    if has_tuples(site.args) {
+        // SAFETY: by the caller's promise.
+        return unsafe { launch_tuned(&Site { args: pack(site.args, &Bump::new()), ..*site }, is_on) };
+    }
     // SAFETY: by the caller's promise.
     unsafe {
         match is_on.then(|| Tuned::of(site)).flatten() {

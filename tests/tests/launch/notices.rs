@@ -197,7 +197,7 @@ fn under_warn_a_kernel_has_one_line_however_many_threads_launch_it() {
 }
 
 #[test]
-fn warn_refuses_a_wide_integer_for_a_float_whichever_checks_run() {
+fn warn_refuses_a_wide_integer_that_does_not_fit_or_meets_a_float() {
     printed(&[("LAUNCH_CHECKS", "warn")], || {
         let (f, y) = (function(Loader::new(PTX), "scale"), zeros::<f32>());
         let args = (&y, &y, 2u64, 1);
@@ -205,7 +205,12 @@ fn warn_refuses_a_wide_integer_for_a_float_whichever_checks_run() {
         let allowed =
             unsafe { launch!(f, grid = 1, block = 1, checks = [strict], allow = [argument_type], args = args) };
         assert_eq!([rules(plain), rules(allowed)], [[Rule::ArgumentSize]; 2]);
-        unsafe { launch!(f, grid = 1, block = 1, args = (&y, &y, 2f32, 1u64)) }.unwrap();
+        for (wide, fits) in [(1i64, true), (-1, true), (u32::MAX.into(), true), (1 << 32, false), (-1 << 32, false)] {
+            assert_eq!(
+                unsafe { launch!(f, grid = 1, block = 1, dry_run = false, args = (&y, &y, 2f32, wide)) }.is_ok(),
+                fits
+            );
+        }
     });
 }
 

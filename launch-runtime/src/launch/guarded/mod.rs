@@ -3,6 +3,7 @@
 mod choose;
 pub(super) mod safe;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use cudarc::driver::result;
@@ -15,15 +16,14 @@ use super::Attempt;
 use super::check::Checked;
 use super::launched::Launched;
 use super::submit::Submission;
-use crate::args::erased::Arg;
-use crate::args::structs::parameters;
 use crate::error::failure::{Failure, Outcome};
 use crate::guard::kernel::GuardedKernel;
-use crate::guard::watch::{TRAP_SLOT, Ticket, Watch};
+use crate::guard::watch::{TRAP_SLOT, Watch};
+use crate::kernel::guards::SiteGuard;
 
 /// A guarded kernel that is ready for one launch.
 pub(super) struct Guard {
-    ticket: Ticket,
+    site: Rc<SiteGuard>,
     kernel: Arc<GuardedKernel>,
     extents: Extents,
 }
@@ -42,13 +42,15 @@ impl Attempt<'_> {
     /// The guard for a launch that is `checked`. `None` if the kernel cannot be guarded, and the launch may go without.
     pub(super) fn guard(&self, checked: &Checked<'_>) -> Outcome<Option<Guard>> {
         let mode = if self.site.callee.is_safe { Mode::Safe } else { Mode::Checked };
-        match self.choose_guard(mode, checked).map_err(|failure| *failure) {
+        match self.choose_guard(mode, checked) {
             Ok(guard) => Ok(Some(guard)),
-            Err(Failure::NotGuardable(reason)) if mode == Mode::Checked => {
-                self.kernel.guards.borrow_mut().obstacle = Some(reason);
-                Ok(None)
-            }
-            Err(failure) => Err(failure.into()),
+            Err(failure) => match (*failure, mode) {
+                (Failure::NotGuardable(reason), Mode::Checked) => {
+                    self.kernel.guards.borrow_mut().obstacle = Some(reason);
+                    Ok(None)
+                }
+                (failure, _) => Err(failure.into()),
+            },
         }
     }
 
@@ -56,7 +58,7 @@ impl Attempt<'_> {
     ///
     /// As for `launch!`, unless the launch is a safe one.
     pub(super) unsafe fn run_guarded(&self, checked: &Checked<'_>, guard: &Guard) -> Outcome<Launched> {
-        let (Self { driver, site, .. }, Guard { ticket, kernel, extents }) = (*self, guard);
+        let (Self { driver, site, .. }, Guard { kernel, extents, .. }, ticket) = (*self, guard, guard.site.ticket()?);
         let (route, watch, ran) = (checked.route, ticket.watch, checked.ran | Checks::GUARD);
         let waits = site.sync && !route.stream.is_some_and(|stream| driver.is_capturing(stream));
         let lease = (waits && !kernel.guarded.always_traps).then(|| watch.records.lease());
@@ -66,13 +68,14 @@ impl Attempt<'_> {
         };
         let (record, is_cooperative) = (ticket.record(slot), site.request.cooperative);
         let values = TableValues { record, id, tag: ticket.tag, is_cooperative, bytes_of: |at: usize| extents[at] };
-        let table: SmallVec<[u64; 32]> = kernel.guarded.table.words(&values).collect();
-        let mut args = SmallVec::<[Arg; 16]>::from_slice(site.args);
-        args.insert(parameters(site.args).len(), Arg::of_words(&table));
+        let words = kernel.guarded.table.words(&values);
+        let mut table = SmallVec::<[u64; 32]>::from_elem(0, words.len());
+        table.iter_mut().zip(words).for_each(|(place, word)| *place = word);
 
         let crossing = if site.callee.is_safe { Some(self.enter_safely(route)?) } else { None };
         self.tell_what_ran(ran);
-        let submission = Submission { driver, function: &kernel.function, args: &args, extras: site.extras(), checked };
+        let (function, args, extras) = (&kernel.function, site.args, site.extras());
+        let submission = Submission { driver, function, args, guard_table: Some(&table), extras, checked };
         // SAFETY: by the caller's promise, or else by the argument of `docs/safety.md`.
         let submitted = unsafe { submission.submit() };
         // A submission can fail after the kernel has been launched, so the rest happens in any case.

@@ -18,10 +18,13 @@ const PER_THREAD: usize = 2;
 /// and read the values of attributes.
 pub(in crate::launch) fn refuse_unsafe_parts(site: &Site<'_>) -> Outcome {
     let of_argument = |Placed { arg, index, .. }: Placed<'_>| match &arg.ty.buffer {
+        _ if arg.is_confined() => None,
         Some(ty) if ty.is_foreign() => Some(UnsafePart::ForeignBuffer(index)),
-        Some(ty) if ty.is_mut && !arg.takes_any_bits() => Some(UnsafePart::InvalidBits(index)),
-        _ => None,
+        _ => Some(UnsafePart::InvalidBits(index)),
     };
+    if site.extras.is_none() && !site.request.dependent && site.args.iter().all(Arg::is_confined) {
+        return Ok(());
+    }
     let of_attributes = site.extras().attributes.iter().filter_map(|attribute| UnsafePart::of_attribute(attribute.id));
     let parts = placed(site.args).filter_map(of_argument).chain(of_attributes);
     Ok(Failure::unless_legal(
