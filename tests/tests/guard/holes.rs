@@ -107,3 +107,13 @@ fn a_pointer_on_the_stack_may_be_replaced_where_its_slot_does_not_show_it() {
     }
     assert!(!is_held_to_both("st.u32 [%rd3], %n;") && !is_held_to_both("st.u64 [%rd3], 0;"));
 }
+
+#[test]
+fn only_memory_that_the_kernel_cannot_write_is_loaded_as_read_only() {
+    for (address, is_kept) in [("%b", true), ("%a", false), ("v", false)] {
+        for load in ["ld.global.nc.u32", "ldu.global.u32"] {
+            let text = safe(".global .u32 v;", &format!("{load} %r1, [{address}]; st.global.u32 [%a], %r1;"));
+            assert_eq!(text.contains(load), is_kept, "{load} [{address}]");
+        }
+    }
+}

@@ -93,12 +93,20 @@ impl Writer<'_> {
         if plan.products.rounded.contains(&at) {
             return mnemonic.replacen("mul", "mul.rn", 1);
         }
-        // `.nc` promises that nobody writes the memory. A safe kernel keeps it only where the guard makes that true.
-        let mut regions = plan.checks_of(at).flat_map(|check| &plan.checks[check].regions);
-        match plan.options.mode == Mode::Safe && regions.any(|&region| plan.regions.all[region].is_writable) {
-            true => mnemonic.split('.').filter(|&word| word != "nc").collect::<Vec<_>>().join("."),
-            false => mnemonic,
+        // `.nc` and `ldu` promise that nobody writes the memory, so the assembler may load once for a check and again for
+        // the access. A safe kernel keeps them only where the guard makes that true.
+        let checks = plan.checks_of(at);
+        let is_read_only = match checks.is_empty() {
+            true => instruction.accesses.iter().all(|access| access.space == Space::Const),
+            false => {
+                checks.flat_map(|check| &plan.checks[check].regions).all(|&own| !plan.regions.all[own].is_writable)
+            }
+        };
+        if plan.options.mode == Mode::Checked || is_read_only {
+            return mnemonic;
         }
+        let words = mnemonic.split('.').filter(|&word| word != "nc" && word != "proxy::readonly");
+        words.map(|word| if word == "ldu" { "ld" } else { word }).collect::<Vec<_>>().join(".")
     }
 
     /// The old text of the operands, with each address and each name written anew.
