@@ -3,6 +3,7 @@
 mod assembly;
 mod holes;
 mod products;
+mod random;
 mod records;
 mod refusals;
 mod replay;

@@ -10,7 +10,7 @@ use launch_tests::recorded::{self, Argument, IDIOMS, LAUNCHES, Recorded, argumen
 use crate::{buffer, guard, options};
 
 /// A guarded kernel in which each report starts with a bad access of its own, which the dry run then finds.
-struct Wired {
+pub(crate) struct Wired {
     guarded: Guarded,
     program: Program,
 }
@@ -31,7 +31,7 @@ fn are_aligned(launch: &Recorded) -> bool {
 }
 
 impl Wired {
-    fn new(ptx: &[u8], launch: &Recorded, mode: Mode) -> Self {
+    pub(crate) fn new(ptx: &[u8], launch: &Recorded, mode: Mode) -> Self {
         let buffers = buffers(launch);
         let guarded =
             guard(ptx, launch.kernel, &Options { are_aligned: are_aligned(launch), ..options(mode, &buffers) })
@@ -42,7 +42,7 @@ impl Wired {
     }
 
     /// Whether a thread of `launch` certainly reports a bad access. None may make one.
-    fn reports(&self, launch: &Recorded) -> bool {
+    pub(crate) fn reports(&self, launch: &Recorded) -> bool {
         let bytes = |argument: &Argument| match *argument {
             Argument::Buffer { length, start, element_size } => (length - start) * u64::from(element_size),
             _ => 0,
