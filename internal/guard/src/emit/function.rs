@@ -141,8 +141,9 @@ impl Writer<'_> {
     /// The kernel's own directives, and the lower of its own limit of registers and the one that was asked for.
     fn directives(&self) -> Result<String, NotGuardable> {
         let kernel = self.plan.kernel;
+        // No brace may open a body here, and nothing may open a comment.
         let own = without_comments(kernel.code.functions[0].directives.of(kernel.text))
-            .filter(|own| own.chars().all(|letter| letter.is_ascii_alphanumeric() || " ._,;\"".contains(letter)));
+            .filter(|own| own.chars().all(|letter| letter.is_ascii_alphanumeric() || " ._,;+-\"".contains(letter)));
         let own = own.ok_or_else(|| NotGuardable::Operand(".entry".to_owned()))?;
         let (mut words, mut most, mut text) =
             (own.split(' ').filter(|word| !word.is_empty()).peekable(), self.plan.options.max_registers, String::new());
