@@ -42,11 +42,21 @@ impl<'a> NamedFile<'a> {
 
     /// An error about the image. A line that it names is not one of a `.cu` file.
     pub(super) fn image_error(&self, cause: impl Display) -> Error {
-        self.error(format_args!("{}{cause}", if self.is_cuda_source() { "in nvcc's output: " } else { "" }))
+        if self.is_cuda_source() {
+            self.error(format_args!("in nvcc's output: {cause}"))
+        } else if ["cuh", "h", "hpp", "c", "cc", "cpp", "cxx"].iter().any(|extension| self.has_extension(extension)) {
+            self.error("nvcc is run only on a file whose name ends in `.cu`\nhelp: rename it, or `#include` it in one")
+        } else {
+            self.error(cause)
+        }
     }
 
     fn is_cuda_source(&self) -> bool {
-        Path::new(&self.given).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
+        self.has_extension("cu")
+    }
+
+    fn has_extension(&self, wanted: &str) -> bool {
+        Path::new(&self.given).extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
     }
 
     pub(super) fn read(&self) -> syn::Result<Vec<u8>> {

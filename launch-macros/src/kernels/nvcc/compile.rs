@@ -12,7 +12,7 @@ use launch_core::__private::PtxTarget;
 
 use super::compiled::{Compiled, SourceFile, tidy};
 use super::tool::Nvcc;
-use super::{Job, paths};
+use super::{Job, includes, paths};
 use crate::kernels::options::Value;
 
 /// How often nvcc is run if the sources change each time while it runs.
@@ -30,8 +30,7 @@ pub(super) fn compile(job: &Job<'_>, nvcc: &Nvcc) -> Result<Compiled, String> {
     for _ in 0..ATTEMPTS {
         let (run, start) = (Run::new(job, nvcc)?, SystemTime::now());
         let modules = run.compile_to_ptx()?;
-        let read = |path: &String| SourceFile::read(&job.root, path).map_err(|error| format!("`{path}`: {error}"));
-        let sources = run.sources()?.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let sources = run.sources()?;
         // The hash of a file that was saved meanwhile may not be that of the text which nvcc read.
         let modified = |source: &SourceFile| job.root.join(&source.path).metadata().ok()?.modified().ok();
         if !sources.iter().filter_map(modified).any(|time| (start..=SystemTime::now()).contains(&time)) {
@@ -100,8 +99,9 @@ impl<'a> Run<'a> {
         names.iter().map(read).collect()
     }
 
-    /// The `.cu` file, then the headers that it includes, without those of the system and the toolkit.
-    fn sources(&self) -> Result<Vec<String>, String> {
+    /// The `.cu` file, then the headers that it includes, without those of the system and the toolkit, then the
+    /// files that matter although nvcc does not list them.
+    fn sources(&self) -> Result<Vec<SourceFile>, String> {
         let list = String::from_utf8_lossy(&self.read(HEADER_LIST)?).into_owned();
         // After `OUTPUT : SOURCE \`, each line has one file. nvcc escapes only spaces.
         let lines = list.lines().skip(1).map(|line| line.trim().trim_end_matches(" \\").replace("\\ ", " "));
@@ -114,7 +114,13 @@ impl<'a> Run<'a> {
             |file: &Path| real(file).is_some_and(|file| left_out.iter().any(|folder| file.starts_with(folder)));
         let headers = files.iter().filter(|file| !is_left_out(file)).map(|file| paths::from_root(&self.job.root, file));
         let headers = BTreeSet::from_iter(headers.filter(|header| *header != self.job.source));
-        Ok([self.job.source.clone()].into_iter().chain(headers).collect())
+        let listed = Vec::from_iter([self.job.source.clone()].into_iter().chain(headers));
+        let unlisted = includes::unlisted(self.job, &listed, is_left_out);
+        let read = |path: &String| match unlisted.contains(path) && !self.job.root.join(path).is_file() {
+            true => Ok(SourceFile::absent(path)),
+            false => SourceFile::read(&self.job.root, path).map_err(|error| format!("`{path}`: {error}")),
+        };
+        listed.iter().chain(&unlisted).map(read).collect()
     }
 
     /// A fatbin with a cubin and the PTX for each target. nvcc takes one PTX file at a time, so the members of its

@@ -5,10 +5,13 @@
 //! # A comment.
 //! source 5f1c0e9a7b3d2c48 src/blas.cu
 //! source 0be4a1d96c27f350 src/tile.cuh
+//! absent src/config.cuh
 //! ptx 93d07c5be1a8f624
 //! .version 8.0
 //! ...
 //! ```
+//!
+//! `absent` names a file that an `#include` looked for and did not find, so the image is stale once it exists.
 //!
 //! A fatbin has `fatbin` in place of `ptx`, and is written in base64. The number there is a checksum of the sources'
 //! lines and of all that follows. Blank lines, spaces at the end of a line and the kind of line ending do not count,
@@ -35,7 +38,7 @@ const COMMENT: &str = "# `kernels!` wrote this file. To update it, run `LAUNCH_K
 const BYTES_PER_LINE: usize = 57;
 
 pub(super) struct Compiled {
-    /// The `.cu` file, and each header of the user's that it includes.
+    /// The `.cu` file, each header of the user's that it includes, and the files that must stay absent.
     pub(super) sources: Vec<SourceFile>,
     /// A fatbin, or PTX that has been through [`tidy`].
     pub(super) image: Vec<u8>,
@@ -44,7 +47,8 @@ pub(super) struct Compiled {
 pub(super) struct SourceFile {
     /// As [`paths::from_root`] writes it.
     pub(super) path: String,
-    hash: u64,
+    /// `None` if there was no such file.
+    hash: Option<u64>,
 }
 
 /// Why a stored file gave no [`Compiled`].
@@ -60,20 +64,37 @@ impl SourceFile {
     pub(super) fn read(root: &Path, path: &str) -> Result<Self, ScanError> {
         let bytes = launch_ptx::read(&root.join(path))?;
         let lines = bytes[launch_ptx::text_start(&bytes)..].trim_ascii_end().split(|&byte| byte == b'\n');
-        Ok(Self { path: path.into(), hash: hash(lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line))) })
+        Ok(Self { path: path.into(), hash: Some(hash(lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)))) })
+    }
+
+    pub(super) fn absent(path: &str) -> Self {
+        Self { path: path.into(), hash: None }
+    }
+
+    pub(super) fn was_absent(&self) -> bool {
+        self.hash.is_none()
     }
 
     pub(super) fn is_unchanged(&self, root: &Path) -> bool {
-        Self::read(root, &self.path).is_ok_and(|now| now.hash == self.hash)
+        match self.hash {
+            Some(_) => Self::read(root, &self.path).is_ok_and(|now| now.hash == self.hash),
+            None => !root.join(&self.path).is_file(),
+        }
     }
 
     fn parse(line: &str) -> Option<Self> {
+        if let Some(path) = line.strip_prefix("absent ") {
+            return Some(Self::absent(path));
+        }
         let (hash, path) = line.strip_prefix("source ")?.split_once(' ')?;
-        Some(Self { path: path.into(), hash: u64::from_str_radix(hash, 16).ok()? })
+        Some(Self { path: path.into(), hash: Some(u64::from_str_radix(hash, 16).ok()?) })
     }
 
     fn line(&self) -> String {
-        format!("source {:016x} {}", self.hash, self.path)
+        match self.hash {
+            Some(hash) => format!("source {hash:016x} {}", self.path),
+            None => format!("absent {}", self.path),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod cache;
 mod compile;
 mod compiled;
+mod includes;
 mod paths;
 mod saved;
 mod tool;
@@ -85,7 +86,7 @@ pub(super) fn input(file: &NamedFile<'_>, options: &Options) -> syn::Result<Inpu
             replace(&job, &copy, &unusable, mode, &mut watched).map_err(|cause| file.error(cause))?
         }
     };
-    let sources = compiled.sources.iter().map(|source| job.root.join(&source.path)).filter(|path| path.exists());
+    let sources = compiled.sources.iter().map(|source| job.root.join(&source.path)).filter(|path| path.is_file());
     let files = sources.chain(watched.files).map(|path| path.to_string_lossy().into_owned());
     let (variables, image) = (watched.variables, Literal::byte_string(&compiled.image));
     let expression = quote!({
@@ -123,9 +124,9 @@ fn replace(
         )
     })?;
     watched.variables.extend(tool::LOCATION_VARIABLES.iter().chain(tool::FLAG_VARIABLES));
-    let compiled = cache::get_or_compile(job, &nvcc)?;
+    let mut compiled = cache::get_or_compile(job, &nvcc)?;
     if mode == Mode::Save {
-        copy.write(&compiled)?;
+        copy.write(&mut compiled)?;
         watched.files.push(copy.path());
     }
     Ok(compiled)

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Job;
 use super::compiled::{Compiled, SourceFile, Unreadable};
+use super::{Job, tool};
 
 /// The folder in the crate's root. Its name has no dot, since `cargo package` may leave out hidden folders.
 pub(super) const FOLDER: &str = "saved-kernels";
@@ -44,10 +44,11 @@ impl<'a> SavedCopy<'a> {
         if changed.is_empty() { Ok(compiled) } else { Err(Unusable::Stale(changed)) }
     }
 
-    pub(super) fn write(&self, compiled: &Compiled) -> Result<(), String> {
-        if let Some(SourceFile { path, .. }) =
-            compiled.sources.iter().find(|source| Path::new(&source.path).is_absolute())
-        {
+    pub(super) fn write(&self, compiled: &mut Compiled) -> Result<(), String> {
+        let is_absolute = |source: &SourceFile| Path::new(&source.path).is_absolute();
+        // What this machine's own folders lack means nothing on another.
+        compiled.sources.retain(|source| !(source.was_absent() && is_absolute(source)));
+        if let Some(SourceFile { path, .. }) = compiled.sources.iter().find(|source| is_absolute(source)) {
             return Err(format!(
                 "cannot save a copy: other machines could not check it against `{path}`\n\
                  help: give that file's folder as a path from the crate's root"
@@ -56,6 +57,14 @@ impl<'a> SavedCopy<'a> {
         if self.job.options.has_flag("-G --device-debug") {
             return Err("cannot save a copy: `-G` writes this machine's paths into the image\nhelp: remove it".into());
         }
+        for variable in [tool::PREPEND_FLAGS, tool::APPEND_FLAGS] {
+            if let Some(flag) = tool::flag_that_may_change_code(variable) {
+                return Err(format!(
+                    "cannot save a copy: `{variable}` has `{flag}`, and other builds would get its effect unasked\n\
+                     help: take it out of that variable; if the kernels need it, add it to `#[nvcc(flags(..))]`"
+                ));
+            }
+        }
         fs::create_dir_all(self.job.root.join(FOLDER))
             .and_then(|()| compiled.write(&self.path()))
             .map_err(|error| format!("cannot write `{}`: {error}", self.name))
@@ -63,7 +72,8 @@ impl<'a> SavedCopy<'a> {
 
     /// A clause that says why the copy cannot be used.
     pub(super) fn describe(&self, unusable: &Unusable) -> String {
-        let change = |SourceFile { path, .. }: &SourceFile| match self.job.root.join(path).exists() {
+        let change = |source @ SourceFile { path, .. }: &SourceFile| match self.job.root.join(path).exists() {
+            true if source.was_absent() => format!("`{path}` is new, and an `#include` looks for it"),
             true => format!("`{path}` has changed"),
             false => format!("`{path}` is gone"),
         };

@@ -10,8 +10,38 @@ use std::process::Command;
 pub(super) const LOCATION_VARIABLES: &[&str] =
     &["NVCC", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR"];
 
-/// The variables from which nvcc takes further flags.
-pub(super) const FLAG_VARIABLES: &[&str] = &["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"];
+pub(super) const PREPEND_FLAGS: &str = "NVCC_PREPEND_FLAGS";
+pub(super) const APPEND_FLAGS: &str = "NVCC_APPEND_FLAGS";
+
+/// The variables from which nvcc takes further flags, and its host compiler further folders of headers.
+pub(super) const FLAG_VARIABLES: &[&str] =
+    &[PREPEND_FLAGS, APPEND_FLAGS, "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
+
+/// Flags that only suit nvcc to a machine, such as those that conda and Nix set. The first list's take a value.
+const MACHINE_OPTIONS: &[&str] = &["-ccbin", "--compiler-bindir", "-t", "--threads", "-Xfatbin"];
+const MACHINE_SWITCHES: &[&str] = &[
+    "-allow-unsupported-compiler",
+    "--allow-unsupported-compiler",
+    "-Wno-deprecated-gpu-targets",
+    "--Wno-deprecated-gpu-targets",
+];
+
+pub(super) fn flags_in(variable: &str) -> Vec<String> {
+    env::var_os(variable).unwrap_or_default().to_string_lossy().split_whitespace().map(Into::into).collect()
+}
+
+pub(super) fn flag_that_may_change_code(variable: &str) -> Option<String> {
+    let mut flags = flags_in(variable).into_iter();
+    while let Some(flag) = flags.next() {
+        match flag.split_once('=') {
+            Some((name, _)) if MACHINE_OPTIONS.contains(&name) => {}
+            None if MACHINE_OPTIONS.contains(&&*flag) => _ = flags.next(),
+            None if MACHINE_SWITCHES.contains(&&*flag) => {}
+            _ => return Some(flag),
+        }
+    }
+    None
+}
 
 pub(super) struct Nvcc {
     /// Absolute, since nvcc is run in several folders.

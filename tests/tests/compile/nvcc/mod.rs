@@ -73,6 +73,13 @@ fn nvcc_is_found_by_its_variables_and_then_on_the_path() {
 }
 
 #[test]
+fn a_source_with_another_extension_is_not_taken_for_bad_ptx() {
+    let project = Project::new("extension");
+    project.write("src/lib.rs", r#"launch_runtime::kernels!(pub mod k = "src/threads.cuh");"#);
+    fails(&mut project.with_nvcc("check"), "nvcc is run only on a file whose name ends in `.cu`");
+}
+
+#[test]
 fn a_wrong_mode_is_an_error() {
     let project = Project::new("mode");
     fails(project.with_nvcc("check").env("LAUNCH_KERNELS", "safe"), "is `safe`, but must be `save`, `check` or unset");

@@ -7,8 +7,16 @@ use std::{env, fs};
 
 use crate::libraries::FLAGS;
 
-const VARIABLES: [&str; 7] =
-    ["LAUNCH_KERNELS", "CARGO_PRIMARY_PACKAGE", "NVCC", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR"];
+const VARIABLES: &[&str] = &[
+    "LAUNCH_KERNELS",
+    "CARGO_PRIMARY_PACKAGE",
+    "NVCC",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CUDA_ROOT",
+    "CUDA_TOOLKIT_ROOT_DIR",
+    "CPATH",
+];
 
 pub struct Project {
     /// Holds all that the test writes.

@@ -21,6 +21,25 @@ fn a_change_to_the_source_a_header_or_the_attribute_rebuilds() {
 }
 
 #[test]
+fn a_new_header_that_shadows_another_is_compiled() {
+    let (project, flags) = (Project::new("shadowed"), r#"#[nvcc(flags("-I", "include"))]"#);
+    project.write("src/k.cu", "#include \"n.cuh\"\n").write("include/n.cuh", "#define THREADS 128\n");
+    project.write_call(flags, 128).save();
+    project.write("src/n.cuh", "#define THREADS 64\n").write_call(flags, 127);
+    fails(&mut project.cargo("check"), "stale: `src/n.cuh` is new");
+    fails(&mut project.with_nvcc("check"), "allows 64 per block");
+}
+
+#[test]
+fn another_search_path_in_the_environment_rebuilds() {
+    let project = Project::new("cpath");
+    project.write("src/k.cu", "#include \"n.cuh\"\n");
+    project.write("a/n.cuh", "#define THREADS 128\n").write("b/n.cuh", "#define THREADS 64\n");
+    passes(project.with_nvcc("check").env("CPATH", "a"));
+    fails(project.with_nvcc("check").env("CPATH", "b"), "allows 64 per block");
+}
+
+#[test]
 fn nothing_else_runs_nvcc_again() {
     let project = Project::new("unchanged");
     passes(&mut project.with_nvcc("check --all-targets"));

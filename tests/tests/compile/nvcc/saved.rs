@@ -27,6 +27,14 @@ fn copies_of_version_1_still_build() {
 }
 
 #[test]
+fn a_copy_of_version_1_that_names_an_absent_file_still_builds() {
+    let project = Project::new("version_1_absent");
+    project.write("src/k.cu", "#include \"n.cuh\"\n").write("include/n.cuh", "#define THREADS 128\n");
+    project.write("saved-kernels/k-5a4946d9e5248b53.saved", include_str!("../../../data/saved-1-absent.saved"));
+    fails(&mut project.write_call(r#"#[nvcc(flags("-I", "include"))]"#, 129).cargo("check"), "allows 128 per block");
+}
+
+#[test]
 fn a_copy_builds_with_no_toolkit_after_a_move_and_in_a_package() {
     let mut project = Project::new("moved");
     project.write("src/k.cu", "#include \"../../shared.cuh\"\n").write("../shared.cuh", "#define THREADS 128\n");
@@ -123,6 +131,36 @@ fn a_copy_that_would_depend_on_this_machine_is_not_saved() {
     passes(&mut project.with_nvcc("check"));
     fails(project.with_nvcc("check").env("LAUNCH_KERNELS", "save"), "other machines could not check it against");
     assert!(project.saved().is_empty());
+}
+
+#[test]
+fn flags_from_the_environment_are_not_saved_into_a_copy() {
+    let project = Project::new("environment");
+    let save = |variable, flags| {
+        let mut cargo = project.with_nvcc("check");
+        cargo.env("LAUNCH_KERNELS", "save").env(variable, flags);
+        cargo
+    };
+    fails(&mut save("NVCC_APPEND_FLAGS", "-G"), "`NVCC_APPEND_FLAGS` has `-G`");
+    fails(&mut save("NVCC_PREPEND_FLAGS", "-ccbin g++ -DN=1"), "`NVCC_PREPEND_FLAGS` has `-DN=1`");
+    assert!(project.saved().is_empty());
+    passes(&mut save("NVCC_PREPEND_FLAGS", " -ccbin=/usr/bin/g++ --threads 2 -allow-unsupported-compiler"));
+}
+
+#[test]
+fn a_copy_names_the_files_that_nvcc_does_not_list() {
+    let project = Project::new("unlisted");
+    let source = "#include \"threads.cuh\"\n#if __has_include(\"local.cuh\") || __has_include (<flag.h>)\n\
+                  # include \"unused.cuh\"\n#endif\n";
+    project.write("src/k.cu", source).write("b/flag.h", "").write("src/unused.cuh", "");
+    project.write("src/threads.cuh", "#pragma GCC system_header\n#include <inner.h>\n#define THREADS 128\n");
+    project.write("a/inner.h", "#include \"deep.h\"\n").write("a/deep.h", "#include \"inner.h\"\n");
+    let text = project.read(&project.write_call(r#"#[nvcc(flags("-I/nowhere,a", "-Ib"))]"#, 1).save().saved()[0]);
+    let paths = |kind| Vec::from_iter(text.lines().filter_map(|line| line.strip_prefix(kind)?.rsplit(' ').next()));
+    assert_eq!(paths("source "), ["src/k.cu", "src/threads.cuh", "a/deep.h", "a/inner.h", "b/flag.h"]);
+    assert_eq!(paths("absent "), ["a/flag.h", "a/local.cuh", "b/local.cuh", "src/local.cuh"]);
+    passes(&mut project.cargo("check"));
+    fails(&mut project.write("a/deep.h", "int x;").cargo("check"), "`a/deep.h` has changed");
 }
 
 #[test]

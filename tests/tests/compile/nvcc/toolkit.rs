@@ -93,3 +93,13 @@ fn each_kind_of_value_reaches_the_source_as_written() {
     let printed = passes(&mut real(project.write("src/k.cu", source).write_call(attribute, 1)));
     assert!(printed.contains("src/k.cu(7): warning"), "{printed}");
 }
+
+#[test]
+#[ignore = "needs nvcc"]
+fn a_header_behind_a_system_header_and_one_that_shadows_it_are_followed() {
+    let (project, flags) = (project("real_unlisted"), r#"#[nvcc(flags("-Iinclude"))]"#);
+    project.write("src/threads.cuh", "#pragma GCC system_header\n#include \"n.cuh\"\n");
+    passes(&mut real(project.write("include/n.cuh", "#define THREADS 128\n").write_call(flags, 128)));
+    fails(&mut real(project.write("include/n.cuh", "#define THREADS 64\n")), "allows 64 per block");
+    fails(&mut real(project.write("src/n.cuh", "#define THREADS 32\n")), "allows 32 per block");
+}
