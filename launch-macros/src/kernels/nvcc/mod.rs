@@ -75,7 +75,7 @@ pub(super) fn input(file: &NamedFile<'_>, options: &Options) -> syn::Result<Inpu
     let mode = Mode::from_environment().map_err(|cause| file.error(cause))?;
     let copy = SavedCopy::of(&job);
     let mut watched = Watched { files: Vec::new(), variables: vec![MODE_VARIABLE] };
-    let compiled = match copy.read() {
+    let compiled = match copy.read(mode != Mode::Unset && is_asked_for()) {
         Ok(compiled) => {
             watched.files.push(copy.path());
             compiled
@@ -97,6 +97,11 @@ pub(super) fn input(file: &NamedFile<'_>, options: &Options) -> syn::Result<Inpu
     Ok(Input { bytes: compiled.image, expression })
 }
 
+/// Whether cargo was asked to build this package, which is then no mere dependency.
+fn is_asked_for() -> bool {
+    std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some()
+}
+
 /// Gets from nvcc what the saved copy could not give, if `mode` allows that.
 fn replace(
     job: &Job<'_>,
@@ -105,8 +110,7 @@ fn replace(
     mut mode: Mode,
     watched: &mut Watched,
 ) -> Result<Compiled, String> {
-    // Cargo sets this variable for the packages that it was asked to build.
-    if mode != Mode::Unset && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_none() {
+    if mode != Mode::Unset && !is_asked_for() {
         // The next command may ask for this very package. Cargo would take it for up to date, and so skip its check.
         watched.files.extend(cache::just_modified_file());
         mode = Mode::Unset;

@@ -32,14 +32,18 @@ impl<'a> SavedCopy<'a> {
         self.job.root.join(&self.name)
     }
 
-    /// What the copy holds, if it matches the sources.
-    pub(super) fn read(&self) -> Result<Compiled, Unusable> {
+    /// What the copy holds, if it matches the sources. If `needs_all`, so must those outside the crate, unless the
+    /// crate is a package.
+    pub(super) fn read(&self, needs_all: bool) -> Result<Compiled, Unusable> {
         if !self.path().exists() {
             return Err(Unusable::Missing);
         }
         let mut compiled = Compiled::read(&self.path()).map_err(Unusable::Unreadable)?;
         // A package leaves out the files that are outside its crate, such as a header that a workspace shares.
-        compiled.sources.retain(|source| !source.path.starts_with("../") || self.job.root.join(&source.path).exists());
+        if !needs_all || self.job.root.join("Cargo.toml.orig").exists() {
+            let is_here = |source: &SourceFile| self.job.root.join(&source.path).exists();
+            compiled.sources.retain(|source| !source.path.starts_with("../") || is_here(source));
+        }
         let changed = Vec::from_iter(compiled.sources.extract_if(.., |source| !source.is_unchanged(&self.job.root)));
         if changed.is_empty() { Ok(compiled) } else { Err(Unusable::Stale(changed)) }
     }

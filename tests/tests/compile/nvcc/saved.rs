@@ -46,11 +46,15 @@ fn a_copy_builds_with_no_toolkit_after_a_move_and_in_a_package() {
     let old = std::mem::replace(&mut project.root, project.folder.join("moved"));
     fs::rename(old, &project.root).unwrap();
     passes(&mut project.cargo("package --allow-dirty"));
+    passes(project.cargo("package --allow-dirty").env("LAUNCH_KERNELS", "check"));
     passes(project.cargo("doc").env("DOCS_RS", "1").env("XDG_CACHE_HOME", project.root.join("Cargo.toml")));
     passes(&mut project.with_nvcc("check"));
     assert_eq!(project.runs().len(), 1);
     project.write("../shared.cuh", "#define THREADS 256\n");
     fails(&mut project.cargo("check"), "`../shared.cuh` has changed");
+    fs::remove_file(project.folder.join("shared.cuh")).unwrap();
+    passes(&mut project.cargo("check"));
+    fails(project.cargo("check").env("LAUNCH_KERNELS", "check"), "`../shared.cuh` is gone");
 }
 
 #[test]
