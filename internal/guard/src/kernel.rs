@@ -14,13 +14,16 @@ pub struct Kernel<'a> {
     pub(crate) text: &'a [u8],
     pub(crate) outline: &'a Outline,
     pub(crate) code: Code,
+    /// The instructions that [`flattened`](crate::plan::arms::flattened) gave a predicate, and whose results only the
+    /// rest of their arm reads. Nothing needs what those registers held before. The positions are in order.
+    pub(crate) private_writes: Vec<usize>,
 }
 
 impl<'a> Kernel<'a> {
     /// The kernel called `name` in the PTX in `bytes`, whose `outline` this is.
     pub fn decode(bytes: &'a [u8], outline: &'a Outline, name: &str) -> Result<Self, NotGuardable> {
         let code = outline.decode(bytes, name).map_err(|error| NotGuardable::Undecoded(error.to_string()))?;
-        Ok(Self { text: &bytes[text_start(bytes)..], outline, code })
+        Ok(Self { text: &bytes[text_start(bytes)..], outline, code, private_writes: Vec::new() })
     }
 
     /// The buffers of a launch that is not at hand: each parameter of 64 bits that `signature` does not show to be a

@@ -58,7 +58,7 @@ impl Kernel<'_> {
     /// Writes the guarded kernel, in time linear in its size.
     pub fn guard(&self, options: &Options<'_>) -> Result<Guarded, NotGuardable> {
         self.check_buffers(options.buffers)?;
-        let flattened = Self { code: plan::arms::flattened(self), ..*self };
+        let flattened = plan::arms::flattened(self);
         let plan = plan::Plan::of(&flattened, options, plan::products::Products::of(self, &flattened))?;
         let (ptx, table) = emit::module(&plan)?;
         Ok(Guarded {

@@ -20,6 +20,9 @@ impl Writer<'_> {
         let (plan, instruction) = (self.plan, self.body.instruction(at));
         let predicate = predicate.cloned().or_else(|| instruction.predicate.map(|own| self.operand(own)));
         let when = predicate.map(|predicate| format!("@{predicate} ")).unwrap_or_default();
+        if plan.options.mode == Mode::Safe {
+            self.zero_before(at);
+        }
         if plan.products.fused.contains(&at) {
             self.keep_factors(at);
         }

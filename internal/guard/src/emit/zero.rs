@@ -35,6 +35,14 @@ impl Writer<'_> {
         }
     }
 
+    /// Zeroes the results of the instruction at this position again, if nothing needs their old values. The zero from the
+    /// function's entry would otherwise take up a register all the way here.
+    pub(super) fn zero_before(&mut self, at: usize) {
+        if self.plan.kernel.private_writes.binary_search(&at).is_ok() {
+            self.body.instruction(at).results.iter().flatten().for_each(|&result| self.zero_register(result, ""));
+        }
+    }
+
     /// `when` is empty, or a predicate such as `@%p1 `.
     pub(super) fn zero_register(&mut self, register: Register, when: &str) {
         let name = Value::register(register);

@@ -10,7 +10,6 @@
 //! The assembler does this by itself, but not to an arm that holds the branch of a check.
 
 use launch_analysis::assignments::Assignments;
-use launch_ptx::Code;
 use launch_ptx::ir::{Arithmetic, BasicBlocks, Instruction, Op, Operand, Register, Space, Type};
 
 use super::body::is_pure;
@@ -20,11 +19,11 @@ use crate::kernel::Kernel;
 /// A longer arm is worth jumping over.
 const MOST_INSTRUCTIONS: usize = 16;
 
-/// The code of `kernel` with its short arms predicated. A kernel that makes calls is left as it is, since the registers
+/// `kernel` with its short arms predicated. A kernel that makes calls is left as it is, since the registers
 /// of its callees are numbered after its own, and leave no room for more.
-pub(crate) fn flattened(kernel: &Kernel<'_>) -> Code {
-    let mut code = kernel.code.clone();
-    let [function] = &kernel.code.functions[..] else { return code };
+pub(crate) fn flattened<'a>(kernel: &Kernel<'a>) -> Kernel<'a> {
+    let (mut code, mut private_writes) = (kernel.code.clone(), Vec::new());
+    let [function] = &kernel.code.functions[..] else { return Kernel { code, private_writes, ..*kernel } };
     let (old, mut is_target) = (&kernel.code.instructions, vec![false; code.instructions.len()]);
     old.iter().filter_map(Instruction::jump_targets).flatten().for_each(|&target| is_target[target] = true);
     let assignments = Assignments::of(&kernel.code, function, &BasicBlocks::of(&kernel.code, function, |_| None));
@@ -46,10 +45,12 @@ pub(crate) fn flattened(kernel: &Kernel<'_>) -> Code {
                 Some(own) => (2, Arithmetic::Or, vec![Operand::Register(skip), own]),
                 None => {
                     // Only the rest of the arm reads such a result, so computing it for nothing changes nothing.
-                    let is_private =
+                    let is_single =
                         |result: &Option<Register>| result.is_some_and(|own| assignments.single(own).is_some());
-                    if !is_pure(kernel, instruction) || !instruction.results.iter().all(is_private) {
+                    let is_private = instruction.results.iter().all(is_single);
+                    if !is_pure(kernel, instruction) || !is_private {
                         instruction.predicate = Some(Operand::Not(skip));
+                        private_writes.extend(is_private.then_some(at));
                     }
                     continue;
                 }
@@ -62,7 +63,7 @@ pub(crate) fn flattened(kernel: &Kernel<'_>) -> Code {
         start = end;
     }
     code.functions[0].registers.end = code.registers.len() as u32;
-    code
+    Kernel { code, private_writes, ..*kernel }
 }
 
 /// Where the arm ends that the instruction at `start` jumps over, if it is short, has an access, and is entered only from the top.
