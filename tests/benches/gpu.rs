@@ -119,12 +119,26 @@ fn host_time(title: &str, k: &work::Kernels, stream: &Arc<CudaStream>) {
                 13 => ours!(f, grid = 1, block = 256),
                 14 => ours!(f, elements = n, block = 256, checks = [guard]),
                 15 => {
-                    _ = launch!(safe, stream = stream, elements = n, block = 256, args = (&mut y, &a, &b, scale, n))
-                        .unwrap()
+                    _ = launch!(
+                        safe,
+                        stream = stream,
+                        elements = n,
+                        block = 256,
+                        target = sm_90,
+                        args = (&mut y, &a, &b, scale, n)
+                    )
+                    .unwrap()
                 }
                 16 => {
                     unsafe {
-                        launch!(f, stream = stream, elements = n, block = 256, args = ((&mut y,), &a, &b, scale, n))
+                        launch!(
+                            f,
+                            stream = stream,
+                            elements = n,
+                            block = 256,
+                            target = sm_90,
+                            args = ((&mut y,), &a, &b, scale, n)
+                        )
                     }
                     .unwrap();
                 }

@@ -266,6 +266,7 @@ fn a_launch_of_a_known_kernel_allocates_nothing() {
             launch!(f, elements = n, block = 256, target = sm_75.., args = (&mut y, &x, 1f32)).unwrap();
             launch!(f, stream = y.stream(), elements = n, block = auto, shared = 65536, args = (&mut y, &x, 1f32))
                 .unwrap();
+            launch!(f, elements = n, block = 256, args = ((&mut y,), &x, 1f32)).unwrap();
             launch!(f, grid = auto, block = 32, cluster = 2, cooperative = true, args = &mut list).unwrap();
             launch!(wide, grid = 1, block = 1, args = &mut long).unwrap();
             launch!(bare, grid = n, block = 32).unwrap();

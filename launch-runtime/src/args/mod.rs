@@ -30,10 +30,11 @@ mod tests {
 
     #[test]
     fn a_tuple_has_the_bytes_of_its_struct() {
-        let (mut list, arena) = (Args::new(), bumpalo::Bump::new());
+        let mut list = Args::new();
         list.push((1u8, (&{ 2u16 }, 3u8), super::Null::None));
         for args in [list.erased(), argument(&mut ((1u8, (2u16, 3u8), super::Null::None),)).erased()] {
-            let [whole, items @ ..] = super::structs::pack(args, &arena) else { panic!("{args:?}") };
+            let mut packed = super::structs::Packed::default();
+            let [whole, items @ ..] = packed.of(args) else { panic!("{args:?}") };
             assert_eq!((whole.ty.size, whole.ty.offsets, items.len()), (16, &[0, 2, 4, 8][..], 4));
             // SAFETY: it has that size, and no item has padding.
             assert_eq!(unsafe { *whole.at.data.cast::<[u8; 8]>() }, [1, 0, 2, 0, 3, 0, 0, 0]);

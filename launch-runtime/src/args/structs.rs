@@ -1,11 +1,11 @@
 //! A tuple among the arguments, which the kernel gets as one struct.
 //!
-//! A launch first [`pack`]s its arguments. Each tuple becomes a value that has the struct's bytes, and the items of all
+//! A launch first [packs](Packed::of) its arguments. Each tuple becomes a value that has the struct's bytes, and the items of all
 //! tuples follow the last parameter. So code that looks for buffers finds them all in one flat list.
 
-use std::cell::RefCell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::sync::{Mutex, PoisonError};
 
 use bumpalo::Bump;
@@ -84,18 +84,48 @@ pub(crate) fn has_tuples(mut args: &[Arg]) -> bool {
     !args.is_empty()
 }
 
-/// The items of a tuple, with those of nested tuples in their place.
+/// The memory for packed arguments. Unless they are many or large, it is all on the stack.
 #[derive(Default)]
-struct Flattened {
-    items: SmallVec<[Arg; 8]>,
+pub(crate) struct Packed {
+    args: SmallVec<[Arg; 16]>,
+    /// The offset of each item of the tuple at hand.
     offsets: SmallVec<[usize; 8]>,
+    /// The structs, one after the other.
+    bytes: SmallVec<[MaybeUninit<u8>; 128]>,
 }
 
-impl Flattened {
-    /// Appends `arg`, with offsets from its own start, and tells its size.
+impl Packed {
+    /// `args` with each tuple packed. The program's code that gives an item runs once, here.
+    pub(crate) fn of(&mut self, args: &[Arg]) -> &[Arg] {
+        let tuples = || (0..args.len()).filter(|&at| args[at].ty.unpack.is_some());
+        self.args.extend_from_slice(args);
+        for at in tuples() {
+            self.offsets.clear();
+            let (first_item, whole) = (self.args.len(), self.append(args[at]));
+            let start = self.bytes.len();
+            self.bytes.resize(start + whole.size, MaybeUninit::new(0));
+            for (item, &offset) in self.args[first_item..].iter().zip(&self.offsets) {
+                if item.ty.buffer.is_none() {
+                    let place = self.bytes[start + offset..][..item.ty.size].as_mut_ptr();
+                    // SAFETY: the value is borrowed, and `place` is as large.
+                    unsafe { place.copy_from_nonoverlapping(item.at.data.cast(), item.ty.size) };
+                }
+            }
+            self.args[at].ty = packed_type(whole, &self.offsets);
+        }
+        // Only now do the bytes stay where they are.
+        let mut next = self.bytes.as_mut_ptr();
+        for at in tuples() {
+            self.args[at] = Arg::new(self.args[at].ty, ArgPointers::of_value(next.cast()));
+            next = next.wrapping_add(self.args[at].ty.size);
+        }
+        &self.args
+    }
+
+    /// Appends `arg`, or the items in it, with offsets from its own start, and tells its size.
     fn append(&mut self, arg: Arg) -> Argument {
         if arg.ty.unpack.is_none() {
-            self.items.push(Arg { is_item: true, ..arg });
+            self.args.push(Arg { is_item: true, ..arg });
             self.offsets.push(0);
             return arg.argument();
         }
@@ -109,45 +139,16 @@ impl Flattened {
     }
 }
 
-/// `args` with each tuple packed, in memory from `arena`. The program's code that gives an item runs once, here.
-pub(crate) fn pack<'a>(args: &[Arg], arena: &'a Bump) -> &'a [Arg] {
-    let mut packed = SmallVec::<[Arg; 16]>::from_slice(args);
-    for (at, &tuple) in args.iter().enumerate().filter(|(_, arg)| arg.ty.unpack.is_some()) {
-        let mut flattened = Flattened::default();
-        let whole = flattened.append(tuple);
-        let bytes = arena.alloc_slice_fill_copy(whole.size, 0u8).as_mut_ptr();
-        for (item, &offset) in
-            flattened.items.iter().zip(&flattened.offsets).filter(|(item, _)| item.ty.buffer.is_none())
-        {
-            // SAFETY: the value is borrowed, and the layout has room for it at that offset.
-            unsafe { bytes.add(offset).copy_from_nonoverlapping(item.at.data.cast(), item.ty.size) };
-        }
-        packed[at] = Arg::new(packed_type(whole, &flattened.offsets), ArgPointers::of_value(bytes.cast()));
-        packed.extend_from_slice(&flattened.items);
-    }
-    arena.alloc_slice_copy(&packed)
-}
-
 /// The one `ArgType` for structs of this layout. A program has few layouts, since each follows from types.
 fn packed_type(whole: Argument, offsets: &[usize]) -> &'static ArgType {
-    type Types = Vec<&'static ArgType>;
-    static ALL: Mutex<Types> = Mutex::new(Vec::new());
-    thread_local!(static SEEN: RefCell<Types> = const { RefCell::new(Vec::new()) });
-
-    let find = |types: &Types| {
-        types.iter().copied().find(|ty| (ty.size, ty.align, ty.offsets) == (whole.size, whole.align, offsets))
-    };
-    if let Ok(Some(seen)) = SEEN.try_with(|seen| find(&seen.borrow())) {
-        return seen;
-    }
+    static ALL: Mutex<Vec<&'static ArgType>> = Mutex::new(Vec::new());
     let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-    let ty = find(&all).unwrap_or_else(|| {
+    let known = all.iter().copied().find(|ty| (ty.size, ty.align, ty.offsets) == (whole.size, whole.align, offsets));
+    known.unwrap_or_else(|| {
         let new = Box::leak(Box::new(ArgType::of_struct(whole, offsets.to_vec().leak())));
         all.push(new);
         new
-    });
-    _ = SEEN.try_with(|seen| seen.borrow_mut().push(ty));
-    ty
+    })
 }
 
 /// Those of the packed `args` that the kernel has a parameter for.

@@ -16,7 +16,6 @@ mod warn;
 
 use std::panic::Location;
 
-use bumpalo::Bump;
 use cudarc::driver::CudaFunction;
 use launch_core::__private::{Case, Selection};
 use launch_core::Checks;
@@ -27,7 +26,7 @@ use self::residency::needs_residency;
 use self::selection::select;
 use self::site::Site;
 use self::submit::Submission;
-use crate::args::structs::{has_tuples, pack};
+use crate::args::structs::{Packed, has_tuples};
 use crate::driver::entry_points::Driver;
 use crate::error::failure::{Failure, Outcome};
 use crate::error::{LaunchError, Operation};
@@ -101,7 +100,7 @@ impl<'a> Attempt<'a> {
 pub(crate) unsafe fn launch(site: &Site<'_>) -> Result<Launched, LaunchError> {
     if has_tuples(site.args) {
         // SAFETY: by the caller's promise.
-        return unsafe { launch(&Site { args: pack(site.args, &Bump::new()), ..*site }) };
+        return unsafe { launch(&Site { args: Packed::default().of(site.args), ..*site }) };
     }
     let Some(driver) = Driver::get() else { return Err(error(site, Failure::NoDriver)) };
     // SAFETY: by the caller's promise.

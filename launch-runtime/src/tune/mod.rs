@@ -16,14 +16,13 @@ mod tuning;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bumpalo::Bump;
 use cudarc::driver::CudaStream;
 use launch_core::__private::{Choice, Extent};
 use launch_core::{Checks, Dim3};
 
 use self::fingerprint::Fingerprint;
 use self::tuning::{Running, SharedTuning, Tuning};
-use crate::args::structs::{has_tuples, pack};
+use crate::args::structs::{Packed, has_tuples};
 use crate::driver::entry_points::Driver;
 use crate::driver::stopwatch::Stopwatch;
 use crate::error::LaunchError;
@@ -44,7 +43,7 @@ use crate::launch::{broken_thread_rules, launch, preview};
 pub(crate) unsafe fn launch_tuned(site: &Site<'_>, is_on: bool) -> Result<Launched, LaunchError> {
     if has_tuples(site.args) {
         // SAFETY: by the caller's promise.
-        return unsafe { launch_tuned(&Site { args: pack(site.args, &Bump::new()), ..*site }, is_on) };
+        return unsafe { launch_tuned(&Site { args: Packed::default().of(site.args), ..*site }, is_on) };
     }
     // SAFETY: by the caller's promise.
     unsafe {
