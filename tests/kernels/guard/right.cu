@@ -189,6 +189,47 @@ KERNEL(product_before_loop) {
     for (int i = 0; i < n / 9; i++) ((float*)out)[GID + 128 * i] = product - value(GID + i + 2);
 }
 
+// ptxas fuses a product with a constant in any block. These are PTX, so that nvcc does not fuse them first.
+#define MUL(a, b) ({ float r; asm volatile("mul.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b)); r; })
+__constant__ float weights[2] = {0.7310586f, 1.6180339f};
+
+KERNEL(constant_before_branch) {
+    float a = MUL(value(GID), 3.14159265f), b = MUL(value(GID + 1), weights[1]);
+    if (in[GID] & 1) ((float*)out)[GID] = a - value(in[GID + 2]);
+    for (int i = 0; i < n / 16; i++) ((float*)out)[GID + 128 * (i + 1)] = b - value(GID + i + 2);
+}
+
+KERNEL(constant_in_loop) {
+    float last;
+    int i = 0;
+#pragma unroll 1
+    do last = MUL(value(GID + i), 3.14159265f); while (++i < n);
+    ((float*)out)[GID] = last - value(in[GID + 2]);
+}
+
+KERNEL(product_before_reciprocal) {
+    float product = MUL(value(GID), value(GID + 1));
+    ((float*)out)[GID + 128] = __frcp_rn(value(GID + 3));
+    ((float*)out)[GID] = product - value(in[GID + 2]);
+}
+
+// An approximate quotient is a product with a reciprocal. Some of the divisors are subnormal, and some huge.
+#define QUOTIENT(row, division, sum, a, b) { \
+    float q, r; \
+    asm volatile(division ".f32 %0, %1, %2;" : "=f"(q) : "f"(a), "f"(b)); \
+    asm volatile(sum ".f32 %0, %1, %2;" : "=f"(r) : "f"(q), "f"(value(in[GID + row]))); \
+    ((float*)out)[GID + 128 * row] = r; }
+
+KERNEL(quotients) {
+    float scale = GID % 4 == 0 ? 1e-39f : GID % 4 == 1 ? 1e38f : 1, a = __fmul_rn(value(GID), scale), b = __fmul_rn(value(GID + 1), scale);
+    QUOTIENT(0, "div.approx", "sub", a, b)
+    QUOTIENT(1, "div.approx.ftz", "sub.ftz", a, b)
+    QUOTIENT(2, "div.full", "sub", a, b)
+    QUOTIENT(3, "div.full.ftz", "sub.ftz", a, b)
+    QUOTIENT(4, "div.approx", "add", a, 7.f)
+    QUOTIENT(5, "div.full", "add", a, 3.14159265f)
+}
+
 KERNEL(fused_late) {
     float product = value(GID) * value(GID + 1);
     out[GID + 128] = in[in[GID] % 1024];

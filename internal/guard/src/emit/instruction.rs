@@ -39,6 +39,7 @@ impl Writer<'_> {
             (Op::Call(..) | Op::SystemCall(..), _) => self.call(at, &when),
             (Op::Return, _) => put!(self, "{when}ret;"),
             _ if let Some(&term) = plan.products.sums.get(&at) => self.fused_sum(at, term, &when),
+            _ if plan.products.rounded.contains(&at) => self.rounded_product(at, &when),
             (_, None)
                 if let (true, Some(&Some(result))) =
                     (is_pure(plan.kernel, instruction), instruction.results.first()) =>
@@ -93,9 +94,6 @@ impl Writer<'_> {
     fn mnemonic_in_place(&self, at: usize) -> String {
         let (plan, instruction) = (self.plan, self.body.instruction(at));
         let mnemonic = self.mnemonic(instruction);
-        if plan.products.rounded.contains(&at) {
-            return mnemonic.replacen("mul", "mul.rn", 1);
-        }
         // `.nc` and `ldu` promise that nobody writes the memory, so the assembler may load once for a check and again for
         // the access. A safe kernel keeps them only where the guard makes that true.
         let checks = plan.checks_of(at);

@@ -6,13 +6,17 @@
 //! ```
 //!
 //! These name no rounding, so the assembler may fuse them and round only once. It does so if all uses of the product are
-//! such sums in its own basic block. Checks split blocks and [`arms`](super::arms) joins them, and either would change the
-//! last bit. So this pass makes the assembler's choice on the original code, and the emitter spells it out.
+//! such sums in its own basic block, or in any block if a factor is a constant. An approximate quotient is a product too,
+//! with a reciprocal. Checks split blocks and [`arms`](super::arms) joins them, and either would change the last bit. So
+//! this pass makes the assembler's choice on the original code, and the emitter spells it out.
+//!
+//! The PTX ISA leaves that choice open. These rules are what ptxas 12.0 and 13.2 do, by their machine code.
 
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use launch_ptx::ir::{BasicBlocks, Function, Instruction, Operand, Register};
+use launch_analysis::assignments::Assignments;
+use launch_ptx::ir::{BasicBlocks, Function, Instruction, Op, Operand, Register, Space};
 
 use crate::kernel::Kernel;
 
@@ -33,7 +37,7 @@ pub(crate) struct Products {
 pub(crate) struct Term {
     /// 0 for the first operand.
     pub(crate) side: usize,
-    /// The position of the `mul`.
+    /// The position of the `mul` or the `div`.
     pub(crate) product: usize,
     pub(crate) is_negated: bool,
 }
@@ -54,11 +58,15 @@ impl<'a> Unrounded<'a> {
         let [flushes, saturates] = ["ftz", "sat"].map(|word| kernel.has_word(instruction, word));
         let is_plain = |own: &Operand| matches!(own, Operand::Register(_) | Operand::Single(_) | Operand::Double(_));
         let count = if name == "neg" { 1 } else { 2 };
-        (words.all(|word| word == "ftz" || word == "sat")
+        (words.all(|word| word == "ftz" || word == "sat" || name == "div" && (word == "approx" || word == "full"))
             && matches!(instruction.results[..], [Some(_)])
             && instruction.operands.len() == count
             && instruction.operands.iter().all(is_plain))
         .then_some(Self { name, flushes, saturates, ty })
+    }
+
+    fn is_product(self) -> bool {
+        self.name == "mul" && !self.saturates || self.name == "div" && self.ty == "f32"
     }
 }
 
@@ -67,76 +75,183 @@ impl Products {
     pub(crate) fn of(kernel: &Kernel<'_>, flattened: &Kernel<'_>) -> Self {
         let mut products = Self::default();
         // The assembler fuses nothing in `-G` code.
-        for function in kernel.code.functions.iter().filter(|_| !kernel.is_debug()) {
-            let blocks = BasicBlocks::of(&kernel.code, function, |_| None).instructions;
+        for (index, function) in kernel.code.functions.iter().enumerate().filter(|_| !kernel.is_debug()) {
+            let blocks = BasicBlocks::of(&kernel.code, function, |_| None);
+            let ordered = written_once_above_reads(kernel, function, &blocks);
+            let blocks = assembler_blocks(kernel, blocks.instructions);
             let crossing = read_from_other_blocks(kernel, function, &blocks);
+            let mut reader = Reader { is_kernel: index == 0, ordered, crossing, ..Reader::default() };
             for block in blocks {
                 let [was_jump, is_jump] =
                     [kernel, flattened].map(|own| own.code.instructions[block.end - 1].jump_targets().is_some());
-                products.read_block(kernel, block, &crossing, was_jump && !is_jump);
+                let leaving = reader.read_block(kernel, block);
+                products.rounded.extend(leaving.into_iter().filter(|_| was_jump && !is_jump));
             }
+            products.choose(reader);
         }
         products
     }
 
-    fn read_block(&mut self, kernel: &Kernel<'_>, block: Range<usize>, crossing: &HashSet<Register>, is_joined: bool) {
-        // The registers that hold a product, and the products that are needed for more than a sum.
-        let (mut held, mut needed) = (HashMap::<Register, Term>::default(), HashSet::default());
-        let (mut sums, mut uses) = (Vec::new(), HashMap::<usize, usize>::default());
-        for at in block {
-            let instruction = &kernel.code.instructions[at];
-            let (own, is_certain) = (Unrounded::of(kernel, instruction), instruction.predicate.is_none());
-            let term = |(side, operand): (usize, &Operand)| Some(Term { side, ..*held.get(&operand.register()?)? });
-            let terms = Vec::from_iter(instruction.operands.iter().enumerate().filter_map(term));
-            let matches = |term: &Term| {
-                let product = Unrounded::of(kernel, &kernel.code.instructions[term.product]);
-                product.zip(own).is_some_and(|(product, own)| (product.ty, product.flushes) == (own.ty, own.flushes))
-            };
-            let is_copy = is_certain
-                && kernel.mnemonic(instruction).starts_with("mov.")
-                && matches!((&instruction.results[..], &instruction.operands[..]), ([_], [Operand::Register(_)]));
-            let result = match (own.map(|own| own.name), &terms[..]) {
-                (_, &[term]) if is_copy => Some(term),
-                (Some("neg"), &[term]) if is_certain && matches(&term) => {
-                    Some(Term { is_negated: !term.is_negated, ..term })
-                }
-                (Some("add" | "sub"), [_, ..]) if terms.iter().all(matches) => {
-                    terms.iter().for_each(|term| *uses.entry(term.product).or_default() += 1);
-                    sums.push((at, terms));
-                    None
-                }
-                _ => {
-                    needed.extend(terms.iter().map(|term| term.product));
-                    let is_product = is_certain && own.is_some_and(|own| own.name == "mul" && !own.saturates);
-                    is_product.then_some(Term { side: 0, product: at, is_negated: false })
-                }
-            };
-            for &register in instruction.results.iter().flatten() {
-                needed.extend(held.remove(&register).filter(|_| !is_certain).map(|term| term.product));
-                held.extend(result.map(|term| (register, term)));
-            }
-        }
-        for (_, term) in held.iter().filter(|(register, _)| crossing.contains(register)) {
-            needed.insert(term.product);
-            self.rounded.extend(is_joined.then_some(term.product));
-        }
-
+    fn choose(&mut self, Reader { sums, uses, mut needed, .. }: Reader) {
         // Of two products, a sum takes the one with fewer uses, or else the first. It needs the other's value.
-        for (_, terms) in &sums {
-            if let [first, second] = terms[..]
+        for sum in &sums {
+            if let [first, second] = sum.terms[..]
                 && !needed.contains(&first.product)
                 && !needed.contains(&second.product)
             {
                 needed.insert(if uses[&second.product] < uses[&first.product] { first } else { second }.product);
             }
         }
-        for (at, terms) in sums {
+        for Sum { at, terms } in sums {
             if let Some(term) = terms.into_iter().find(|term| !needed.contains(&term.product)) {
                 self.sums.insert(at, term);
                 self.fused.insert(term.product);
             }
         }
     }
+}
+
+/// A sum with one or two products among its operands.
+struct Sum {
+    at: usize,
+    terms: Vec<Term>,
+}
+
+/// Finds the uses of each product of one function, in the order of the text.
+#[derive(Default)]
+struct Reader {
+    is_kernel: bool,
+    /// From [`written_once_above_reads`].
+    ordered: HashSet<Register>,
+    /// From [`read_from_other_blocks`].
+    crossing: HashSet<Register>,
+    /// The registers that hold a literal, a parameter of the kernel, or a value from a fixed place in constant memory.
+    constants: HashSet<Register>,
+    /// The positions of the products that have such a factor.
+    by_constant: HashSet<usize>,
+    /// The registers that hold one of those in every later block.
+    lasting: HashMap<Register, Term>,
+    sums: Vec<Sum>,
+    /// How many sums use each product.
+    uses: HashMap<usize, usize>,
+    /// The products that are needed for more than a sum.
+    needed: HashSet<usize>,
+}
+
+impl Reader {
+    /// Gives the positions of the products whose rounded value leaves the block.
+    fn read_block(&mut self, kernel: &Kernel<'_>, block: Range<usize>) -> Vec<usize> {
+        let mut held = HashMap::<Register, Term>::default();
+        for at in block {
+            let instruction = &kernel.code.instructions[at];
+            let (own, is_certain) = (Unrounded::of(kernel, instruction), instruction.predicate.is_none());
+            let term = |(side, operand): (usize, &Operand)| {
+                let register = operand.register()?;
+                Some(Term { side, ..*held.get(&register).or(self.lasting.get(&register))? })
+            };
+            let terms = Vec::from_iter(instruction.operands.iter().enumerate().filter_map(term));
+            let matches = |term: &Term| {
+                let product = Unrounded::of(kernel, &kernel.code.instructions[term.product]);
+                product.zip(own).is_some_and(|(product, own)| (product.ty, product.flushes) == (own.ty, own.flushes))
+            };
+            let result = match (own.map(|own| own.name), &terms[..]) {
+                (_, &[term]) if is_certain && is_copy(kernel, instruction) => Some(term),
+                (Some("neg"), &[term]) if is_certain && matches(&term) => {
+                    Some(Term { is_negated: !term.is_negated, ..term })
+                }
+                (Some("add" | "sub"), [_, ..]) if terms.iter().all(matches) => {
+                    terms.iter().for_each(|term| *self.uses.entry(term.product).or_default() += 1);
+                    self.sums.push(Sum { at, terms });
+                    None
+                }
+                _ => {
+                    self.needed.extend(terms.iter().map(|term| term.product));
+                    let is_product = is_certain && own.is_some_and(Unrounded::is_product);
+                    is_product.then_some(Term { side: 0, product: at, is_negated: false })
+                }
+            };
+            self.note_constants(kernel, at, own);
+            for &register in instruction.results.iter().flatten() {
+                self.needed.extend(held.remove(&register).filter(|_| !is_certain).map(|term| term.product));
+                let lasts = |term: Term| self.by_constant.contains(&term.product) && self.ordered.contains(&register);
+                let holder = if result.is_some_and(lasts) { &mut self.lasting } else { &mut held };
+                holder.extend(result.map(|term| (register, term)));
+            }
+        }
+        held.retain(|register, _| self.crossing.contains(register));
+        let leaving = Vec::from_iter(held.values().map(|term| term.product));
+        self.needed.extend(&leaving);
+        leaving
+    }
+
+    /// Notes whether the instruction at this position gives a constant, or a product with one.
+    fn note_constants(&mut self, kernel: &Kernel<'_>, at: usize, own: Option<Unrounded<'_>>) {
+        let instruction = &kernel.code.instructions[at];
+        let is_literal =
+            |operand: &Operand| matches!(operand, Operand::Single(_) | Operand::Double(_) | Operand::Integer(_));
+        let is_constant = |operand: &Operand| {
+            is_literal(operand) || operand.register().is_some_and(|own| self.constants.contains(&own))
+        };
+        let (name, operands) = (own.map(|own| own.name), &instruction.operands[..]);
+        let has_constant_factor = match (name, operands) {
+            (Some("mul"), factors) => factors.iter().any(is_constant),
+            (Some("div"), [_, divisor]) => is_literal(divisor),
+            _ => false,
+        };
+        let gives_constant = match (operands, &instruction.accesses[..]) {
+            ([only], []) if name == Some("neg") || is_copy(kernel, instruction) => is_constant(only),
+            (_, [access]) if matches!(instruction.op, Op::Load { .. }) => {
+                let is_parameter = self.is_kernel && kernel.code.functions[0].parameters.contains(&access.address.base);
+                is_parameter || access.space == Space::Const && access.address.base.variable().is_some()
+            }
+            _ => false,
+        };
+        self.by_constant.extend(has_constant_factor.then_some(at));
+        let results = instruction.results.iter().flatten();
+        self.constants.extend(results.filter(|own| gives_constant && self.ordered.contains(own)));
+    }
+}
+
+fn is_copy(kernel: &Kernel<'_>, instruction: &Instruction) -> bool {
+    kernel.mnemonic(instruction).starts_with("mov.")
+        && (instruction.results.len(), instruction.operands.len()) == (1, 1)
+}
+
+/// `blocks`, cut after each instruction that is more than one basic block to the assembler: an exact quotient or root, a
+/// quotient of integers other than `u32`, a fence, and an access with a predicate.
+fn assembler_blocks(kernel: &Kernel<'_>, blocks: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    let ends_block = |&at: &usize| {
+        let instruction = &kernel.code.instructions[at];
+        let has = |word| kernel.has_word(instruction, word);
+        match kernel.mnemonic(instruction).split('.').next() {
+            Some("div" | "rem" | "rcp" | "sqrt") => !["approx", "full", "u32"].into_iter().any(has),
+            Some("rsqrt") => has("f64") && !has("ftz"),
+            Some("membar" | "fence") => true,
+            _ => instruction.predicate.is_some() && !instruction.accesses.is_empty(),
+        }
+    };
+    let mut cut = Vec::new();
+    for Range { mut start, end } in blocks {
+        for last in (start..end - 1).filter(ends_block).chain([end - 1]) {
+            cut.push(std::mem::replace(&mut start, last + 1)..last + 1);
+        }
+    }
+    cut
+}
+
+/// The registers with one write, which comes before each read: on every path, and in the text.
+fn written_once_above_reads(kernel: &Kernel<'_>, function: &Function, blocks: &BasicBlocks) -> HashSet<Register> {
+    let assignments = Assignments::of(&kernel.code, function, blocks);
+    let mut ordered = HashSet::from_iter(function.registers.clone().map(Register));
+    ordered.retain(|&register| assignments.single(register).is_some());
+    for at in function.instructions.clone() {
+        for register in kernel.code.instructions[at].inputs().filter_map(Operand::register) {
+            if assignments.single(register) >= Some(at) {
+                ordered.remove(&register);
+            }
+        }
+    }
+    ordered
 }
 
 /// The registers whose values some block, or the caller, takes from another block.
