@@ -121,7 +121,7 @@ rules! {
     /// A thread of a safe launch uses an address that is in no buffer and no variable. The value is that address, and
     /// the limit 0.
     StrayAddress = "stray_address",
-    /// Threads: the blocks on one axis of the grid are fewer than the kernel's guard lets through, which are the limit.
+    /// Threads: the blocks on one axis of the grid are fewer than the kernel's bounds test lets through, which are the limit.
     ShortGrid = "short_grid" in THREADS,
     /// Threads: the threads on one axis of the block are fewer than the kernel needs. The limit is one more.
     ShortBlock = "short_block" in THREADS,

@@ -39,7 +39,7 @@ pub enum Hazard {
         is_write: bool,
         /// The axis on which its block is past the grid.
         axis: Axis,
-        /// The blocks on that axis that the kernel's guard lets through.
+        /// The blocks on that axis that the kernel's bounds test lets through.
         needed: u32,
     },
     /// A thread past the first block would write an element that no launched thread writes.

@@ -27,10 +27,11 @@ pub(crate) const fn describe(text: &mut Text, hazard: &Hazard, context: &HazardC
         Hazard::ShortGrid { thread, location, is_write, axis, needed } => {
             short_grid(text, thread.block, &location, is_write, axis, context.shape.grid);
             match &context.fix {
-                Some(fix) => {
-                    size(text.help().str("grid = "), fix.grid).str(" covers all that the kernel's guard lets through")
+                Some(fix) => size(text.help().str("grid = "), fix.grid)
+                    .str(" covers all that the kernel's bounds test lets through"),
+                None => {
+                    text.help().str("the kernel's bounds test lets ").count(needed as u128, "block").str(" through")
                 }
-                None => text.help().str("the kernel's guard lets ").count(needed as u128, "block").str(" through"),
             };
             text.str("; check for a division that rounds down");
         }

@@ -27,7 +27,7 @@ fn a_short_grid_is_refused_only_where_the_check_is_asked_for() {
         let launches = calls_to("launch", || {
             let error = gather!(grid = 19, checks = [threads]).unwrap_err();
             let words = "block 19 would write elements from 4864 of argument 1, but the grid has 19 blocks\n\
-                         help: grid = 20 covers all that the kernel's guard lets through";
+                         help: grid = 20 covers all that the kernel's bounds test lets through";
             assert!(error.to_string().contains(words) && error.kind() == ErrorKind::Illegal, "{error}");
             let witness = error.violations()[0].witness().unwrap();
             assert_eq!((witness.block, witness.argument, witness.offset), (Dim3::new(19, 0, 0), Some(0), 4 * 4864));

@@ -26,7 +26,7 @@ impl Search<'_> {
     /// The fix for `hazard`, if a shape is one.
     pub(super) fn fix(&mut self, hazard: &Hazard) -> Option<Shape> {
         match hazard {
-            Hazard::ShortGrid { .. } => self.trimmed_attempt(self.launch.block, self.launch.grid),
+            Hazard::ShortGrid { .. } => self.wider_grid(),
             Hazard::UnusedAxis { .. } => self.attempt(self.launch.block, Dim3::new(1, 1, 1)),
             _ => self.other_block(),
         }
@@ -38,6 +38,12 @@ impl Search<'_> {
             let shape = (self.reshape)(block, None);
             shape.is_some_and(|shape| self.attempt(block, shape.grid) == Some(shape))
         })
+    }
+
+    /// Where an index depends on `gridDim`, a wider grid may pass by doing less.
+    fn wider_grid(&mut self) -> Option<Shape> {
+        let (shape, reach) = (self.trimmed_attempt(self.launch.block, self.launch.grid)?, self.reach(self.launch)?);
+        self.reaches_as_far(shape, &reach)?.then_some(shape)
     }
 
     /// The nearest shape with another block that passes, and that reads and writes as far into each buffer as the launch does.
@@ -53,17 +59,18 @@ impl Search<'_> {
             grids.dedup();
             for grid in grids {
                 let Some(shape) = self.trimmed_attempt(block, grid) else { continue };
-                if self
-                    .reach(&launch.with_shape(shape))?
-                    .iter()
-                    .zip(&reach)
-                    .all(|(own, before)| own.is_as_far_as(before))
-                {
+                if self.reaches_as_far(shape, &reach)? {
                     return Some(shape);
                 }
             }
         }
         None
+    }
+
+    fn reaches_as_far(&mut self, shape: Shape, reach: &[Reach; 2]) -> Option<bool> {
+        Some(
+            self.reach(&self.launch.with_shape(shape))?.iter().zip(reach).all(|(own, before)| own.is_as_far_as(before)),
+        )
     }
 
     fn reach(&mut self, launch: &Launch<'_>) -> Option<[Reach; 2]> {
@@ -118,11 +125,11 @@ impl Search<'_> {
         report.fault.is_none()
     }
 
-    /// The blocks to try, on the axes that the launch uses or the kernel reads. First come those that have a thread
+    /// The blocks to try, on the axes that the kernel reads. First come those that have a thread
     /// for each element of a shared array, then squares, and within each kind the nearest.
     fn blocks(&self) -> Vec<Dim3> {
         let own = self.launch.block;
-        let is_flat = own.y == 1 && !self.threads.reads_thread_y;
+        let is_flat = !self.threads.reads_thread_y;
         let arrays = self.threads.dry_run.variables.iter().filter(|variable| variable.storage == Storage::Shared);
         let elements = arrays.filter_map(|array| u32::try_from(array.bytes? / 4).ok());
         let fitted = elements.map(|count| {

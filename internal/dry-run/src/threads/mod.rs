@@ -224,7 +224,7 @@ impl Threads {
             of_writes => of_writes,
         }?;
         let Hazard::ShortGrid { axis, needed, .. } = evidence.hazard else { return None };
-        // If the further blocks would overrun another buffer, the guard is not what ends the work.
+        // If the further blocks would overrun another buffer, the bounds test is not what ends the work.
         let mut wider = *launch;
         *[&mut wider.grid.x, &mut wider.grid.y, &mut wider.grid.z][axis as usize] = needed;
         self.dry_run.search_quickly(&wider, &[], work.allowed).report.fault.is_none().then_some(evidence)

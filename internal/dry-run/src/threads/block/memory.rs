@@ -144,7 +144,10 @@ impl Block<'_> {
                 self.shared.write(span, actor, value, kind, condition.as_ref());
             }
             Target::Buffer(span) => {
-                self.note_use(value.taint, condition.is_none());
+                // Such a copy may be padding, which only the thread's other stores show.
+                if !(value.is_copy_of_unwritten() && is_plain && span.is_some()) {
+                    self.note_use(value.taint, condition.is_none());
+                }
                 self.note_use(thread.values[place.base as usize].taint, false);
                 if let Some(span) = span.filter(|_| is_plain) {
                     let Accumulation { before, after, change } = thread.accumulation;

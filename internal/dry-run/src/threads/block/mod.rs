@@ -13,7 +13,7 @@ use foldhash::HashSet;
 use launch_core::__private::{Hazard, Location, Origin, ThreadIndex};
 use launch_core::Dim3;
 
-use self::buffers::{Buffers, Race};
+use self::buffers::{Buffers, Race, Stored};
 use self::follow::{Iterations, Join, Pause, Thread};
 use self::kernel::Kernel;
 use self::shared::{Actor, Doubt, Hindsight, Shared, Span, Suspect};
@@ -193,6 +193,7 @@ impl<'a> Block<'a> {
                 let lanes = &mut warps[at as usize];
                 self.run_warp(lanes);
                 for lane in lanes.iter_mut() {
+                    self.note_copies_of_unwritten(&lane.stores);
                     self.buffers.add(&mut lane.stores);
                     is_complete &= lane.pause != Pause::Lost;
                     is_in_step &= lane.pause == Pause::Done || *waits_at.get_or_insert(lane.pause) == lane.pause;
@@ -265,6 +266,18 @@ impl<'a> Block<'a> {
             && (reaches_buffer || !matches!(self.shared.suspects[usize::from(taint) - 1].doubt, Doubt::Unwritten))
         {
             self.used.insert(taint);
+        }
+    }
+
+    /// Notes the unwritten values that one thread's `stores` copy to a buffer. One that shares its 16 bytes with a written
+    /// value is taken for padding, as in `struct __align__(16) { float x, y, z; }`.
+    fn note_copies_of_unwritten(&mut self, stores: &[Stored]) {
+        let is_copy = |store: &&Stored| store.value.is_copy_of_unwritten();
+        if stores.iter().any(|store| is_copy(&store)) {
+            let place = |store: &Stored| (store.span.region, store.span.offset / 16);
+            let written: HashSet<_> = stores.iter().filter(|store| !is_copy(store)).map(place).collect();
+            let copies = stores.iter().filter(is_copy).filter(|store| !written.contains(&place(store)));
+            copies.for_each(|store| self.note_use(store.value.taint, true));
         }
     }
 

@@ -255,6 +255,7 @@ impl Shared {
             };
             value = Some(match value {
                 Some(rest) if rest.taint == 0 || part.taint == 0 => Traced::made_from(&[&rest, &part]).untainted(),
+                Some(rest) if rest.is_copy_of_unwritten() && part.is_copy_of_unwritten() => rest,
                 Some(rest) => Traced::made_from(&[&rest, &part]),
                 None => part,
             });
@@ -281,7 +282,7 @@ impl Shared {
             && kind != Read::Uncertain
             && !self.known.cleared.contains(&(self.phase, reader.rank, span))
         {
-            value.taint = self.suspect(reader, span, Doubt::Unwritten);
+            value = Traced::unwritten(self.suspect(reader, span, Doubt::Unwritten));
         }
         value
     }
@@ -329,21 +330,26 @@ impl Shared {
                 continue;
             }
             let other = activity.latest.filter(|other| other.rank != writer.rank);
-            let rival = other.filter(|other| {
-                activity.is_latest_plain
-                    && kind == Write::Plain
-                    && other.warp() != writer.warp()
-                    && other.step == writer.step
-            });
+            let peer =
+                other.filter(|other| activity.is_latest_plain && kind == Write::Plain && other.step == writer.step);
+            let rival = peer.filter(|other| other.warp() != writer.warp());
             activity.has_several_writers |= other.is_some();
             (activity.latest, activity.is_latest_plain) = (Some(writer), kind == Write::Plain);
             if let Some(rival) = rival.filter(|rival| at == first && old.differs_from(&value, rival.kinship(writer))) {
                 value.taint = earlier(value.taint, self.suspect(writer, span, Doubt::Overwrites(rival)));
+            } else if peer.is_some() && self.is_overwrite_of(old.taint, span) {
+                // The other lanes of a warp do not undo the race of its first.
+                value.taint = earlier(value.taint, old.taint);
             }
             let cell = &mut self.cells[at];
             cell.value = condition.map_or(value, |condition| Traced::selected(condition, &value, &old));
             cell.written_at = Some(blurs);
         }
+    }
+
+    fn is_overwrite_of(&self, taint: Taint, span: Span) -> bool {
+        let suspect = usize::from(taint).checked_sub(1).map(|at| self.suspects[at]);
+        suspect.is_some_and(|suspect| matches!(suspect.doubt, Doubt::Overwrites(_)) && suspect.span == span)
     }
 
     /// Notes that `warp` may have written anywhere in these arrays.

@@ -43,7 +43,7 @@ impl<'a> Block<'a> {
             false => (thread.taken - state.entered_at).saturating_mul(self.size) > allowed,
         };
         is_long.then(|| {
-            let sums = self.accumulated(thread, &own.whole, Traced::is_data);
+            let sums = self.accumulated(thread, &own.whole, Traced::is_data, summands);
             let pause = self.skip(thread, number, &own.whole, own.after, join, &Gap::Budget);
             // Sums that differ by now are taken to differ in the end.
             for (slot, sum) in sums {
@@ -130,7 +130,7 @@ impl<'a> Block<'a> {
         let (is_in_rounds, warp) = (has_barrier && self.has_cut_loop(number), thread.rank / LANES as u16);
         let tainted = match is_in_rounds {
             true => region.written.iter().map(|&slot| (slot, thread.values[slot as usize])).collect(),
-            false => self.accumulated(thread, region, |value| value.taint != 0),
+            false => self.accumulated(thread, region, |value| value.taint != 0, summands_or_extremes),
         };
         region.written.iter().for_each(|&slot| thread.values[slot as usize] = Traced::UNTRACED);
         tainted.into_iter().for_each(|(slot, value)| thread.values[slot as usize] = Traced::tainted(value.taint));
@@ -151,12 +151,14 @@ impl<'a> Block<'a> {
         if has_barrier { Pause::Skipped(number) } else { Pause::Ready }
     }
 
-    /// The registers that `region` writes, and whose values keep a property through it, since it only adds to them.
+    /// The registers that `region` writes, and whose values keep a property through it, since it makes each only from
+    /// `sources` of which one has that property.
     fn accumulated(
         &mut self,
         thread: &Thread,
         region: &RegionEffects,
         has_property: fn(&Traced) -> bool,
+        sources: fn(&Action) -> &[Slot],
     ) -> Vec<(Slot, Traced)> {
         let mut keeps: Vec<bool> =
             region.written.iter().map(|&slot| has_property(&thread.values[slot as usize])).collect();
@@ -168,7 +170,7 @@ impl<'a> Block<'a> {
                     continue;
                 };
                 let is_kept = |slot: &Slot| region.written.binary_search(slot).is_ok_and(|at| keeps[at]);
-                if keeps[result] && !summands(action).iter().any(is_kept) {
+                if keeps[result] && !sources(action).iter().any(is_kept) {
                     (keeps[result], has_changed) = (false, true);
                 }
             }
@@ -189,5 +191,14 @@ fn summands(action: &Action) -> &[Slot] {
         Action::Compute { op: Mad | Float(FloatOp::Fma), operands, .. } => &operands[2..3],
         Action::Combine { operands, .. } => operands,
         _ => &[],
+    }
+}
+
+/// The same, and the operands of a minimum or a maximum, of which either may be the result.
+fn summands_or_extremes(action: &Action) -> &[Slot] {
+    use Arithmetic::{Float, Max, Min};
+    match action {
+        Action::Compute { op: Min | Max | Float(FloatOp::Min | FloatOp::Max), operands, .. } => &operands[..2],
+        _ => summands(action),
     }
 }

@@ -16,6 +16,8 @@ const UNTRACED: u8 = 8;
 const WAS_ZERO: u8 = 16;
 /// The value passed through a shuffle, so other lanes of its warp may have it too.
 const SHUFFLED: u8 = 32;
+/// The value was read from shared memory that no thread had written, and has only been copied since.
+const UNWRITTEN: u8 = 64;
 
 /// What two threads have in common, which decides what shows that their values differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,6 +98,15 @@ impl Traced {
     /// A value of which only the taint is known.
     pub(super) fn tainted(taint: Taint) -> Self {
         Self { taint, ..Self::UNTRACED }
+    }
+
+    /// What unwritten shared memory holds. The read of it has this `taint`.
+    pub(super) fn unwritten(taint: Taint) -> Self {
+        Self { flags: UNTRACED | UNWRITTEN, ..Self::tainted(taint) }
+    }
+
+    pub(super) fn is_copy_of_unwritten(&self) -> bool {
+        self.flags & UNWRITTEN != 0
     }
 
     pub(super) fn untainted(self) -> Self {

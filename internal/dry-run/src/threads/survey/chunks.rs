@@ -4,24 +4,32 @@
 //! int i = start + blockIdx.x * blockDim.x + threadIdx.x;
 //! if (i < n) y[i] = x[i];
 //! ```
+//!
+//! The argument may count elements, blocks, rows or whole chunks.
 
 use super::{Certain, Survey, Touched, with};
 use crate::launch::{Launch, Passed};
-use crate::thread::machine::{Position, axes};
+use crate::thread::machine::Position;
+
+/// Up to 2 to this power is added to an argument, which is more than the work of a block in any likely unit.
+const MOST_DOUBLINGS: u32 = 16;
 
 impl Survey<'_> {
-    /// Whether adding to some argument has the effect of adding to the index of the thread that makes `access`, or of its
-    /// block, on the axis `at`. The kernel's guard lets `needed` blocks through there.
+    /// Whether adding to some argument makes the first block access other elements, and leaves the last one no work.
+    /// `access` is made past the grid on the axis `at`, where the bounds test lets `needed` blocks through.
     pub(super) fn has_start_argument(&mut self, access: &Certain, at: usize, needed: u32) -> Option<bool> {
-        let Certain { thread, touch } = *access;
-        for (coordinate, end) in
-            [(at, u64::from(needed) * u64::from(axes(self.launch.block)[at])), (3 + at, needed.into())]
-        {
-            let next = self.one(with(thread, coordinate, thread[coordinate] + 1))?.start_like(&touch);
-            for position in (0..self.launch.arguments.len()).filter(|_| next.is_some_and(|next| next != touch.start)) {
-                if self.with_larger_argument(thread, position, 1)?.start_like(&touch) == next
-                    && !self.with_larger_argument(thread, position, end)?.has(touch.region)
-                {
+        let ([.., x, y, z], region) = (access.thread, access.touch.region);
+        let mut earliest = |index: u32| {
+            let accesses = self.whole(&[with([x, y, z], at, index)])?.certain;
+            Some(accesses.into_iter().find(|own| own.touch.region == region))
+        };
+        // A block on a border may access nothing.
+        let (first, last) = (earliest(0)?.unwrap_or(*access), earliest(needed - 1)?.unwrap_or(*access));
+        for position in 0..self.launch.arguments.len() {
+            for more in (0..=MOST_DOUBLINGS).map(|power| 1 << power) {
+                let moved = self.with_larger_argument(first.thread, position, more)?;
+                let Some(start) = moved.start_like(&first.touch) else { break };
+                if start != first.touch.start && !self.with_larger_argument(last.thread, position, more)?.has(region) {
                     return Some(true);
                 }
             }

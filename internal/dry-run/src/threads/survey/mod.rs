@@ -144,9 +144,9 @@ impl Survey<'_> {
         Some(Evidence { hazard: hazard(thread, location), line, array: None })
     }
 
-    /// The first index past `busy` at which the kernel's guard ends the accesses to `region`, if that is inside the
+    /// The first index past `busy` at which the kernel's bounds test ends the accesses to `region`, if that is inside the
     /// buffer. `follow` gives the accesses at an index.
-    fn guard_end(
+    fn tested_end(
         &mut self,
         mut busy: u32,
         region: usize,

@@ -1,4 +1,4 @@
-//! Finds out whether the kernel's guard would let a thread past the block write a new element. That is so if the kernel
+//! Finds out whether the kernel's bounds test would let a thread past the block write a new element. That is so if the kernel
 //! has a larger block built in, or needs a thread for each column of a row:
 //!
 //! ```text
@@ -31,7 +31,7 @@ impl Survey<'_> {
         for access in touched.firsts() {
             let region = access.touch.region;
             if self.is_inside(&touched, region)
-                && self.guard_end(past[at], region, |own, index| own.one(with(past, at, index))).is_some()
+                && self.tested_end(past[at], region, |own, index| own.one(with(past, at, index))).is_some()
                 && self.is_left_out(&access)?
             {
                 return self.evidence(&access, |writer, location| Hazard::ShortBlock { writer, location, axis });

@@ -1,4 +1,4 @@
-//! Finds out whether the kernel's guard would let a block past the grid access new elements.
+//! Finds out whether the kernel's bounds test would let a block past the grid access new elements.
 //!
 //! Most launches are settled by a few threads of the first block past the grid, which access nothing.
 
@@ -14,8 +14,8 @@ use crate::threads::Evidence;
 /// A launch that takes no more instructions than this is followed whole.
 const WHOLE_LAUNCH: u128 = 150_000;
 
-/// A buffer that blocks past the grid access, until the kernel's guard ends that.
-struct Guarded {
+/// A buffer that blocks past the grid access, until the kernel's bounds test ends that.
+struct Bounded {
     region: usize,
     /// The blocks that it lets through.
     needed: u32,
@@ -34,9 +34,9 @@ impl Survey<'_> {
         }
         blocks.retain(|block| block[at] == 0);
         blocks.iter_mut().for_each(|block| block[at] = axes(self.launch.grid)[at]);
-        let guarded = self.guarded(&blocks, at).filter(|guarded| !guarded.is_empty())?;
+        let bounded = self.bounded(&blocks, at).filter(|bounded| !bounded.is_empty())?;
         let needed =
-            |access: &Certain| guarded.iter().find(|own| own.region == access.touch.region).map(|own| own.needed);
+            |access: &Certain| bounded.iter().find(|own| own.region == access.touch.region).map(|own| own.needed);
 
         let before = self.work.fuel;
         let mut candidates = self.whole(&blocks)?.certain;
@@ -45,17 +45,16 @@ impl Survey<'_> {
         candidates.sort_by_key(|access| (access.touch.region, access.touch.start));
         let access = self.first_new(&candidates, each_block)?;
         let (needed, is_write) = (needed(&access)?, self.accesses.are_writes);
-        // A grid that is rounded down lacks one block, and a chunk most often far more.
-        if needed - axes(self.launch.grid)[at] > 1 && self.has_start_argument(&access, at, needed)? {
+        if self.has_start_argument(&access, at, needed)? {
             return None;
         }
         self.evidence(&access, |thread, location| Hazard::ShortGrid { thread, location, is_write, axis, needed })
     }
 
     /// The buffers that `blocks` would go on to access. They are the first past the grid on the axis `at`.
-    fn guarded(&mut self, blocks: &[[u32; 3]], at: usize) -> Option<Vec<Guarded>> {
+    fn bounded(&mut self, blocks: &[[u32; 3]], at: usize) -> Option<Vec<Bounded>> {
         let moved = |index: u32| Vec::from_iter(blocks.iter().map(|&block| with(block, at, index)));
-        let (sampled, mut guarded) = (self.sample(blocks)?, Vec::new());
+        let (sampled, mut bounded) = (self.sample(blocks)?, Vec::new());
         self.has_unseen_past_grid |=
             sampled.unseen != Regions::NONE || sampled.certain.len() < sampled.footprints.len();
         for Certain { thread, touch } in sampled.firsts() {
@@ -63,14 +62,14 @@ impl Survey<'_> {
             let (region, of_first_block) = (touch.region, self.one(with(thread, 3 + at, 0))?);
             if self.is_inside(&sampled, region)
                 && !self.may_have(&of_first_block, &touch)
-                && let Some(needed) = self.guard_end(thread[3 + at], region, |own, index| own.sample(&moved(index)))
+                && let Some(needed) = self.tested_end(thread[3 + at], region, |own, index| own.sample(&moved(index)))
             {
                 let (last, next) = (self.whole(&moved(needed - 1))?, self.whole(&moved(needed))?);
                 let is_confirmed = self.is_inside(&last, region) && self.is_inside(&next, region) && !next.has(region);
-                guarded.extend(is_confirmed.then_some(Guarded { region, needed }));
+                bounded.extend(is_confirmed.then_some(Bounded { region, needed }));
             }
         }
-        Some(guarded)
+        Some(bounded)
     }
 
     /// The first of `candidates` that no launched thread makes. A block takes about `each_block` instructions.
