@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use launch_core::__private::{Choice, Extent, Request};
+use launch_core::__private::{Allowed, Choice, Extent, Request};
 
 use crate::launch::site::Site;
 
@@ -16,6 +16,9 @@ pub(super) struct SizeClass {
     cooperative: bool,
     /// A guarded kernel is other code, with other registers.
     is_guarded: bool,
+    /// A block that one launch allows may be a misfit for another. The file need not say this, since a stored block is
+    /// judged again.
+    allowed: Allowed,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +67,7 @@ impl SizeClass {
             cluster: cluster.map(|cluster| cluster.axes()),
             cooperative: *cooperative,
             is_guarded,
+            allowed: site.request.checks.allowed(),
         })
     }
 

@@ -85,3 +85,21 @@ fn a_misfit_is_not_launched_where_every_other_block_is_refused() {
     // Larger blocks make a smaller grid, which stays within this buffer.
     assert_eq!(violation(rows(1 << 19)).rule(), Rule::WriteRace);
 }
+
+#[test]
+fn allowing_a_rule_keeps_the_candidates_that_break_it_for_that_launch_alone() {
+    // The kernel adds up the sums of four warps.
+    let f = fastest_with(include_str!("../../kernels/threads/fresh.ptx"), "four_warps", "64");
+    let (mut sums, x) = (zeros::<f32>(8), zeros::<f32>(8000));
+    macro_rules! blocks {
+        ($($keys:tt)*) => {
+            HashSet::<u32>::from_iter((0..100).map(|_| {
+                let launched = unsafe { launch!(f, grid = 8, block = auto, tune = true, args = (&mut sums, &x, 1000), $($keys)*) };
+                launched.unwrap().block().x
+            }))
+        };
+    }
+    assert!(blocks!(allow = [unwritten_shared]).contains(&64));
+    assert_eq!(blocks!(), HashSet::from([128]));
+    assert_eq!(blocks!(allow = [write_race]), HashSet::from([128]));
+}
