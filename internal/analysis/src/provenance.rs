@@ -218,8 +218,9 @@ fn seed_indexed_loads(graph: &Graph, facts: &[Fact], any: Fact, seeds: &mut [Opt
     };
     let (mut held, mut stored_loosely, mut stored_anywhere) =
         (vec![Fact::default(); graph.objects.len()], vec![Fact::default(); graph.objects.len()], Fact::default());
+    let escaped = Fact { sources: graph.escaped.iter().fold(0, |all, &id| all | facts[id].sources), ..Fact::default() };
     for own in graph.moves.iter().filter(|own| own.direction.writes()) {
-        let (pointer, address) = (stored_pointer(graph, facts, any, own), facts[own.address]);
+        let (pointer, address) = (stored_pointer(graph, facts, any, escaped, own), facts[own.address]);
         if let Some(object) = on_stack(own) {
             held[object] = held[object].or(if own.bytes == 8 { facts[own.value] } else { Fact::default() });
             stored_loosely[object] = stored_loosely[object].or(pointer);
@@ -244,13 +245,17 @@ fn seed_indexed_loads(graph: &Graph, facts: &[Fact], any: Fact, seeds: &mut [Opt
 }
 
 /// The pointer, or the piece of one, that `store` may put where no slot shows it. One that was not followed is `any`.
-fn stored_pointer(graph: &Graph, facts: &[Fact], any: Fact, store: &Move) -> Fact {
+/// `escaped` has the pointers that go into instructions which the graph does not model.
+fn stored_pointer(graph: &Graph, facts: &[Fact], any: Fact, escaped: Fact, store: &Move) -> Fact {
     match (&graph.nodes[store.value], store.bytes, store.is_of_slot) {
         (_, 8, true) | (Node::Constant(_) | Node::Number(..) | Node::Scaled(..), ..) => Fact::default(),
         (_, 8, _) if facts[store.value].sources != 0 => facts[store.value],
+        // `st.u32` of a register of 64 bits stores its low half.
+        _ if facts[store.value].sources != 0 => Fact { sources: facts[store.value].sources, ..Fact::default() },
         (&Node::Resized(whole, _), ..) => Fact { sources: facts[whole].sources, ..Fact::default() },
         // A value that was loaded, or a byte of a `memcpy`.
         (_, 1 | 8, false) => any,
-        _ => Fact::default(),
+        // Perhaps a half from `mov.b64 {%r1, %r2}, %rd1`.
+        _ => escaped,
     }
 }

@@ -1,5 +1,7 @@
 // Kernels whose bad accesses depend on data, and kernels that a thread which simply left could hang.
 // A language model wrote them. Most write `out` at an index that `at` holds.
+// Else `-G` code asserts that an asynchronous copy is aligned, and a guard never sees one that is not.
+#define NDEBUG
 #include <cooperative_groups.h>
 #include <cuda_pipeline.h>
 #include <mma.h>

@@ -209,7 +209,7 @@ KERNEL(constant_in_loop) {
 
 KERNEL(product_before_reciprocal) {
     float product = MUL(value(GID), value(GID + 1));
-    ((float*)out)[GID + 128] = __frcp_rn(value(GID + 3));
+    ((float*)out)[GID + 128] = __frcp_rn(__uint_as_float(in[GID + 3]));
     ((float*)out)[GID] = product - value(in[GID + 2]);
 }
 

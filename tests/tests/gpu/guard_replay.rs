@@ -99,6 +99,7 @@ impl Arena {
             false => unsafe {
                 launch!(
                     f.function(),
+                    stream = stream,
                     grid = grid,
                     block = block,
                     shared = shared,

@@ -102,6 +102,9 @@ fn a_pointer_on_the_stack_may_be_replaced_where_its_slot_does_not_show_it() {
         "ld.shared.u64 %rd4, [s]; st.u64 [%rd3], %rd4;",
         "ld.shared.u8 %r1, [s]; st.u8 [%rd3], %r1;",
         "cvt.u32.u64 %r1, %b; st.local.u32 [one], %r1;",
+        "st.local.u32 [one], %b;",
+        "st.u32 [%rd3], %b;",
+        "mov.b64 {%r1, %r2}, %b; st.u32 [%rd3], %r1; st.u32 [%rd3+4], %r2;",
     ] {
         assert!(is_held_to_both(store), "{store}");
     }
