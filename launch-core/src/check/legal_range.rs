@@ -130,7 +130,7 @@ impl LegalRange {
     }
 
     /// Nothing is left to `..`, so that a new key does not compile until it is compared.
-    #[inline]
+    #[inline(always)]
     fn differs_only_in_span(&self, request: &Request) -> bool {
         let Request {
             skip_empty,

@@ -257,6 +257,7 @@ impl Driver {
     /// # Safety
     ///
     /// As for `cuLaunchKernelEx`.
+    #[inline(always)]
     pub(crate) unsafe fn launch(
         &self,
         function: &CudaFunction,

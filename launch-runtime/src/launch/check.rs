@@ -42,6 +42,7 @@ struct Expected<'k> {
 impl<'a> Attempt<'a> {
     /// Runs every check, but for those that a like launch has just passed. Until
     /// the kernel `has_opted_in`, arithmetic stands in for what the driver cannot yet answer.
+    #[inline(always)]
     pub(super) fn check(&self, has_opted_in: bool) -> Outcome<Checked<'a>> {
         let (Self { driver, site, kernel, .. }, route) = (*self, Route::of(self.site));
         let stream = match route {

@@ -82,6 +82,7 @@ impl<'a> Route<'a> {
 
     /// Checks that the stream is of the kernel's `context`. A green context also runs the kernels of its GPU's primary
     /// context, and the reverse.
+    #[inline(always)]
     pub(super) fn check_kernel(self, driver: &Driver, site: &Site<'_>, context: &KernelContext) -> Outcome {
         let Some(stream) = self.stream else { return Ok(()) };
         let is_green = |route: Self| route.green_sms(driver, site.callee.function).map(|sms| sms.is_some());
@@ -142,6 +143,7 @@ pub(super) fn device_ptr_waits(buffer: Buffer<'_>) -> bool {
 ///
 /// A program's own type does make its waits. It gets the real stream and never a proxy, since it may keep that
 /// stream's context, or launch. Binding reports any error that it has stored, and undoes any change of context.
+#[inline(always)]
 pub(super) fn peek<'a>(buffer: Buffer<'a>, stream: &CudaStream) -> Result<Access<'a>, DriverError> {
     if !device_ptr_waits(buffer) {
         Ok(buffer.access(stream))

@@ -33,7 +33,7 @@ static VARIABLES: LazyLock<Variables> = LazyLock::new(|| {
 });
 
 /// The checks of a launch of `kernel` at `site`.
-#[inline]
+#[inline(always)]
 pub(super) fn select(site: &Site<'_>, kernel: &LoadedKernel) -> Outcome<Selection> {
     let variables = &*VARIABLES;
     let (launch, by_default) = match (site.dry_run, &variables.wrong_dry_run) {

@@ -101,7 +101,7 @@ impl Attempt<'_> {
     }
 
     /// The copy for `key` and this launch's arguments, from this thread's cache if it is there.
-    #[inline]
+    #[inline(always)]
     fn site_guard(&self, key: GuardKey) -> Outcome<Rc<SiteGuard>> {
         let types = || self.site.args.iter().map(Arg::type_id);
         let is_it = |known: &&Rc<SiteGuard>| known.key == key && types().eq(known.arguments.iter().copied());
