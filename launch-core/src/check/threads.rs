@@ -35,7 +35,7 @@ pub enum Hazard {
         thread: ThreadIndex,
         /// That element.
         location: Location,
-        /// Whether it would write. A read counts only where the kernel's writes are atomics, or depend on data.
+        /// Whether it would write. A read counts only where the writes do not show how much work there is.
         is_write: bool,
         /// The axis on which its block is past the grid.
         axis: Axis,
@@ -78,10 +78,12 @@ pub enum Hazard {
         /// Whether each changes what it has read there, as `+=` does.
         is_update: bool,
     },
-    /// The grid has several blocks, and the kernel can neither tell them apart nor share out work with an atomic.
+    /// The grid has several blocks on an axis, and the kernel can neither tell them apart nor share out work with an atomic.
     UnusedAxis {
-        /// The first axis with several.
+        /// The first such axis.
         axis: Axis,
+        /// Whether the kernel reads `blockIdx` on another axis.
+        reads_another: bool,
     },
 }
 
@@ -126,7 +128,7 @@ impl Hazard {
                 let threads = [thread.x, thread.y, thread.z][axis as usize];
                 Finding::new(rule, Key::Block, threads as u128, threads as u64 + 1, owner).on(axis)
             }
-            Self::UnusedAxis { axis } => Finding::new(rule, Key::Grid, blocks[axis as usize], 1, owner).on(axis),
+            Self::UnusedAxis { axis, .. } => Finding::new(rule, Key::Grid, blocks[axis as usize], 1, owner).on(axis),
             Self::UnwrittenShared { .. } => Finding::new(rule, Key::Block, 0, 1, owner),
             Self::MissingBarrier { .. } => Finding::new(rule, Key::Block, 0, 1, owner),
             Self::WriteRace { .. } => Finding::new(rule, Key::Block, 2, 1, owner),

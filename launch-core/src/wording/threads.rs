@@ -68,7 +68,16 @@ pub(crate) const fn describe(text: &mut Text, hazard: &Hazard, context: &HazardC
             text.str("`atomicAdd`; check the index, and any pitch or stride among the arguments");
             other_shape(text, context, "or, if the kernel was written for it, ");
         }
-        Hazard::UnusedAxis { .. } => {
+        Hazard::UnusedAxis { axis, reads_another: true } => {
+            let Dim3 { x, y, z } = context.shape.grid;
+            text.str("the grid has ").count([x, y, z][axis as usize] as u128, "block").str(" on ").str(axis.name());
+            text.str(", but the kernel never reads `blockIdx.").str(axis.name()).str("`, so they all do the same work");
+            text.help().str("make the kernel's index depend on `blockIdx.").str(axis.name()).str("`");
+            if let Some(fix) = &context.fix {
+                size(text.help().str("or, if that axis has no work, grid = "), fix.grid).str(" passes every check");
+            }
+        }
+        Hazard::UnusedAxis { reads_another: false, .. } => {
             text.str("the grid has ").count(context.shape.grid.volume(), "block");
             text.str(", but the kernel never reads `blockIdx`, so they all do the same work");
             text.help().str("make the kernel's index `blockIdx.x * blockDim.x + threadIdx.x`");

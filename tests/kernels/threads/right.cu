@@ -172,3 +172,45 @@ KERNEL ragged_tile(float *out, const float *x, int n) {
 // Each launch does one chunk of the work.
 KERNEL from_element(float *y, int start, int n) { int i = start + GX; if (i < n) y[i] = i; }
 KERNEL from_block(float *y, size_t start, size_t n) { size_t i = (start + blockIdx.x) * blockDim.x + threadIdx.x; if (i < n) y[i] = i; }
+
+// A read that races with an atomic only decides whether to make one, or comes after a barrier.
+KERNEL peek_before_atomic(int *out, const int *in) {
+  __shared__ int best;
+  if (!threadIdx.x) best = 0;
+  __syncthreads();
+  int own = in[GX];
+  if (own > 0 && own > best) atomicMax(&best, own);
+  __syncthreads();
+  if (!threadIdx.x) out[blockIdx.x] = best;
+}
+KERNEL queue_until_full(int *out, const int *in) {
+  __shared__ int count;
+  if (!threadIdx.x) count = 0;
+  __syncthreads();
+  if (count < 16 && in[GX] > 0) {
+    int at = atomicAdd(&count, 1);
+    if (at < 16) out[blockIdx.x * 16 + at] = GX;
+  }
+}
+KERNEL count_of_own_warp(int *out, const int *in) {
+  __shared__ int counts[4];
+  int warp = threadIdx.x / 32;
+  if (threadIdx.x % 32 == 0) counts[warp] = 0;
+  __syncwarp();
+  if (in[GX] > 0) atomicAdd(&counts[warp], 1);
+  __syncwarp();
+  out[GX] = counts[warp];
+}
+
+// Only the reads have a bounds test, and the output has room for more blocks.
+KERNEL partial_sums_with_room(float *partial, const float *in, int n) {
+  float sum = 0;
+  for (int i = GX; i < n; i += gridDim.x * blockDim.x) sum += in[i];
+  for (int d = 16; d; d /= 2) sum += __shfl_xor_sync(~0u, sum, d);
+  if (!threadIdx.x) partial[blockIdx.x] = sum;
+}
+KERNEL window_with_room(float *out, const float *in, int n) {
+  float sum = 0;
+  for (int i = GX; i < GX + 3; i++) sum += i < n ? in[i] : 0;
+  out[GX] = sum;
+}

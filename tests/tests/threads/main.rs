@@ -72,7 +72,6 @@ fn everyday_slips_are_found_but_for_those_with_no_witness() {
         "lookup_slip 4 256: ",
         "count_positive_slip 4 256: ",
         "interleave_slip 4 256: ",
-        "checker_slip 8x8 16x16: ",
         "tally_slip 4 256: ",
     ];
     assert_eq!(misjudged(include_str!("../../kernels/threads/slips.csv"), "threads/slips.ptx"), missed);
@@ -86,29 +85,17 @@ fn slips_in_later_kernels_are_found_unless_data_decides_an_address() {
 
 #[test]
 fn fresh_slips_are_found_but_for_the_kinds_that_the_manual_lists() {
-    let missed = [
-        "flat_fill 40x2 256: ",
-        "batch_forgotten 4x8 256: ",
-        "interior 3 256: ",
-        "block_max 3 256: ",
-        "halving_sum 5 200: ",
-        "flag_not_cleared 4 128: ",
-        "count_read_early 4 128: ",
-        "x_twice 4x4 16x16: ",
-        "smooth_in_place 4 256: ",
-    ];
+    let missed = ["interior 3 256: ", "halving_sum 5 200: ", "flag_not_cleared 4 128: ", "smooth_in_place 4 256: "];
     assert_eq!(misjudged(FRESH, "threads/fresh.ptx"), missed);
 }
 
 #[test]
 fn right_kernels_that_look_wrong_pass_but_for_the_kinds_that_need_allow() {
     let reported = [
-        "chunk_to_large_staging 4 256: short_grid",
         "chunk_down 4 256: short_grid",
         "spare_element 4 128: write_race",
         "padded_output 4 128: unwritten_shared",
         "floyd_min 1 16x16: missing_barrier",
-        "every_third_block 4 256: short_block",
     ];
     assert_eq!(misjudged(include_str!("../../kernels/threads/lookalikes.csv"), "threads/lookalikes.ptx"), reported);
 }

@@ -37,3 +37,10 @@ fn no_grid_is_offered_that_may_pass_by_doing_less() {
     let message = message("grid_for_block");
     assert!(message.contains("help: the kernel's bounds test lets 250 blocks through"), "{message}");
 }
+
+#[test]
+fn an_unused_axis_is_named_and_its_fix_keeps_the_other_axes() {
+    let message = message("batch_forgotten");
+    assert!(message.contains("the grid has 8 blocks on y, but the kernel never reads `blockIdx.y`"), "{message}");
+    assert!(message.contains("grid = 4 passes every check"), "{message}");
+}

@@ -27,7 +27,9 @@ impl Search<'_> {
     pub(super) fn fix(&mut self, hazard: &Hazard) -> Option<Shape> {
         match hazard {
             Hazard::ShortGrid { .. } => self.wider_grid(),
-            Hazard::UnusedAxis { .. } => self.attempt(self.launch.block, Dim3::new(1, 1, 1)),
+            Hazard::UnusedAxis { .. } => {
+                self.attempt(self.launch.block, self.threads.without_repeats(self.launch.grid))
+            }
             _ => self.other_block(),
         }
     }

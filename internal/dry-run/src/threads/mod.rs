@@ -42,8 +42,8 @@ pub struct Threads {
     writes: Accesses,
     reads: Accesses,
     has_atomic: bool,
-    /// Whether the kernel can neither tell its blocks apart nor share out work among them with an atomic.
-    has_equal_blocks: bool,
+    /// For each axis, whether the kernel can neither tell its blocks apart on it nor share out work with an atomic.
+    has_equal_blocks: [bool; 3],
     reads_thread_y: bool,
 }
 
@@ -131,10 +131,13 @@ impl Threads {
     /// Prepares `code`, in time near linear in its size.
     pub fn new(code: Code) -> Self {
         let specials = || code.instructions.iter().flat_map(|instruction| &instruction.operands);
-        let tells_blocks_apart = specials().any(|operand| {
+        let tells_blocks_apart = |at: usize| {
             use Special::{Block, BlockInCluster, Cluster, Placement, RankInCluster};
-            matches!(operand, Operand::Special(Block(_) | BlockInCluster(_) | Cluster(_) | RankInCluster | Placement))
-        });
+            specials().any(|&operand| {
+                operand == Operand::Special(Block(at))
+                    || matches!(operand, Operand::Special(BlockInCluster(_) | Cluster(_) | RankInCluster | Placement))
+            })
+        };
         let mut accesses = code.instructions.iter().flat_map(|instruction| &instruction.accesses);
         let has_atomic = accesses.any(|access| access.direction == Direction::Update);
         let may_share_work =
@@ -145,7 +148,7 @@ impl Threads {
             writes: Accesses::writes(&code),
             reads: Accesses::reads(&code),
             has_atomic,
-            has_equal_blocks: !tells_blocks_apart && !may_share_work,
+            has_equal_blocks: [0, 1, 2].map(|at| !may_share_work && !tells_blocks_apart(at)),
             reads_thread_y: specials().any(|&operand| operand == Operand::Special(Special::Thread(1))),
             dry_run,
         }
@@ -197,13 +200,15 @@ impl Threads {
         let compared =
             work.within(BLOCKS_BUDGET, |work| block::compare(&self.kernel, launch, &rivals.unwrap_or_default(), work));
         let mut evidence = compared.evidence;
-        let long_axis = Axis::ALL.into_iter().find(|&axis| axes(launch.grid)[axis as usize] > 1);
-        if let Some(axis) = long_axis.filter(|_| self.has_equal_blocks && compared.stores_to_buffer) {
+        let (launched, distinct) = (axes(launch.grid), axes(self.without_repeats(launch.grid)));
+        let unused = Axis::ALL.into_iter().find(|&axis| launched[axis as usize] > distinct[axis as usize]);
+        if let Some(axis) = unused.filter(|_| compared.stores_to_buffer) {
             // Blocks that repeat each other's work may race too, but this is the cause.
             if work.applies(Rule::UnusedAxis) {
-                evidence.retain(|found| found.hazard.rule() != Rule::WriteRace);
+                evidence.retain(|found| !self.is_race_of_equal_blocks(&found.hazard));
             }
-            evidence.insert(0, Evidence { hazard: Hazard::UnusedAxis { axis }, line: None, array: None });
+            let hazard = Hazard::UnusedAxis { axis, reads_another: self.has_equal_blocks.contains(&false) };
+            evidence.insert(0, Evidence { hazard, line: None, array: None });
         }
         // A block that is too small has most often shown itself by now.
         if evidence.is_empty() && work.applies(Rule::ShortBlock) {
@@ -216,14 +221,29 @@ impl Threads {
         evidence
     }
 
+    /// `grid` with one block on each axis along which the blocks are equal.
+    fn without_repeats(&self, grid: Dim3) -> Dim3 {
+        let [x, y, z] = [0, 1, 2].map(|at| if self.has_equal_blocks[at] { 1 } else { axes(grid)[at] });
+        Dim3::new(x, y, z)
+    }
+
+    fn is_race_of_equal_blocks(&self, hazard: &Hazard) -> bool {
+        let Hazard::WriteRace { writers: [one, other], .. } = hazard else { return false };
+        one.block != other.block && self.without_repeats(one.block) == self.without_repeats(other.block)
+    }
+
     fn short_grid(&self, launch: &Launch<'_>, work: &mut Work) -> Option<Evidence> {
         let mut writes = self.writes.survey(launch, work);
         let evidence = match writes.short_grid() {
             // The writes of a sum, a histogram or a scatter do not show what is left undone. Its reads do.
-            None if self.has_atomic || writes.has_unseen_past_grid => self.reads.survey(launch, work).short_grid(),
+            None if self.has_atomic || writes.hides_end_of_work => self.reads.survey(launch, work).short_grid(),
             of_writes => of_writes,
         }?;
-        let Hazard::ShortGrid { axis, needed, .. } = evidence.hazard else { return None };
+        let Hazard::ShortGrid { thread, is_write, axis, needed, .. } = evidence.hazard else { return None };
+        // A chunk may be read from its own place, and written to the start of a buffer.
+        if is_write && self.reads.survey(launch, work).starts_any_by_argument(thread, axis, needed) {
+            return None;
+        }
         // If the further blocks would overrun another buffer, the bounds test is not what ends the work.
         let mut wider = *launch;
         *[&mut wider.grid.x, &mut wider.grid.y, &mut wider.grid.z][axis as usize] = needed;

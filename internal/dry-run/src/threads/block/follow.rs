@@ -218,7 +218,7 @@ impl Block<'_> {
                 return self.after_access(at, is_certain);
             }
             Action::Update { ref place, size, value, kind } => {
-                self.update(thread, place, size, thread.values[value as usize], kind, is_certain);
+                self.update(thread, place, size, thread.values[value as usize], kind, guard);
             }
             Action::Combine { result, operands } => {
                 let value = Traced::made_from(&operands.map(|slot| &thread.values[slot as usize]));

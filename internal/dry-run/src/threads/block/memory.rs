@@ -174,7 +174,7 @@ impl Block<'_> {
         }
     }
 
-    /// Makes an atomic, or another write that is no plain store.
+    /// Makes an atomic, or another write that is no plain store. `guard` is its guard, if that is unknown.
     pub(super) fn update(
         &mut self,
         thread: &mut Thread,
@@ -182,13 +182,18 @@ impl Block<'_> {
         size: Option<u32>,
         value: Traced,
         kind: UpdateKind,
-        is_certain: bool,
+        guard: Option<&Traced>,
     ) {
+        let condition = guard.copied().or(thread.condition);
+        let is_certain = condition.is_none();
         let actor = Actor { rank: thread.rank, step: thread.from as u32 };
         self.fuel -= 2;
         match (self.target(thread, place, size), kind) {
             (Target::Shared(_, Some(span)), UpdateKind::Add) if is_certain => {
                 self.shared.write(span, actor, value, Write::Add, None)
+            }
+            (Target::Shared(_, Some(span)), UpdateKind::Add) if condition.is_some_and(|own| own.is_data()) => {
+                self.shared.write(span, actor, value, Write::ChosenAdd, None)
             }
             (Target::Shared(regions, _), UpdateKind::Add) => self.shared.add_anywhere(regions),
             (Target::Shared(_, Some(span)), UpdateKind::Other) => {

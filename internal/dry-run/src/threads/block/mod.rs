@@ -258,12 +258,13 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// Notes that a value with this `taint` is used. An unwritten one counts only if it `reaches_buffer` for certain.
-    /// One from a race also counts if it decides a branch or an address.
+    /// Notes that a value with this `taint` is used. An unwritten or an early one counts only if it `reaches_buffer` for
+    /// certain. One from another race also counts if it decides a branch or an address.
     #[inline(always)]
     fn note_use(&mut self, taint: Taint, reaches_buffer: bool) {
         if taint != 0
-            && (reaches_buffer || !matches!(self.shared.suspects[usize::from(taint) - 1].doubt, Doubt::Unwritten))
+            && (reaches_buffer
+                || !matches!(self.shared.suspects[usize::from(taint) - 1].doubt, Doubt::Unwritten | Doubt::Early(_)))
         {
             self.used.insert(taint);
         }
@@ -304,7 +305,7 @@ impl<'a> Block<'a> {
                 Doubt::Unwritten => {
                     Hazard::UnwrittenShared { reader: own, location, is_written_later: self.shared.is_written(span) }
                 }
-                Doubt::Unordered(other) => {
+                Doubt::Unordered(other) | Doubt::Early(other) => {
                     Hazard::MissingBarrier { reader: own, writer: self.thread(other, self.index), location }
                 }
                 Doubt::Overwrites(other) => {

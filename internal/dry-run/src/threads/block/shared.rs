@@ -58,6 +58,8 @@ pub(super) enum Write {
     Add,
     /// A plain store that data decides. It is a witness only against a read that `follows_choice`.
     Chosen,
+    /// An atomic sum, maximum or the like that data decides.
+    ChosenAdd,
     /// One that is volatile or atomic, or that other unknowns decide. It is no witness.
     Excused,
 }
@@ -81,7 +83,17 @@ pub(super) enum Read {
 #[derive(Clone, Copy)]
 struct Changer {
     actor: Actor,
-    is_certain: bool,
+    kind: Write,
+}
+
+impl Write {
+    fn is_certain(self) -> bool {
+        matches!(self, Self::Plain | Self::Add)
+    }
+
+    fn adds(self) -> bool {
+        matches!(self, Self::Add | Self::ChosenAdd)
+    }
 }
 
 /// An access that is wrong if its value is used.
@@ -98,6 +110,9 @@ pub(super) enum Doubt {
     Unwritten,
     /// It reads what this access of another warp writes in the same phase.
     Unordered(Actor),
+    /// The same for a [`Write::ChosenAdd`]. Such a read may only decide whether an atomic is needed, as in
+    /// `if (x > best) atomicMax(&best, x)`.
+    Early(Actor),
     /// It stores another value than this access does in the same phase.
     Overwrites(Actor),
     /// It reads what this access writes in the same phase, and stores what it makes of that in the same place.
@@ -265,7 +280,8 @@ impl Shared {
                 && *blurred_by != Some(warp)
                 && activity.latest.is_none_or(|own| own.warp() != warp)
             {
-                let is_rival = |writer: &Changer| writer.actor.warp() != warp && (writer.is_certain || follows_choice);
+                let is_rival =
+                    |writer: &Changer| writer.actor.warp() != warp && (writer.kind != Write::Chosen || follows_choice);
                 activity.reader.get_or_insert(warp);
                 if let Some(writer) = activity.changer.filter(is_rival) {
                     self.learned.conflicts.entry((self.phase, at)).or_insert(writer);
@@ -277,7 +293,8 @@ impl Shared {
         }
         let mut value = value.unwrap_or(Traced::UNTRACED);
         if let Some(writer) = rival {
-            value.taint = earlier(value.taint, self.suspect(reader, span, Doubt::Unordered(writer.actor)));
+            let doubt = if writer.kind == Write::ChosenAdd { Doubt::Early } else { Doubt::Unordered };
+            value.taint = earlier(value.taint, self.suspect(reader, span, doubt(writer.actor)));
         } else if is_unwritten
             && kind != Read::Uncertain
             && !self.known.cleared.contains(&(self.phase, reader.rank, span))
@@ -299,7 +316,7 @@ impl Shared {
         let Some((array, cells)) = self.locate(span) else {
             return self.blur(Regions::ALL, writer.warp());
         };
-        self.arrays[array].is_added_to |= kind == Write::Add;
+        self.arrays[array].is_added_to |= kind.adds();
         if let Some(suspect) =
             usize::from(value.taint).checked_sub(1 + self.settled).map(|at| &mut self.suspects[self.settled + at])
             && let Doubt::Unordered(other) = suspect.doubt
@@ -312,19 +329,19 @@ impl Shared {
             let cell = &mut self.cells[at];
             let old = if cell.written_at == Some(blurs) { cell.value } else { Traced::UNTRACED };
             let activity = cell.activity_in(self.phase);
-            if kind == Write::Add || (kind != Write::Excused && !old.is_like(&value)) {
-                let changer = Changer { actor: writer, is_certain: kind != Write::Chosen };
-                if activity.changer.is_none_or(|first| changer.is_certain && !first.is_certain) {
+            if kind.adds() || (kind != Write::Excused && !old.is_like(&value)) {
+                let changer = Changer { actor: writer, kind };
+                if activity.changer.is_none_or(|first| kind.is_certain() && !first.kind.is_certain()) {
                     activity.changer = Some(changer);
                 }
                 if activity.reader.is_some_and(|warp| warp != writer.warp()) {
                     self.learned.conflicts.entry((self.phase, at)).or_insert(changer);
                 }
             }
-            if kind == Write::Add {
+            if kind.adds() {
                 // The sum is lost if the store that clears it comes later.
                 let rival = activity.latest.filter(|other| activity.is_latest_plain && other.warp() != writer.warp());
-                if let Some(rival) = rival.filter(|_| old.taint == 0) {
+                if let Some(rival) = rival.filter(|_| old.taint == 0 && kind.is_certain()) {
                     self.cells[at].value.taint = self.suspect(writer, span, Doubt::Unordered(rival));
                 }
                 continue;

@@ -7,9 +7,12 @@
 //!
 //! The argument may count elements, blocks, rows or whole chunks.
 
+use launch_core::__private::ThreadIndex;
+use launch_core::Axis;
+
 use super::{Certain, Survey, Touched, with};
 use crate::launch::{Launch, Passed};
-use crate::thread::machine::Position;
+use crate::thread::machine::{Position, axes};
 
 /// Up to 2 to this power is added to an argument, which is more than the work of a block in any likely unit.
 const MOST_DOUBLINGS: u32 = 16;
@@ -32,6 +35,24 @@ impl Survey<'_> {
                 if start != first.touch.start && !self.with_larger_argument(last.thread, position, more)?.has(region) {
                     return Some(true);
                 }
+            }
+        }
+        Some(false)
+    }
+
+    /// The same for any buffer that `thread` accesses.
+    pub(in crate::threads) fn starts_any_by_argument(&mut self, thread: ThreadIndex, axis: Axis, needed: u32) -> bool {
+        let ([x, y, z], [a, b, c]) = (axes(thread.thread), axes(thread.block));
+        let accesses = self.one([x, y, z, a, b, c]).unwrap_or_default().firsts();
+        accesses.iter().any(|access| self.has_start_argument(access, axis as usize, needed) == Some(true))
+    }
+
+    /// Whether adding 1 to some argument makes the first thread make `access`, which is made past its block.
+    /// Then launches take turns, as with `(blockIdx.x * parts + part) * 256 + threadIdx.x`.
+    pub(super) fn is_left_to_next_launch(&mut self, access: &Certain) -> Option<bool> {
+        for position in 0..self.launch.arguments.len() {
+            if self.with_larger_argument([0; 6], position, 1)?.start_like(&access.touch) == Some(access.touch.start) {
+                return Some(true);
             }
         }
         Some(false)

@@ -70,8 +70,8 @@ pub(super) struct Survey<'a> {
     machine: Machine<'a>,
     /// How many values each coordinate of a thread has, or 1 if the accesses do not depend on it.
     extents: Position,
-    /// Whether a block past the grid may make an access whose place, or whether it is made, depends on data.
-    pub(super) has_unseen_past_grid: bool,
+    /// Whether a block past the grid may make an access that depends on data, or that no bounds test ends.
+    pub(super) hides_end_of_work: bool,
     work: &'a mut Work,
 }
 
@@ -92,7 +92,7 @@ impl Accesses {
     pub(super) fn survey<'a>(&'a self, launch: &'a Launch<'a>, work: &'a mut Work) -> Survey<'a> {
         let mut machine = Machine::new(&self.program, launch);
         machine.unseen = Some(Vec::new());
-        Survey { accesses: self, launch, extents: machine.extents(), machine, has_unseen_past_grid: false, work }
+        Survey { accesses: self, launch, extents: machine.extents(), machine, hides_end_of_work: false, work }
     }
 }
 

@@ -33,6 +33,7 @@ impl Survey<'_> {
             if self.is_inside(&touched, region)
                 && self.tested_end(past[at], region, |own, index| own.one(with(past, at, index))).is_some()
                 && self.is_left_out(&access)?
+                && !self.is_left_to_next_launch(&access)?
             {
                 return self.evidence(&access, |writer, location| Hazard::ShortBlock { writer, location, axis });
             }

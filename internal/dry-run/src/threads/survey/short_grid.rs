@@ -55,15 +55,16 @@ impl Survey<'_> {
     fn bounded(&mut self, blocks: &[[u32; 3]], at: usize) -> Option<Vec<Bounded>> {
         let moved = |index: u32| Vec::from_iter(blocks.iter().map(|&block| with(block, at, index)));
         let (sampled, mut bounded) = (self.sample(blocks)?, Vec::new());
-        self.has_unseen_past_grid |=
-            sampled.unseen != Regions::NONE || sampled.certain.len() < sampled.footprints.len();
+        self.hides_end_of_work |= sampled.unseen != Regions::NONE || sampled.certain.len() < sampled.footprints.len();
         for Certain { thread, touch } in sampled.firsts() {
             // In a grid-stride loop, the same thread of the first block makes the access too.
             let (region, of_first_block) = (touch.region, self.one(with(thread, 3 + at, 0))?);
-            if self.is_inside(&sampled, region)
-                && !self.may_have(&of_first_block, &touch)
-                && let Some(needed) = self.tested_end(thread[3 + at], region, |own, index| own.sample(&moved(index)))
-            {
+            if self.is_inside(&sampled, region) && !self.may_have(&of_first_block, &touch) {
+                let Some(needed) = self.tested_end(thread[3 + at], region, |own, index| own.sample(&moved(index)))
+                else {
+                    self.hides_end_of_work = true;
+                    continue;
+                };
                 let (last, next) = (self.whole(&moved(needed - 1))?, self.whole(&moved(needed))?);
                 let is_confirmed = self.is_inside(&last, region) && self.is_inside(&next, region) && !next.has(region);
                 bounded.extend(is_confirmed.then_some(Bounded { region, needed }));
