@@ -5,12 +5,33 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::HashMap;
 use launch_core::{Dim3, Rule};
 
-/// What the check `threads` finds with each candidate of one tuning. Each is checked once, when it is first needed.
+use super::fingerprint::Fingerprint;
+use crate::launch::site::Site;
+
+/// The most rows of [`Misfits::judged`].
+const MOST_JUDGED: usize = 4096;
+
+/// What the check `threads` finds with each candidate of one tuning. Each is checked when it is first needed.
 pub(super) struct Misfits {
     /// From the block of `auto` to the farthest.
     candidates: Vec<Dim3>,
     /// Whether each candidate that has been judged is a misfit.
-    judged: Mutex<HashMap<Dim3, bool>>,
+    judged: Mutex<HashMap<Candidate, bool>>,
+}
+
+/// A block, for the launches that one verdict on it holds for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Candidate {
+    block: Dim3,
+    /// `None` for all launches.
+    launches: Option<Fingerprint>,
+}
+
+impl Candidate {
+    /// With `elements`, the grid makes up for a small block. Without, a block that covers one row may not cover a longer one.
+    pub(super) fn of(block: Dim3, site: &Site<'_>) -> Self {
+        Self { block, launches: site.request.elements.is_none().then(|| Fingerprint::of(site)) }
+    }
 }
 
 impl Misfits {
@@ -18,21 +39,25 @@ impl Misfits {
         Self { candidates, judged: Mutex::default() }
     }
 
-    /// Whether another candidate breaks only some of the rules that `block` breaks, or none. A finding that all have
+    /// Whether another candidate breaks only some of the rules that this one breaks, or none. A finding that all have
     /// is no reason to prefer one.
     ///
     /// `broken_rules` gives `None` for a block that it cannot judge. It may call the program's closure for `shared`,
     /// so no lock is held for it.
-    pub(super) fn has(&self, block: Dim3, broken_rules: impl Fn(Dim3) -> Option<Vec<Rule>>) -> bool {
+    pub(super) fn has(&self, candidate: Candidate, broken_rules: impl Fn(Dim3) -> Option<Vec<Rule>>) -> bool {
         let judged = || self.judged.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&is_misfit) = judged().get(&block) {
+        if let Some(&is_misfit) = judged().get(&candidate) {
             return is_misfit;
         }
-        let Some(own) = broken_rules(block) else { return false };
+        let Some(own) = broken_rules(candidate.block) else { return false };
         let is_better = |rules: Vec<Rule>| rules.len() < own.len() && rules.iter().all(|rule| own.contains(rule));
         let is_misfit =
             !own.is_empty() && self.candidates.iter().filter_map(|&other| broken_rules(other)).any(is_better);
-        judged().insert(block, is_misfit);
+        let mut judged = judged();
+        if judged.len() == MOST_JUDGED {
+            judged.clear();
+        }
+        judged.insert(candidate, is_misfit);
         is_misfit
     }
 }

@@ -21,6 +21,7 @@ use launch_core::__private::{Choice, Extent};
 use launch_core::{Checks, Dim3};
 
 use self::fingerprint::Fingerprint;
+use self::misfits::Candidate;
 use self::tuning::{Running, SharedTuning, Tuning};
 use crate::args::structs::{Packed, has_tuples};
 use crate::driver::entry_points::Driver;
@@ -105,7 +106,8 @@ impl<'a> Tuned<'a> {
 
     /// Whether the kernel was written for other candidates, and not for `block`.
     fn is_misfit(&self, block: Dim3) -> bool {
-        self.shared.misfits.has(block, |block| broken_thread_rules(self.driver, self.site, &self.kernel, block))
+        let candidate = Candidate::of(block, self.site);
+        self.shared.misfits.has(candidate, |block| broken_thread_rules(self.driver, self.site, &self.kernel, block))
     }
 
     /// Launches with `block` in place of the choice of `auto`.

@@ -9,7 +9,7 @@ use launch_core::Dim3;
 use super::class::SizeClass;
 use super::file::ResultKey;
 use super::fingerprint::Fingerprint;
-use super::misfits::Misfits;
+use super::misfits::{Candidate, Misfits};
 use super::search::{Search, Time, Trial, distance};
 use super::store;
 use crate::driver::entry_points::Driver;
@@ -134,7 +134,7 @@ impl SharedTuning {
         // release may have stored a misfit.
         let is_fit = |stored: &Dim3| {
             candidates.contains(stored)
-                && !misfits.has(*stored, |block| broken_thread_rules(driver, site, kernel, block))
+                && !misfits.has(Candidate::of(*stored, site), |block| broken_thread_rules(driver, site, kernel, block))
         };
         let tuning = match result_key.as_ref().and_then(store::get).filter(is_fit) {
             Some(stored) => Tuning::settled(stored, candidates),

@@ -87,6 +87,23 @@ fn a_misfit_is_not_launched_where_every_other_block_is_refused() {
 }
 
 #[test]
+fn a_winner_that_is_too_small_for_a_longer_row_is_not_launched_for_it() {
+    // Each block writes one row, with a thread for each column.
+    let body = ".reg .b32 %r<4>; .reg .b64 %rd<2>; .reg .pred %p; ld.param.u64 %rd0, [p0]; ld.param.u32 %r3, [p1];
+        mov.u32 %r0, %ctaid.x; mov.u32 %r1, %tid.x; setp.ge.u32 %p, %r1, %r3; @%p ret;
+        mad.lo.u32 %r2, %r0, %r3, %r1; mad.wide.u32 %rd1, %r2, 4, %rd0; st.global.u32 [%rd1], %r1;";
+    let f = known_kernel(&context(Device::Sm90), "u64 u32", ".pragma \"fastest 32\";", body);
+    let mut all = zeros::<u32>(8 * 200);
+    let mut block_for = |columns: u32| {
+        let mut out = all.slice_mut(..8 * columns as usize);
+        unsafe { launch!(f, grid = 8, block = auto, tune = true, args = (&mut out, columns)) }.unwrap().block().x
+    };
+    let blocks = [20; 100].map(&mut block_for);
+    assert_eq!(blocks[99], 32, "{blocks:?}");
+    assert_eq!([200, 20, 100, 200].map(block_for), [256, 32, 128, 256]);
+}
+
+#[test]
 fn allowing_a_rule_keeps_the_candidates_that_break_it_for_that_launch_alone() {
     // The kernel adds up the sums of four warps.
     let f = fastest_with(include_str!("../../kernels/threads/fresh.ptx"), "four_warps", "64");
