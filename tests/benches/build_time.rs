@@ -125,22 +125,21 @@ fn optimised_modules(scratch: &Scratch) {
 fn clean_build() {
     let others = "cudarc = { version = \"0.19\", features = [\"cuda-13000\"] }\n\
                   [build-dependencies]\nsyn = { version = \"3\", features = [\"full\"] }\n";
-    let crates = ["without", "with"].map(|name| Scratch::new(&format!("{FOLDER}/{name}"), name));
-    for (scratch, keeps_ours) in crates.iter().zip([false, true]) {
+    let crates = ["without", "default", "lean"].map(|name| {
+        let scratch = Scratch::new(&format!("{FOLDER}/{name}"), name);
         let manifest = std::fs::read_to_string(scratch.path().join("Cargo.toml")).unwrap();
-        let kept = manifest.lines().filter(|line| keeps_ours || !line.starts_with("launch-runtime"));
-        scratch.write("Cargo.toml", &(kept.map(|line| format!("{line}\n")).collect::<String>() + others));
+        let kept = manifest.lines().filter(|line| name != "without" || !line.starts_with("launch-runtime"));
+        let features = if name == "lean" { "launch-runtime.default-features = false\n" } else { "" };
+        scratch.write("Cargo.toml", &(kept.map(|line| format!("{line}\n")).collect::<String>() + features + others));
         scratch.write("src/lib.rs", "").write("build.rs", "fn main() {}");
-    }
-    let [without, with] = race(5, |contender| {
+        scratch
+    });
+    let [without, default, lean] = race(5, |contender| {
         seconds(crates[contender].cargo().arg("clean"));
         seconds(crates[contender].cargo().arg("build"))
     });
-    println!(
-        "clean build, s: {:.1} without, added {}",
-        without.median(),
-        with.against(&without, |with, without| with - without)
-    );
+    println!("clean build: cudarc and syn take {:.1} s", without.median());
+    println!("  ratio with default features {}, with none {}", default.over(&without), lean.over(&without));
 }
 
 fn main() {
