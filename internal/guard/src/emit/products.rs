@@ -1,5 +1,7 @@
 //! Writes the [products and sums](crate::plan::products) whose rounding the checks must not change.
 
+use launch_ptx::ir::Operand;
+
 use super::writer::{Value, Writer};
 use crate::plan::products::{Term, Unrounded};
 
@@ -42,8 +44,9 @@ impl Writer<'_> {
             (kernel.has_word(product, "full"), "gt", f32::MIN_POSITIVE.recip(), 0.25),
         ] {
             if applies {
-                let is_past = op!(self, 1, "setp.{comparison}.f32", size, literal(limit));
-                scale = Some(op!(self, 32, "selp.f32", literal(factor), scale.unwrap_or(literal(1.0)), is_past));
+                let [limit, factor, one] = [limit, factor, 1.0].map(|own| self.operand(Operand::Single(own.to_bits())));
+                let is_past = op!(self, 1, "setp.{comparison}.f32", size, limit);
+                scale = Some(op!(self, 32, "selp.f32", factor, scale.unwrap_or(one), is_past));
             }
         }
         let [dividend, divisor] = match scale {
@@ -65,8 +68,4 @@ impl Writer<'_> {
         let (flush, saturation) = (if own.flushes { ".ftz" } else { "" }, if own.saturates { ".sat" } else { "" });
         put!(self, "{when}fma.rn{flush}{saturation}.{ty} {}, {first}, {second}, {other};", Value::register(result));
     }
-}
-
-fn literal(value: f32) -> Value {
-    Value(format!("0f{:08X}", value.to_bits()))
 }

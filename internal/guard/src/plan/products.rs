@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use launch_analysis::assignments::Assignments;
-use launch_ptx::ir::{BasicBlocks, Function, Instruction, Op, Operand, Register, Space};
+use launch_ptx::ir::{BasicBlocks, Function, Instruction, Op, Operand, Register, Space, Storage};
 
 use crate::kernel::Kernel;
 
@@ -75,12 +75,12 @@ impl Products {
     pub(crate) fn of(kernel: &Kernel<'_>, flattened: &Kernel<'_>) -> Self {
         let mut products = Self::default();
         // The assembler fuses nothing in `-G` code.
-        for (index, function) in kernel.code.functions.iter().enumerate().filter(|_| !kernel.is_debug()) {
+        for function in kernel.code.functions.iter().filter(|_| !kernel.is_debug()) {
             let blocks = BasicBlocks::of(&kernel.code, function, |_| None);
             let ordered = written_once_above_reads(kernel, function, &blocks);
             let blocks = assembler_blocks(kernel, blocks.instructions);
             let crossing = read_from_other_blocks(kernel, function, &blocks);
-            let mut reader = Reader { is_kernel: index == 0, ordered, crossing, ..Reader::default() };
+            let mut reader = Reader { ordered, crossing, ..Reader::default() };
             for block in blocks {
                 let [was_jump, is_jump] =
                     [kernel, flattened].map(|own| own.code.instructions[block.end - 1].jump_targets().is_some());
@@ -120,7 +120,6 @@ struct Sum {
 /// Finds the uses of each product of one function, in the order of the text.
 #[derive(Default)]
 struct Reader {
-    is_kernel: bool,
     /// From [`written_once_above_reads`].
     ordered: HashSet<Register>,
     /// From [`read_from_other_blocks`].
@@ -201,8 +200,9 @@ impl Reader {
         let gives_constant = match (operands, &instruction.accesses[..]) {
             ([only], []) if name == Some("neg") || is_copy(kernel, instruction) => is_constant(only),
             (_, [access]) if matches!(instruction.op, Op::Load { .. }) => {
-                let is_parameter = self.is_kernel && kernel.code.functions[0].parameters.contains(&access.address.base);
-                is_parameter || access.space == Space::Const && access.address.base.variable().is_some()
+                access.address.base.variable().is_some_and(|at| {
+                    access.space == Space::Const || matches!(kernel.code.variables[at].storage, Storage::Argument(_))
+                })
             }
             _ => false,
         };
