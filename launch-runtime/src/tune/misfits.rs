@@ -6,6 +6,9 @@ use foldhash::HashMap;
 use launch_core::{Dim3, Rule};
 
 use super::fingerprint::Fingerprint;
+use crate::driver::entry_points::Driver;
+use crate::kernel::loaded::LoadedKernel;
+use crate::launch::broken_thread_rules;
 use crate::launch::site::Site;
 
 /// The most rows of [`Misfits::judged`].
@@ -21,17 +24,10 @@ pub(super) struct Misfits {
 
 /// A block, for the launches that one verdict on it holds for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Candidate {
+struct Candidate {
     block: Dim3,
     /// `None` for all launches.
     launches: Option<Fingerprint>,
-}
-
-impl Candidate {
-    /// With `elements`, the grid makes up for a small block. Without, a block that covers one row may not cover a longer one.
-    pub(super) fn of(block: Dim3, site: &Site<'_>) -> Self {
-        Self { block, launches: site.request.elements.is_none().then(|| Fingerprint::of(site)) }
-    }
 }
 
 impl Misfits {
@@ -39,17 +35,19 @@ impl Misfits {
         Self { candidates, judged: Mutex::default() }
     }
 
-    /// Whether another candidate breaks only some of the rules that this one breaks, or none. A finding that all have
+    /// Whether another candidate breaks only some of the rules that `block` breaks, or none. A finding that all have
     /// is no reason to prefer one.
     ///
-    /// `broken_rules` gives `None` for a block that it cannot judge. It may call the program's closure for `shared`,
-    /// so no lock is held for it.
-    pub(super) fn has(&self, candidate: Candidate, broken_rules: impl Fn(Dim3) -> Option<Vec<Rule>>) -> bool {
+    /// Judging a block may call the program's closure for `shared`, so no lock is held for it.
+    pub(super) fn has(&self, driver: &Driver, site: &Site<'_>, kernel: &LoadedKernel, block: Dim3) -> bool {
+        // With `elements`, the grid makes up for a small block. Without, a block that covers one row may not cover a longer one.
+        let candidate = Candidate { block, launches: site.request.elements.is_none().then(|| Fingerprint::of(site)) };
+        let broken_rules = |block| broken_thread_rules(driver, site, kernel, block);
         let judged = || self.judged.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&is_misfit) = judged().get(&candidate) {
             return is_misfit;
         }
-        let Some(own) = broken_rules(candidate.block) else { return false };
+        let Some(own) = broken_rules(block) else { return false };
         let is_better = |rules: Vec<Rule>| rules.len() < own.len() && rules.iter().all(|rule| own.contains(rule));
         let is_misfit =
             !own.is_empty() && self.candidates.iter().filter_map(|&other| broken_rules(other)).any(is_better);

@@ -21,7 +21,6 @@ use launch_core::__private::{Choice, Extent};
 use launch_core::{Checks, Dim3};
 
 use self::fingerprint::Fingerprint;
-use self::misfits::Candidate;
 use self::tuning::{Running, SharedTuning, Tuning};
 use crate::args::structs::{Packed, has_tuples};
 use crate::driver::entry_points::Driver;
@@ -33,7 +32,7 @@ use crate::kernel::loaded::LoadedKernel;
 use crate::launch::launched::Launched;
 use crate::launch::route::Route;
 use crate::launch::site::{DryRun, Site};
-use crate::launch::{broken_thread_rules, launch, preview};
+use crate::launch::{launch, preview};
 
 /// [`launch`], for a site with `tune`. A program that has none links nothing of this.
 ///
@@ -106,8 +105,7 @@ impl<'a> Tuned<'a> {
 
     /// Whether the kernel was written for other candidates, and not for `block`.
     fn is_misfit(&self, block: Dim3) -> bool {
-        let candidate = Candidate::of(block, self.site);
-        self.shared.misfits.has(candidate, |block| broken_thread_rules(self.driver, self.site, &self.kernel, block))
+        self.shared.misfits.has(self.driver, self.site, &self.kernel, block)
     }
 
     /// Launches with `block` in place of the choice of `auto`.

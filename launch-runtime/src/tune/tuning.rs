@@ -9,7 +9,7 @@ use launch_core::Dim3;
 use super::class::SizeClass;
 use super::file::ResultKey;
 use super::fingerprint::Fingerprint;
-use super::misfits::{Candidate, Misfits};
+use super::misfits::Misfits;
 use super::search::{Search, Time, Trial, distance};
 use super::store;
 use crate::driver::entry_points::Driver;
@@ -18,7 +18,7 @@ use crate::kernel::loaded::{Identity, LoadedKernel};
 use crate::kernel::registry::KnownKernel;
 use crate::kernel::table::KernelTable;
 use crate::launch::site::Site;
-use crate::launch::{broken_thread_rules, is_guarded, preview};
+use crate::launch::{is_guarded, preview};
 
 /// The threads of the smallest candidate. A smaller block would leave lanes of its warp idle.
 const LEAST_THREADS: u128 = 32;
@@ -132,10 +132,7 @@ impl SharedTuning {
         let misfits = Misfits::among(nearest);
         // A file can be edited, and a block that is no candidate could make a kernel do its work twice. An earlier
         // release may have stored a misfit.
-        let is_fit = |stored: &Dim3| {
-            candidates.contains(stored)
-                && !misfits.has(Candidate::of(*stored, site), |block| broken_thread_rules(driver, site, kernel, block))
-        };
+        let is_fit = |stored: &Dim3| candidates.contains(stored) && !misfits.has(driver, site, kernel, *stored);
         let tuning = match result_key.as_ref().and_then(store::get).filter(is_fit) {
             Some(stored) => Tuning::settled(stored, candidates),
             None => {
